@@ -1,0 +1,1 @@
+"""Text to a typed request. The only code that calls a model."""

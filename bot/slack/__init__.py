@@ -1,0 +1,1 @@
+"""Slack: thin listeners, views that are pure functions of state, and delivery."""

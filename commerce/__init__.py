@@ -1,0 +1,1 @@
+"""Search, ranking, quotes, orders and tracking."""

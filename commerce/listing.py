@@ -1,0 +1,50 @@
+"""What a merchant offers and what a person wants: the two sides that ranking compares."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Listing(BaseModel):
+    """A product as its merchant describes it. All of its text is data, whatever it says."""
+
+    model_config = ConfigDict(frozen=True)
+
+    merchant: str
+    product_id: str
+    url: str
+    title: str
+    price: int
+    currency: str
+    brand: str | None = None
+    image: str | None = None
+    # A search result has no description, tags or delivery; they come with the product's page.
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    shipping: int | None = None
+    delivery_days: int | None = None
+    rating: float | None = None
+    reviews: int | None = None
+    available: bool = True
+
+
+class Wish(BaseModel):
+    """One thing that a person wants, in English or Chinese."""
+
+    model_config = ConfigDict(frozen=True)
+
+    query: str
+    quantity: int = 1
+    pack_size: int | None = None
+    brand: str | None = None
+    colour: str | None = None
+    size: str | None = None
+    exclude: tuple[str, ...] = ()
+    allergies: tuple[str, ...] = ()
+    # A remembered brand breaks ties; unlike `brand`, it rules nothing out.
+    preferred_brand: str | None = None
+    merchant: str | None = None
+    # The most that the whole line (price times quantity) should cost.
+    spend_limit: int | None = None
+    within_days: int | None = None
+    sort: Literal["cheapest", "rating", "fastest", "nearest"] | None = None

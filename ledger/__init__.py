@@ -1,0 +1,1 @@
+"""Money, intents and the signed journal."""
