@@ -21,6 +21,7 @@ class Listing(BaseModel):
     # A search result has no description, tags or delivery; they come with the product's page.
     description: str = ""
     tags: tuple[str, ...] = ()
+    seller: str | None = None
     shipping: int | None = None
     delivery_days: int | None = None
     rating: float | None = None

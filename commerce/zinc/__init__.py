@@ -1,0 +1,1 @@
+"""Zinc: one API for ordering from Amazon and Walmart."""

@@ -1,0 +1,164 @@
+"""Ordering through Zinc's agent API, paid by answering its 402 challenge."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from urllib.parse import quote
+
+import httpx
+
+from commerce.address import Address
+from commerce.listing import Listing
+from commerce.merchant import (
+    Accepted,
+    MerchantRefused,
+    MerchantUnavailable,
+    OrderReport,
+    Pass,
+    Pay,
+    Terms,
+    Unconfirmed,
+)
+from commerce.zinc import products
+from commerce.zinc.api import ZincApi, body, error_code, error_of
+from commerce.zinc.challenge import Challenge, stripe_challenge
+from commerce.zinc.orders import order_report, order_request
+from ledger.authorization import Authorization
+from ledger.canonical import now
+from ledger.cart import Line, Order, goods
+from ledger.intent import Intent
+from ledger.keys import Keys
+from ledger.lookups import Meter
+
+ORDERS = "/agent/orders?method=stripe"
+JSON = {"Content-Type": "application/json"}
+KEY_LENGTH = 36
+RESEND_AFTER_SECONDS = (0, 1, 2)
+
+
+class Zinc:
+    route = "zinc"
+    currency = products.CURRENCY
+    usual_fee = 100
+
+    def __init__(self, api: ZincApi, meter: Meter, keys: Keys, largest_fee: int) -> None:
+        self._api, self._keys, self._largest_fee = api, keys, largest_fee
+        self._products = products.Products(api, meter)
+
+    def search(self, terms: str, retailer: str | None) -> list[Listing]:
+        return self._products.search(terms, retailer)
+
+    def from_link(self, url: str) -> Listing | None:
+        return products.from_link(url)
+
+    def read(self, listing: Listing) -> Listing:
+        return self._products.read(listing)
+
+    def shipping(self, listings: Sequence[Listing]) -> int:
+        """Zinc prices shipping for each offer alone. One seller is taken to send one parcel."""
+        by_seller: dict[str | None, int] = {}
+        for listing in listings:
+            by_seller[listing.seller] = max(by_seller.get(listing.seller, 0), listing.shipping or 0)
+        return sum(by_seller.values())
+
+    def quote(self, lines: Sequence[Line], address: Address) -> Terms:
+        limit = goods(lines)
+        challenge = self._challenge(order_request(lines, address, limit, secrets.token_hex(16), {}))
+        fee = challenge.amount - limit
+        if challenge.currency != self.currency or not 0 <= fee <= self._largest_fee:
+            raise MerchantRefused("unexpected_fee")
+        return Terms(fee, challenge.payee)
+
+    def place(
+        self, intent: Intent, intent_hash: str, address: Address, pay: Pay
+    ) -> Accepted | Unconfirmed:
+        limit = intent.ceiling - intent.fee
+        metadata = {"purchase": intent.purchase, "intent_hash": intent_hash}
+        request = order_request(intent.lines, address, limit, intent_hash[:KEY_LENGTH], metadata)
+        with ThreadPoolExecutor(len(intent.lines)) as pool:
+            read = zip(intent.lines, pool.map(self._read_again, intent.lines), strict=True)
+            offered = [(line, listing) for line, listing in read if listing.available]
+        challenge = self._challenge(request)
+        days = max((listing.delivery_days or 0 for _, listing in offered), default=0)
+        order = Order(
+            merchant=next((listing.merchant for _, listing in offered), intent.merchant),
+            currency=challenge.currency,
+            address=address.fingerprint(self._keys),
+            lines=tuple(
+                line.model_copy(update={"title": listing.title, "unit_price": listing.price})
+                for line, listing in offered
+            ),
+            shipping=self.shipping([listing for _, listing in offered]),
+            tax=None,
+            fee=max(challenge.amount - limit, 0),
+            charge=challenge.amount,
+            payee=challenge.payee,
+            arrives_by=now() + timedelta(days=days) if days else None,
+        )
+        return self._send(pay(order, request), challenge)
+
+    def find(self, authorization: Authorization) -> Accepted | Unconfirmed:
+        try:
+            reply = self._api.send("POST", ORDERS, content=authorization.request, headers=JSON)
+        except MerchantUnavailable:
+            return Unconfirmed("no_answer")
+        return _outcome(reply)
+
+    def report(self, order: Accepted) -> OrderReport:
+        answer = self._api.get(f"/orders/{quote(order.order_id, safe='')}", order.key)
+        if answer.get("id") != order.order_id:
+            raise MerchantUnavailable("Zinc answered with another order")
+        return order_report(answer)
+
+    def _read_again(self, line: Line) -> Listing:
+        listing = products.from_link(line.url)
+        if listing is None:
+            raise MerchantRefused("unsupported_retailer")
+        return self._products.read(listing, capped=False)
+
+    def _challenge(self, request: bytes) -> Challenge:
+        reply = self._api.send("POST", ORDERS, content=request, headers=JSON)
+        if reply.status_code != 402:
+            raise MerchantRefused(error_code(reply))
+        challenge = stripe_challenge(reply)
+        if challenge.expired:
+            raise MerchantUnavailable("Zinc's payment challenge had already expired")
+        return challenge
+
+    def _send(self, allowed: Pass, challenge: Challenge) -> Accepted | Unconfirmed:
+        """After a lost reply, ask first. Any resend has the same bytes, key and one-time token."""
+        authorization = allowed.authorization
+        headers = JSON | challenge.answer(allowed.credential)
+        outcome: Accepted | Unconfirmed = Unconfirmed("too_late_to_send")
+        for pause in RESEND_AFTER_SECONDS:
+            time.sleep(pause)
+            if now() >= authorization.send_by or challenge.expired:
+                break
+            try:
+                reply = self._api.send_once(
+                    "POST", ORDERS, content=authorization.request, headers=headers
+                )
+                if not reply.is_server_error and reply.status_code not in (408, 429):
+                    return _outcome(reply)
+            except MerchantUnavailable:
+                pass
+            outcome = self.find(authorization)
+            if isinstance(outcome, Accepted) or outcome.exists:
+                break
+        return outcome
+
+
+def _outcome(reply: httpx.Response) -> Accepted | Unconfirmed:
+    """A repeat of a key gets 409, never the first 201. Either may name the order."""
+    if not reply.is_success and reply.status_code != 409:
+        return Unconfirmed(error_code(reply))
+    try:
+        named = body(reply) if reply.is_success else error_of(reply).get("details") or {}
+    except MerchantUnavailable:
+        named = {}
+    order_id, key = named.get("id") or named.get("order_id"), reply.headers.get("x-api-key")
+    if order_id and key:
+        return Accepted(str(order_id), key)
+    return Unconfirmed("order_not_named", exists=True)

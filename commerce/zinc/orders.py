@@ -1,0 +1,75 @@
+"""Zinc's order, out and back: the request's exact bytes, and what its reply says."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from commerce.address import Address
+from commerce.merchant import OrderReport, ReportedLine
+from commerce.zinc.api import as_code
+from commerce.zinc.products import CURRENCY
+from ledger.canonical import Json, canonical
+from ledger.cart import Line
+
+PARTS = ("subtotal", "tax", "shipping", "fees", "discount")
+STATUSES: dict[str, Literal["placed", "failed", "cancelled"]] = {
+    "order_placed": "placed",
+    "order_failed": "failed",
+    "cancelled": "cancelled",
+    "cancelled_by_retailer": "cancelled",
+}
+
+
+def order_request(
+    lines: Sequence[Line], address: Address, limit: int, key: str, metadata: Json
+) -> bytes:
+    shipping_address = {
+        "first_name": address.first_name,
+        "last_name": address.last_name,
+        "address_line1": address.line1,
+        "address_line2": address.line2,
+        "city": address.city,
+        "state": address.state.upper(),
+        "postal_code": address.postal_code,
+        "phone_number": address.phone,
+        "country": address.country.upper(),
+    }
+    return canonical(
+        {
+            "products": [
+                {"url": line.url, "quantity": line.quantity, "condition_in": [line.condition]}
+                for line in lines
+            ],
+            "shipping_address": {name: value for name, value in shipping_address.items() if value},
+            "max_price": limit,
+            "idempotency_key": key,
+            "metadata": metadata,
+        }
+    )
+
+
+def order_report(order: Json) -> OrderReport:
+    result = order.get("job_result") or {}
+    prices = result.get("price_components") or {}
+    converted = (prices.get("currency") or CURRENCY).upper() != CURRENCY
+    itemized = prices.get("breakdown_recorded") is not False and not converted
+    parts = {name: _whole(prices.get(name)) for name in PARTS if itemized}
+    return OrderReport(
+        status=STATUSES.get(order.get("status", ""), "pending"),
+        numbers=tuple(str(number) for number in order.get("merchant_order_ids") or ()),
+        total=_whole(prices.get("converted_payment_total" if converted else "total")),
+        parts={name: amount for name, amount in parts.items() if amount is not None},
+        lines=tuple(
+            ReportedLine(
+                row.get("product_id"),
+                row.get("name"),
+                _whole(row.get("quantity")),
+                None if converted else _whole(row.get("unit_price")),
+            )
+            for row in prices.get("cart_items") or ()
+        ),
+        problem=as_code(result.get("error_type")),
+    )
+
+
+def _whole(value: object) -> int | None:
+    return value if type(value) is int and value >= 0 else None

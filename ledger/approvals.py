@@ -1,0 +1,78 @@
+"""An intent's life in the journal: proposed, approved step by step, superseded or ended."""
+
+from ledger import accounts
+from ledger.canonical import now
+from ledger.database import Transaction
+from ledger.entry import SYSTEM, Posting
+from ledger.intent import Intent, step_for
+from ledger.journal import Journal
+from ledger.record import Record
+
+
+class NotApprovable(Exception):
+    """The intent is not the current one, has expired, or has no open step for this person."""
+
+
+def propose(journal: Journal, transaction: Transaction, intent: Intent) -> str:
+    """Record a new revision, voiding any before it. Returns its hash."""
+    supersede(journal, transaction, intent.purchase, intent.requester)
+    intent_hash = intent.digest()
+    data = {"intent": intent.as_json(), "intent_hash": intent_hash}
+    journal.append(transaction, "intent.proposed", intent.purchase, data, actor=intent.requester)
+    return intent_hash
+
+
+def approve(
+    journal: Journal, transaction: Transaction, purchase: str, intent_hash: str, person: str
+) -> bool:
+    """Record one person's approval. The last one holds the ceiling, and returns True."""
+    record = journal.locked_record(transaction, purchase)
+    if not record.current or record.intent_hash != intent_hash:
+        raise NotApprovable("not the current revision")
+    intent = record.intent
+    if now() >= intent.expires_at:
+        raise NotApprovable("expired")
+    step = step_for(intent, record.approved_by, person)
+    if step is None:
+        raise NotApprovable("no open step for this person")
+    last = len(record.approved_by) + 1 == len(intent.approvers)
+    data = {"intent_hash": intent_hash, "step": step}
+    postings = _hold(intent, intent.ceiling if last else 0)
+    journal.append(transaction, "intent.approved", purchase, data, postings, actor=person)
+    return last
+
+
+def supersede(journal: Journal, transaction: Transaction, purchase: str, actor: str) -> None:
+    """Void the current revision and its approvals, and release its hold."""
+    record = journal.locked_record(transaction, purchase)
+    if record.current:
+        data = {"intent_hash": record.intent_hash}
+        journal.append(transaction, "intent.superseded", purchase, data, _release(record), actor)
+
+
+def end(
+    journal: Journal,
+    transaction: Transaction,
+    purchase: str,
+    state: str,
+    reason: str,
+    actor: str = SYSTEM,
+) -> None:
+    """End a purchase with nothing bought: the hold is released, and any payment is due back."""
+    record = journal.locked_record(transaction, purchase)
+    if record.proposal is None or record.ended:
+        return
+    prepaid = record.balance(accounts.PREPAID)
+    owed = {accounts.REFUND_DUE: prepaid, accounts.PREPAID: -prepaid}
+    postings = accounts.postings(record.intent.currency, owed) + _release(record)
+    data = {"intent_hash": record.intent_hash, "state": state, "reason": reason}
+    journal.append(transaction, "purchase.ended", purchase, data, postings, actor)
+
+
+def _hold(intent: Intent, amount: int) -> list[Posting]:
+    amounts = {accounts.held(intent): amount, accounts.available(intent): -amount}
+    return accounts.postings(intent.currency, amounts)
+
+
+def _release(record: Record) -> list[Posting]:
+    return _hold(record.intent, -record.held)

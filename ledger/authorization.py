@@ -1,0 +1,99 @@
+"""A one-time permission to pay. Only the gate makes one; it is then sent once, or voided."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from ledger.canonical import now, timestamp
+from ledger.database import Transaction
+from ledger.journal import Journal
+from ledger.tables import authorizations
+
+
+@dataclass(frozen=True)
+class Authorization:
+    purchase: str
+    intent_hash: str
+    order_hash: str
+    amount: int
+    currency: str
+    send_by: datetime
+    # The exact bytes for the merchant. They hold the address.
+    request: bytes = field(repr=False)
+    sent: bool = False
+
+
+def claim(journal: Journal, transaction: Transaction, authorization: Authorization) -> bool:
+    """Store it. The table refuses a second one for an intent, or a second live one a purchase."""
+    return transaction.insert_new(
+        authorizations,
+        intent_hash=authorization.intent_hash,
+        purchase=authorization.purchase,
+        live_purchase=authorization.purchase,
+        order_hash=authorization.order_hash,
+        amount=authorization.amount,
+        currency=authorization.currency,
+        send_by=timestamp(authorization.send_by),
+        request=journal.keys.seal(authorization.request),
+    )
+
+
+def live(journal: Journal, connection: Connection, purchase: str) -> Authorization | None:
+    """The purchase's authorization, unless there is none or it was voided."""
+    query = select(authorizations).where(authorizations.c.live_purchase == purchase)
+    row = connection.execute(query).first()
+    if row is None:
+        return None
+    return Authorization(
+        purchase,
+        row.intent_hash,
+        row.order_hash,
+        row.amount,
+        row.currency,
+        datetime.fromisoformat(row.send_by),
+        journal.keys.unseal(row.request),
+        sent=row.sent_at is not None,
+    )
+
+
+def redeem(journal: Journal, transaction: Transaction, authorization: Authorization) -> bool:
+    """Win the one right to send it. Commit this before the first byte leaves."""
+    record = journal.complete_record(transaction, authorization.purchase)
+    released = record.last("authorization.released") or {}
+    moment = timestamp(now())
+    signed = (released.get("intent_hash"), released.get("order_hash"), record.authorized)
+    if not record.current or moment >= released.get("send_by", ""):
+        return False
+    if signed != (authorization.intent_hash, authorization.order_hash, authorization.amount):
+        return False
+    won = transaction.connection.execute(
+        authorizations.update()
+        .where(authorizations.c.intent_hash == authorization.intent_hash)
+        .where(authorizations.c.live_purchase.is_not(None), authorizations.c.sent_at.is_(None))
+        .values(sent_at=moment)
+    )
+    return won.rowcount == 1
+
+
+def void(
+    journal: Journal, transaction: Transaction, purchase: str, proof: str | None = None
+) -> bool:
+    """Void the live authorization, if any. False if it was sent and there is no `proof`.
+
+    `proof` names the provider's evidence that a sent payment was not charged and no longer can be.
+    """
+    journal.lock(transaction)
+    authorization = live(journal, transaction.connection, purchase)
+    if authorization is None:
+        return True
+    if authorization.sent and proof is None:
+        return False
+    transaction.connection.execute(
+        authorizations.update()
+        .where(authorizations.c.intent_hash == authorization.intent_hash)
+        .values(live_purchase=None)
+    )
+    data = {"intent_hash": authorization.intent_hash, "proof": proof or "never_sent"}
+    journal.append(transaction, "authorization.voided", purchase, data)
+    return True

@@ -1,0 +1,79 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, Table, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+
+SQLITE_WAIT_SECONDS = 30
+
+
+@dataclass
+class Transaction:
+    connection: Connection
+    after_commit: list[Callable[[], None]] = field(default_factory=list)
+
+    def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
+        """An INSERT that can take an ON CONFLICT clause."""
+        dialect = sqlite if self.connection.dialect.name == "sqlite" else postgresql
+        statement: sqlite.Insert | postgresql.Insert = dialect.insert(table)
+        return statement
+
+    def insert_new(self, table: Table, **values: object) -> bool:
+        """Insert a row. False, with nothing written, if a unique constraint refuses it."""
+        statement = self.insert(table).values(values).on_conflict_do_nothing()
+        return self.connection.execute(statement.returning(*table.primary_key)).first() is not None
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = make_url(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        if not self.is_sqlite:
+            self.url = self.url.set(drivername="postgresql+psycopg")
+        self.engine = create_engine(
+            self.url,
+            connect_args={"timeout": SQLITE_WAIT_SECONDS} if self.is_sqlite else {},
+            hide_parameters=True,
+            pool_size=10,
+            max_overflow=30,
+            pool_pre_ping=not self.is_sqlite,
+        )
+        if self.is_sqlite:
+            event.listen(self.engine, "connect", _configure_sqlite)
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """One transaction. Nothing slow belongs inside: on SQLite it excludes all other writers."""
+        with self.engine.begin() as connection:
+            if self.is_sqlite:
+                # A reader that later turns writer fails at once if it lost a race; this waits.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            transaction = Transaction(connection)
+            yield transaction
+        for action in transaction.after_commit:
+            action()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent snapshot, which blocks no writer."""
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _configure_sqlite(connection: Any, _record: object) -> None:
+    connection.isolation_level = None
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA synchronous=FULL")
+    # Erased conversation text should not linger in free pages.
+    connection.execute("PRAGMA secure_delete=ON")

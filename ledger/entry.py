@@ -1,0 +1,82 @@
+"""A journal entry, and the checks that one stored row must pass by itself."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from pydantic import StrictInt, ValidationError
+from sqlalchemy import LargeBinary, Row, cast, select
+
+from ledger.canonical import Json, Value, sha256
+from ledger.keys import signature_holds
+from ledger.tables import journal
+
+NO_HASH = "0" * 64
+SYSTEM = "earmark"
+
+# The cast reads a row as bytes even if someone has rewritten it as text.
+STORED = select(
+    journal.c.seq,
+    journal.c.at,
+    journal.c.type,
+    journal.c.purchase,
+    cast(journal.c.entry, LargeBinary).label("entry"),
+    journal.c.hash,
+    journal.c.signature,
+).order_by(journal.c.seq)
+
+
+class JournalDamaged(Exception):
+    """The journal is not as Earmark wrote it. Nothing is signed or released on top of it."""
+
+    def __init__(self, seq: int, problem: str) -> None:
+        super().__init__(f"entry {seq} {problem}")
+        self.seq = seq
+
+
+class Posting(Value):
+    account: str
+    amount: StrictInt
+    currency: str
+
+
+class Entry(Value):
+    seq: StrictInt
+    prev: str
+    at: str
+    type: str
+    purchase: str | None
+    actor: str
+    key: str
+    data: Json
+    postings: tuple[Posting, ...]
+
+
+def balanced(postings: Iterable[Posting]) -> bool:
+    sums: Counter[str] = Counter()
+    for posting in postings:
+        sums[posting.currency] += posting.amount
+    return not any(sums.values())
+
+
+def parsed(row: Row[*tuple[Any, ...]]) -> Entry:
+    """The entry in a row of STORED, if its bytes fit its hash and its look-up columns."""
+    if sha256(row.entry) != row.hash:
+        raise JournalDamaged(row.seq, "was changed: its bytes do not match its hash")
+    try:
+        entry = Entry.model_validate_json(row.entry)
+    except ValidationError:
+        raise JournalDamaged(row.seq, "is not a journal entry") from None
+    if entry.seq != row.seq:
+        raise JournalDamaged(row.seq, f"is out of order: it was written as entry {entry.seq}")
+    if (entry.at, entry.type, entry.purchase) != (row.at, row.type, row.purchase):
+        raise JournalDamaged(row.seq, "was changed: its look-up columns do not match its bytes")
+    return entry
+
+
+def authentic(row: Row[*tuple[Any, ...]], trusted: Collection[str]) -> Entry:
+    """As `parsed`, and signed by a trusted key."""
+    entry = parsed(row)
+    if not signature_holds(entry.key, row.hash, row.signature, trusted):
+        raise JournalDamaged(row.seq, "is not signed by a trusted key")
+    return entry

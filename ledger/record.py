@@ -1,0 +1,115 @@
+"""What the journal says about one purchase. There is no second copy of these facts to forge."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from ledger import accounts, tables
+from ledger.canonical import Json
+from ledger.entry import STORED, Entry, authentic
+from ledger.intent import Intent
+
+_STATE_AFTER = {
+    "intent.proposed": "review",
+    "intent.superseded": "gathering",
+    "authorization.released": "submitting",
+    "authorization.voided": "approved",
+    "payment.unknown": "unknown",
+    "order.placed": "placed",
+    "purchase.settled": "settled",
+}
+
+
+@dataclass
+class Record:
+    purchase: str
+    entries: list[Entry] = field(default_factory=list)
+    state: str = "gathering"
+    proposal: Entry | None = None
+    # Whether the latest intent still stands: not superseded, and the purchase not ended.
+    current: bool = False
+    ended: bool = False
+    # Who filled which of the latest intent's steps.
+    approved_by: dict[int, str] = field(default_factory=dict)
+    authorized: int = 0
+    charged: int = 0
+    refunded: int = 0
+    balances: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _intent: Intent | None = None
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        for posting in entry.postings:
+            self.balances[posting.account, posting.currency] += posting.amount
+        match entry.type:
+            case "intent.proposed":
+                self.proposal, self._intent, self.approved_by = entry, None, {}
+                self.current = not self.ended
+            case "intent.approved" if entry.data["intent_hash"] == self.intent_hash:
+                self.approved_by[entry.data["step"]] = entry.actor
+                self.state = "approved" if self.fully_approved else self.state
+            case "intent.superseded":
+                self.current = False
+            case "authorization.released":
+                self.authorized = entry.data["amount"]
+            case "authorization.voided":
+                self.authorized = 0
+            case "payment.charged":
+                self.charged += entry.data["amount"]
+                self.state = "submitted" if self.state == "submitting" else self.state
+            case "order.found" if not self.ended:
+                self.state = "submitted"
+            case "refund.confirmed":
+                self.refunded += entry.data["amount"]
+            case "purchase.ended":
+                self.state, self.current, self.ended = entry.data["state"], False, True
+        if not self.ended:
+            self.state = _STATE_AFTER.get(entry.type, self.state)
+
+    @property
+    def intent(self) -> Intent:
+        """The latest intent. Only a record with a `proposal` has one."""
+        if self.proposal is None:
+            raise LookupError(f"purchase {self.purchase} has no intent")
+        self._intent = self._intent or Intent.model_validate(self.proposal.data["intent"])
+        return self._intent
+
+    @property
+    def intent_hash(self) -> str | None:
+        return str(self.proposal.data["intent_hash"]) if self.proposal else None
+
+    @property
+    def fully_approved(self) -> bool:
+        return all(index in self.approved_by for index in range(len(self.intent.approvers)))
+
+    def balance(self, account: str) -> int:
+        return self.balances[account, self.intent.currency]
+
+    @property
+    def held(self) -> int:
+        return self.balance(accounts.held(self.intent))
+
+    @property
+    def spent(self) -> int:
+        return self.balance(accounts.EXPENSE) + self.balance(accounts.FEES)
+
+    @property
+    def refund_due(self) -> int:
+        return self.balance(accounts.REFUND_DUE)
+
+    def all(self, type: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.type == type]
+
+    def last(self, type: str) -> Json | None:
+        """The data of the latest entry of this type."""
+        found = self.all(type)
+        return found[-1].data if found else None
+
+
+def read_record(connection: Connection, purchase: str, trusted: Collection[str]) -> Record:
+    record = Record(purchase)
+    for row in connection.execute(STORED.where(tables.journal.c.purchase == purchase)).all():
+        record.add(authentic(row, trusted))
+    return record

@@ -1,0 +1,61 @@
+"""The gate: the only way to an authorization."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from ledger.authorization import Authorization, claim
+from ledger.canonical import now, timestamp
+from ledger.cart import Order
+from ledger.database import Transaction
+from ledger.journal import Journal
+from payments.differences import Difference, Reason, differences
+
+SEND_WITHIN = timedelta(minutes=2)
+
+
+@dataclass(frozen=True)
+class Refusal:
+    differences: tuple[Difference, ...]
+
+
+def release(
+    journal: Journal,
+    transaction: Transaction,
+    purchase: str,
+    intent_hash: str,
+    order: Order,
+    request: bytes,
+) -> Authorization | Refusal:
+    """Release one authorization for this freshly quoted order, or refuse. Both are journalled.
+
+    `request` is the exact bytes that the merchant will be sent. Raises JournalDamaged if a
+    signature or the chain does not hold.
+    """
+    record = journal.complete_record(transaction, purchase)
+    intent, moment = record.intent, now()
+
+    found = differences(intent, order)
+    if not record.current or record.intent_hash != intent_hash:
+        found.append(Difference(reason=Reason.NOT_CURRENT))
+    if not record.fully_approved:
+        found.append(Difference(reason=Reason.NOT_APPROVED))
+    if moment >= intent.expires_at:
+        found.append(Difference(reason=Reason.EXPIRED))
+    if intent.mode != journal.mode:
+        found.append(Difference(reason=Reason.WRONG_MODE))
+
+    send_by = min(moment + SEND_WITHIN, intent.expires_at)
+    authorization = Authorization(
+        purchase, intent_hash, order.digest(), order.charge, order.currency, send_by, request
+    )
+    if not found and not claim(journal, transaction, authorization):
+        found.append(Difference(reason=Reason.ALREADY_AUTHORIZED))
+
+    data = {"intent_hash": intent_hash, "order": order.as_json(), "order_hash": order.digest()}
+    if found:
+        named = {"differences": [difference.as_json() for difference in found]}
+        journal.append(transaction, "authorization.refused", purchase, data | named)
+        return Refusal(tuple(found))
+    terms = {"amount": order.charge, "currency": order.currency, "send_by": timestamp(send_by)}
+    journal.append(transaction, "authorization.released", purchase, data | terms)
+    return authorization

@@ -1,0 +1,1 @@
+"""The Link rail: a person pays from their own wallet."""

@@ -1,0 +1,74 @@
+"""What every rail does. A rail reads a token or makes a card only when handed an authorization."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from ledger.authorization import Authorization
+from ledger.canonical import Value
+from ledger.intent import Intent
+
+
+class RailUnavailable(Exception):
+    """The provider gave no usable answer. That is never evidence of what happened."""
+
+
+class PayerUnreachable(RailUnavailable):
+    """The payer must connect their wallet again before anything can be read from it."""
+
+
+class Funding(Value):
+    """Whether the payer's side is ready, and if not, what they can do about it.
+
+    waiting, action: the request is open, and `url` is where the payer acts.
+    lapsed, blocked, limit, no_wallet: it is over, and a new one can be opened.
+    """
+
+    status: Literal[
+        "ready", "waiting", "action", "denied", "lapsed", "blocked", "limit", "no_wallet"
+    ]
+    url: str | None = None
+    # The provider's own words.
+    message: str | None = None
+    remaining: int | None = None
+
+
+@dataclass(frozen=True)
+class Refund:
+    """The provider's latest word on refunds: a running sum, or the latest one alone."""
+
+    amount: int
+    reference: str
+
+
+@dataclass(frozen=True)
+class Payment:
+    """open: not charged so far, and it still could be. dead: not charged, and it cannot be."""
+
+    status: Literal["open", "dead", "charged"]
+    reference: str
+    amount: int = 0
+    currency: str = ""
+    refund: Refund | None = None
+    # Something that the payer must do before the charge can complete.
+    action: Funding | None = None
+
+
+class Rail(Protocol):
+    name: str
+    # Whether the payer has to be there to let the money go.
+    needs_payer: bool
+
+    def account(self, intent: Intent) -> str:
+        """The ledger account that the money comes from."""
+
+    def fund(self, intent: Intent, intent_hash: str, attempt: int) -> Funding:
+        """Open the payer's request for this attempt, or read it again."""
+
+    def credential(self, intent: Intent, authorization: Authorization) -> str:
+        """The one-time secret that pays. Raises RailUnavailable if it is not to be had."""
+
+    def payment(self, intent: Intent, intent_hash: str) -> Payment:
+        """What the provider says was charged and refunded."""
+
+    def withdraw(self, purchase: str, keep: str | None) -> None:
+        """Cancel this purchase's open requests, except for the intent whose hash is `keep`."""
