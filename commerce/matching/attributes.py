@@ -1,0 +1,61 @@
+"""Colour and brand, which titles mention in misleading places."""
+
+from collections.abc import Sequence
+
+from commerce.listing import Listing
+from commerce.matching.check import Check
+from commerce.matching.evidence import Evidence
+from commerce.matching.lexicon import COLOURS, PARTS
+from commerce.matching.product import check_quality, mentions
+from commerce.matching.words import Word, is_typo, joined, literal_words, spans, text_of
+
+
+def _colours(among: Sequence[Word], brand: str | None) -> list[Word]:
+    """The colours of the product itself: of its ink if it has any, not of a part or its brand."""
+    branded = [word for span in spans(joined(literal_words(brand or "")), among) for word in span]
+    colours, inks = [], []
+    for word, after in zip(among, [*among[1:], None], strict=False):
+        following = after.key if after and after.clause == word.clause else ""
+        if word.key not in COLOURS or word.role not in ("is", "with") or word in branded:
+            continue
+        if following not in PARTS and (word.key, following) != ("navy", "blue"):
+            colours.append(word)
+        if following == "ink":
+            inks.append(word)
+    if inks:
+        clauses = {word.clause for word in inks}
+        return [word for word in colours if word.clause in clauses or word.key == "assorted"]
+    if colours[1:] and colours[0] == among[0] and colours[1].clause > colours[0].clause:
+        return colours[1:]  # "Blue Summit pens, black": a leading colour is a name.
+    return [word for word in colours if word.key != "clear"] or colours
+
+
+def check_colour(
+    wanted: Word, asked: Sequence[Word], listing: Listing, evidence: Evidence
+) -> Check:
+    if wanted.key not in COLOURS:
+        return check_quality(wanted, evidence, "colour")
+    colours = _colours(evidence.title, listing.brand) or _colours(evidence.details, listing.brand)
+    found = mentions(wanted, colours)
+    others = [word for word in colours if not any(mentions(one, [word]) for one in asked)]
+    if wanted.key == "assorted" and (found or len({word.key for word in colours}) > 2):
+        return Check("colour", wanted.text, "confirmed" if found else "inferred")
+    if others or not found:
+        return Check("colour", wanted.text, "missed", " and ".join(text_of(others).split()) or None)
+    if any(word.stem == wanted.stem for word in found):
+        return Check("colour", wanted.text, "confirmed")
+    return Check("colour", wanted.text, "inferred", found[0].text)
+
+
+def check_brand(brand: str, listing: Listing) -> Check:
+    name = joined(literal_words(brand))
+    maker = literal_words(listing.brand or "")
+    title = literal_words(listing.title)
+    own = [word for word in title if word.role == "is"]
+    if spans(name, maker) or spans(name, own):
+        return Check("brand", brand, "confirmed")
+    if name and (close := [word for word in (*maker, *own[:3]) if is_typo(name, word.key)]):
+        return Check("brand", brand, "inferred", close[0].text)
+    if spans(name, title):
+        return Check("brand", brand, "missed", listing.brand or f"compatible with {brand}")
+    return Check("brand", brand, "missed", listing.brand)

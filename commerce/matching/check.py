@@ -1,0 +1,29 @@
+"""How a listing meets each part of a wish."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from commerce.listing import Listing
+
+Kind = Literal[
+    "product", "colour", "brand", "size", "pack_size", "exclude", "allergy", "merchant", "deadline"
+]
+Verdict = Literal["confirmed", "inferred", "unchecked", "missed"]
+
+
+@dataclass(frozen=True)
+class Check:
+    kind: Kind
+    wanted: str
+    verdict: Verdict
+    # What the listing has instead. None on a miss means that it is silent, and its page may tell.
+    found: str | None = None
+
+
+@dataclass(frozen=True)
+class Match:
+    listing: Listing
+    checks: tuple[Check, ...]
+    exact: bool
+    pack_size: int | None
+    within_limit: bool
