@@ -18,6 +18,7 @@ def mentions(wanted: Word, among: Sequence[Word]) -> list[Word]:
     """The words that mean `wanted`: itself or a synonym, else a kind of it or a close spelling."""
     return (
         [span[-1] for span in spans(wanted.key, among)]
+        or [word for word in among if word.stem == wanted.stem]
         or [word for word in among if word.key in KINDS.get(wanted.key, ())]
         or [word for word in among if is_typo(wanted.key, word.key)]
     )
@@ -117,7 +118,7 @@ def check_head(head: Word, wanted: Wanted, evidence: Evidence) -> Check:
         other = _compound(own.index(found[0]), own, wanted)
         if leading and leading.clause < found[0].clause and _is_other_thing(leading, head, wanted):
             other = other or leading.text
-        if other and not (found[0].key != head.key and other.split()[-1] in ("bag", "bags")):
+        if other:
             return Check("product", head.text, "missed", other)
         return _met("product", head, found)
     things = [word for word in own if _is_other_thing(word, head, wanted)]

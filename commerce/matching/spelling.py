@@ -23,7 +23,10 @@ _MEASURE = re.compile(
 )
 _PAPER_SIZE = re.compile(r"8(?:\.5|[ -]1/2)(?:in)? ?x ?(11|14)(?:in)?\b")
 _IRREGULAR = {"mice": "mouse", "knives": "knife", "shelves": "shelf", "leaves": "leaf"}
-_IRREGULAR |= {word + "s": word for word in ("cookie", "brownie", "smoothie", "veggie", "it")}
+_IRREGULAR |= {
+    word + "s": word
+    for word in ("cookie", "brownie", "smoothie", "veggie", "sharpie", "hoodie", "it")
+}
 
 
 def _measure(found: re.Match[str]) -> str:

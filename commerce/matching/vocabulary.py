@@ -50,6 +50,9 @@ webcam, web cam, web camera
 adapter, adaptor
 laptop, notebook computer
 flashlight, torch
+desk lamp, desk light
+purified water, purified water bottle, purified drinking water bottle
+spring water, spring water bottle
 lightbulb, light bulb, bulb
 standing, sit-stand, sit to stand, stand up, height adjustable
 aa, double a
@@ -117,15 +120,13 @@ snack: chips, pretzels, popcorn, cookies, crackers, nuts, almonds, cashews, trai
 drink: water, soda, cola, juice, tea, coffee, redbull
 soda: cola, sprite, pepsi
 nut: almonds, cashews, peanuts, pistachios, walnuts, pecans
-candy: chocolate, gummy, lollipops, mints
-fruit: apples, bananas, oranges, grapes
+candy: chocolate, gummy, lollipops
 wireless: bluetooth
 headphone: headset, earbud
 headset: headphone
 notebook: journal
 marker: sharpie
 cup: mug
-lamp: light
 tissue: kleenex
 blacktea: earlgrey
 blue: navy
@@ -167,6 +168,7 @@ detergent, trashcan, glove, mask, bandage, backpack, sticker, magnet, measure, t
 
 # The second word is only the form in which the first is sold.
 FORMS = """
+pretzel bag, cookie bag, cracker bag, candy bag, trailmix bag, nut snack, almond snack,
 tea bag, coffee bag, chocolate bar, chocolate candy, candy bar, soap bar,
 soap refill, soap bottle, sanitizer bottle, glue bottle, juice bottle, soda bottle, cola bottle,
 cola soda, ink cartridge, toner cartridge, stickynote pad, notepad pad, notepad paper, paper case,

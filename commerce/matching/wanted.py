@@ -36,13 +36,8 @@ class Wanted:
 
 
 def _corrected(word: Word) -> Word:
-    """Mend a slip in a known word. Shorter words have too many real neighbours (cable, table)."""
-    for meant in _SPELLINGS:
-        swapped = sorted(word.key) == sorted(meant)
-        doubled = re.sub(r"(.)\1", r"\1", word.key) == re.sub(r"(.)\1", r"\1", meant)
-        if (swapped or doubled or len(meant) > 6) and is_typo(word.key, meant):
-            return replace(word, key=meant)
-    return word
+    meant = next((known for known in _SPELLINGS if is_typo(word.key, known)), word.key)
+    return replace(word, key=meant)
 
 
 def _without(name: str, some: list[Word]) -> list[Word]:

@@ -118,12 +118,19 @@ def is_typo(typed: str, meant: str) -> bool:
     """A known word is never a typo (staple, stapler), nor is a number or a short word."""
     if typed in KNOWN or not (typed + meant).isalpha() or typed[0] != meant[0]:
         return False
-    length = max(len(typed), len(meant))
-    if length < 5:
-        return length == 4 and (
-            sorted(typed) == sorted(meant) or typed[:-1] + typed[-1] * 2 == meant
-        )
-    return OSA.distance(typed, meant) <= (2 if length > 8 else 1)
+    length, distance = max(len(typed), len(meant)), OSA.distance(typed, meant)
+    if length < 4 or distance > (2 if length > 9 else 1):
+        return False
+    if length > 7 or sorted(typed) == sorted(meant) or _undoubled(typed) == _undoubled(meant):
+        return True
+    # Short words have real neighbours (painter, printer; coaster, caster), so only a dropped
+    # letter or a wrong vowel is forgiven.
+    same_consonants = re.sub("[aeiou]", "a", typed) == re.sub("[aeiou]", "a", meant)
+    return length > 5 and (len(typed) < len(meant) or same_consonants)
+
+
+def _undoubled(word: str) -> str:
+    return re.sub(r"(.)\1", r"\1", word)
 
 
 def spans(name: str, among: Sequence[Word]) -> list[Sequence[Word]]:
