@@ -35,6 +35,8 @@ COLOURS = _words(vocabulary.COLOURS)
 PARTS = _words(vocabulary.PARTS)
 ACCESSORIES = _words(vocabulary.ACCESSORIES)
 THINGS = _words(vocabulary.THINGS) | ACCESSORIES
+# Accessories, less those that are sold under model numbers of their own.
+EXTRAS = ACCESSORIES - {"ink", "cartridge", "toner", "charger", "cable", "adapter", "hub", "dock"}
 FORMS = frozenset(_phrases(vocabulary.FORMS))
 BRANDS = frozenset("".join(brand) for brand in _phrases(vocabulary.BRANDS))
 GENERIC = _words(vocabulary.GENERIC)

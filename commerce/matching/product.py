@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from commerce.matching.check import Check, Kind, Verdict
 from commerce.matching.evidence import Evidence
-from commerce.matching.lexicon import ACCESSORIES, COLOURS, FORMS, KINDS, RIVALS, THINGS
+from commerce.matching.lexicon import ACCESSORIES, COLOURS, EXTRAS, FORMS, KINDS, RIVALS, THINGS
 from commerce.matching.wanted import Wanted
 from commerce.matching.words import Word, is_typo, spans, text_of
 
@@ -114,14 +114,24 @@ def check_head(head: Word, wanted: Wanted, evidence: Evidence) -> Check:
     own = [word for word in evidence.title if word.role == "is"]
     found = mentions(head, own)
     leading = _leading_thing(own, head, wanted)
+    if found and not head.key.isalpha():
+        # A model number names the product, whatever noun follows it, unless that is an extra.
+        if leading and leading.key in EXTRAS:
+            return Check("product", head.text, "missed", leading.text)
+        return _met("product", head, found)
     if found:
-        other = _compound(own.index(found[0]), own, wanted)
+        uses = [word for word in found if word.clause == found[0].clause]
+        compounds = (_compound(own.index(word), own, wanted) for word in uses)
+        other = next(filter(None, compounds), None)
         if leading and leading.clause < found[0].clause and _is_other_thing(leading, head, wanted):
             other = other or leading.text
         if other:
             return Check("product", head.text, "missed", other)
         return _met("product", head, found)
     things = [word for word in own if _is_other_thing(word, head, wanted)]
+    # "Designed for iPhone 15 case" is a case: the title names nothing else that it could be.
+    if head.key in ACCESSORIES and not things and (found := mentions(head, evidence.title)):
+        return _met("product", head, found)
     described = mentions(head, [word for word in evidence.details if word.role == "is"])
     # A word outside the vocabulary may be a category that only the tags name: "stationery".
     if described and (not things or head.key not in THINGS):

@@ -19,6 +19,7 @@ toiletpaper, toilet paper, bath tissue, toilet tissue, toilet roll, bathroom tis
 papertowel, paper towel, kitchen roll
 tissue, tissue paper
 paperclip, paper clip
+binder clip, binder paper clip, bulldog clip
 notepad, note pad, writing pad, memo pad
 legal notepad, legal pad
 mousepad, mouse pad, mouse mat
@@ -200,6 +201,7 @@ flavored, bottled
 
 # Variants that nobody means unless they say so.
 SPECIALITIES = """
+camping, folding, dining, outdoor,
 decaf, diet, zero, refurbished, renewed, used, remanufactured, mini, kid, toddler, toy, doll,
 novelty, rechargeable, gaming, instant, travel, replacement, combo, bundle, correction, duct,
 masking, photo

@@ -17,7 +17,9 @@ from commerce.matching.words import (
     words,
 )
 
-_CONTAINER_OF = re.compile(r"\b(?:bag|case|bottle|can|jar|tin|tub|pad|cup)s? of\b")
+_CONTAINER_OF = re.compile(
+    r"\b(?:\d+ )?(?:bag|case|bottle|can|jar|tin|tub|pad|cup|ream|roll|box|boxe|pack)s? of\b"
+)
 _SPELLINGS = sorted(KNOWN - GENERIC)
 
 
