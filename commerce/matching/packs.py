@@ -9,7 +9,7 @@ _CONTAINER = r"(?:pack|pk|box|case|set|bag|carton|bundle|tub)"
 _COUNT = r"(?:count|ct|pcs?|pieces?)\b"
 _UNITS = (
     r"(?:pens|pencils|markers|highlighters|batteries|rolls|pads|reams?|cans|bottles|pods|bags|bars"
-    r"|boxes|cups|pairs|notebooks|envelopes|folders|staples|clips|packets|sticks|plates)\b"
+    r"|boxes|cups|pairs|notebooks|envelopes|folders|staples|clips|packets|packs|sticks|plates)\b"
 )
 # In order of trust. "Sheets" are left out: "20 sheet capacity" describes one stapler.
 _PATTERNS = [
@@ -18,9 +18,9 @@ _PATTERNS = [
         rf"{_NUMBER} (?:packs|boxes|cases) of (\d{{1,5}})\b(?!\.\d)",
         rf"{_NUMBER}[ -]?{_COUNT}\W+(?:\w+ )?{_CONTAINER} of (\d{{1,3}})\b",
         rf"{_NUMBER} ?x ?(\d{{1,4}})[ -]?(?:{_COUNT}|pack\b|{_UNITS})",
-        rf"\b{_CONTAINER} of (\d{{1,5}})\b(?!\.\d)",
+        rf"\b{_CONTAINER} of (\d{{1,5}})\b(?!\.\d| sheets)",
         rf"{_NUMBER}(?:[ -]?|/| per )(?:{_COUNT}|(?:packs?|pk|box|bx|carton)\b)",
-        rf"{_NUMBER}[ -](?:(?:mega|double|family|triple|tea|k-cup) )?{_UNITS}",
+        rf"{_NUMBER}[ -](?:(?:mega|double|family|triple|tea|snack|k-cup) )?{_UNITS}",
     )
 ]
 # Alone, "3 x 5" is an index card. Only a small number of usual packs is taken for a multipack.
@@ -48,6 +48,7 @@ def split_pack(query: str) -> tuple[str, int | None]:
     """A query without the pack size that it states, and that size."""
     text = plain(query)
     found = _find(text)
-    if not found or re.search(_UNITS, found[1][0]):
+    # In "12 pens" the unit is the product itself, and has to stay.
+    if not found or re.search(_UNITS, found[1][0].replace("packs", "")):
         return text, None
     return text.replace(found[1][0], " "), found[0]

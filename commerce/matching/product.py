@@ -9,6 +9,7 @@ from commerce.matching.lexicon import ACCESSORIES, COLOURS, EXTRAS, FORMS, KINDS
 from commerce.matching.wanted import Wanted
 from commerce.matching.words import Word, is_typo, spans, text_of
 
+_CONTAINERS = frozenset({"bag", "bottle", "case"})
 _NOT_REGULAR = frozenset({"decaf", "diet", "zero", "mini", "jumbo"})
 # Words that follow a product's name to describe it: "office chair lumbar pad", "mouse battery".
 _FEATURES = frozenset({"lumbar", "flip", "adjustable", "rolling", "padded", "usb", "and", "in"})
@@ -120,8 +121,10 @@ def check_head(head: Word, wanted: Wanted, evidence: Evidence) -> Check:
             return Check("product", head.text, "missed", leading.text)
         return _met("product", head, found)
     if found:
-        uses = [word for word in found if word.clause == found[0].clause]
-        compounds = (_compound(own.index(word), own, wanted) for word in uses)
+        uses = [
+            at for at, word in enumerate(own) if word in found and word.clause == found[0].clause
+        ]
+        compounds = (_compound(at, own, wanted) for at in uses)
         other = next(filter(None, compounds), None)
         if leading and leading.clause < found[0].clause and _is_other_thing(leading, head, wanted):
             other = other or leading.text
@@ -184,10 +187,14 @@ def is_related(wanted: Wanted, evidence: Evidence) -> bool:
     if wanted.head is None:
         return True
     head = check_head(wanted.head, wanted, evidence)
+    others = [word for word in wanted.product if word != wanted.head and word.role == "is"]
+    shares_a_word = any(mentions(word, evidence.title) for word in others)
+    # Tea bags and trash bags share only their wrapping.
+    if wanted.head.key in _CONTAINERS and others and not shares_a_word:
+        return False
     if head.verdict != "missed" or mentions(wanted.head, evidence.title):
         return True
     if wanted.head in _spaced_as_title(wanted.product, evidence.title):
         return True
-    if head.found and wanted.head.key in THINGS:
-        return False
-    return any(mentions(word, evidence.title) for word in wanted.product if word.role == "is")
+    names_a_thing = any(word.key in THINGS and word.role == "is" for word in evidence.title)
+    return shares_a_word and not (names_a_thing and wanted.head.key in THINGS)

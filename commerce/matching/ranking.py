@@ -13,7 +13,8 @@ from commerce.matching.lexicon import SPECIALITIES
 from commerce.matching.product import check_head, is_related, mentions
 from commerce.matching.wanted import wanted_by
 
-_HARD = ("exclude", "allergy", "merchant", "deadline")
+_AVOIDED = ("exclude", "allergy")
+_HARD = (*_AVOIDED, "merchant", "deadline")
 # A rating counts as if this many buyers had also given the usual one, so three raves prove little.
 _USUAL_STARS, _USUAL_REVIEWS = 4.2, 20
 _POOR_STARS = 3.8
@@ -21,6 +22,8 @@ _POOR_STARS = 3.8
 _LOG_PRICE_PER_STAR = 0.6
 # Up to this many times the usual outlay, a larger pack is judged on its unit price alone.
 _BULK_RATIO = 2
+# Nor is a pack bulk when it costs less than this much more, in minor units.
+_BULK_MARGIN = 1500
 
 
 def _is_candidate(wish: Wish, match: Match) -> bool:
@@ -45,7 +48,7 @@ def _misfit(wish: Wish, match: Match) -> tuple[int, ...]:
         head is not None and head.verdict == "missed",
         # Silence may yet turn into a match on the product's page; a contradiction will not.
         sum(1 if check.found is None else 2 for check in missed),
-        sum(check.kind == "allergy" and check.verdict == "unchecked" for check in match.checks),
+        sum(check.kind in _AVOIDED and check.verdict != "confirmed" for check in match.checks),
         sum(not mentions(word, evidence.title) for word in (*wanted.product, *wanted.colours)),
         bool(own & SPECIALITIES - asked),
         sum(not mentions(word, evidence.title) for word in wanted.hints),
@@ -82,7 +85,8 @@ def _value(match: Match, peers: Sequence[Match]) -> tuple[bool, bool, float]:
     # the product is sold singly, and a 2-pack is more than was asked for.
     units = (match.pack_size or min(sizes)) if len(sizes) * 2 > len(peers) else 1
     smaller = [peer.listing.price for peer in peers if (peer.pack_size or units) < units]
-    is_bulk = bool(smaller) and listing.price > _BULK_RATIO * median_low(smaller)
+    usual = median_low(smaller or [listing.price])
+    is_bulk = listing.price > max(_BULK_RATIO * usual, usual + _BULK_MARGIN)
     cost = math.log(max(listing.price, 1) / units) - _LOG_PRICE_PER_STAR * _stars(listing)
     return _stars(listing) < _POOR_STARS, is_bulk, round(cost, 6)
 

@@ -201,7 +201,7 @@ flavored, bottled
 
 # Variants that nobody means unless they say so.
 SPECIALITIES = """
-camping, folding, dining, outdoor,
+camping, folding, dining, outdoor, aaa, a4, a3, sided,
 decaf, diet, zero, refurbished, renewed, used, remanufactured, mini, kid, toddler, toy, doll,
 novelty, rechargeable, gaming, instant, travel, replacement, combo, bundle, correction, duct,
 masking, photo

@@ -156,6 +156,11 @@ def test_an_absent_exclusion_is_only_inferred():
     assert only("exclude", wish, listing("Ballpoint Pens")).verdict == "inferred"
 
 
+def test_a_stated_absence_outranks_a_silent_one():
+    offers = [listing("Green Tea", 500), listing("Herbal Tea, Caffeine-Free", 900)]
+    assert prices(rank(Wish(query="tea", exclude=("caffeine",)), offers)) == [900, 500]
+
+
 def test_the_page_fills_a_silent_title():
     assert judge(Wish(query="blue pens"), listing("Pens", description="Smooth blue ink.")).exact
 
