@@ -1,0 +1,172 @@
+"""The JSON API under /sandbox/, with which the demo's page and the tests act as people."""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from sandbox.link import Link
+from sandbox.slack import Slack
+from sandbox.slack.events import Act, Edit, Say
+from sandbox.slack.interactions import Click, Command, Submit
+from sandbox.slack.wire import BOT_NAME, BOT_USER, Impossible, Json
+from sandbox.world import TEAM, World
+from sandbox.zinc import Zinc
+
+Body = TypeVar("Body", bound=BaseModel)
+LedgerReader = Callable[[], Json]
+
+BODY_LIMIT_BYTES = 1_000_000
+ADVANCE_LIMIT_SECONDS = 10 * 366 * 86_400
+JUMP_SECONDS = 10
+
+
+class Wallet(Act):
+    action: Literal["approve", "deny"]
+
+
+class Advance(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    advance_seconds: float = Field(ge=0, le=ADVANCE_LIMIT_SECONDS)
+
+
+class Fault(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    name: str
+    on: bool = True
+
+
+class Control:
+    def __init__(
+        self, world: World, slack: Slack, link: Link, zinc: Zinc, ledger: LedgerReader | None
+    ) -> None:
+        self._world = world
+        self._slack = slack
+        self._link = link
+        self._zinc = zinc
+        self._read_ledger = ledger
+        self.routes = [
+            _post("say", Say, slack.events.say),
+            _post("edit", Edit, slack.events.edit),
+            _post("home", Act, slack.events.home),
+            _post("command", Command, slack.interactions.command),
+            _post("click", Click, slack.interactions.click),
+            _post("submit", Submit, slack.interactions.submit),
+            _post("close", Act, slack.interactions.close),
+            _post("wallet", Wallet, self._wallet),
+            _post("clock", Advance, self._advance),
+            _post("fault", Fault, self._switch),
+            _get("messages", self._messages),
+            _get("views", self._views),
+            _get("people", self._people),
+            _get("clock", self._clock),
+            _get("faults", self._faults),
+            _get("world", self._outside),
+            _get("ledger", self._ledger),
+        ]
+
+    async def _wallet(self, wallet: Wallet) -> Json:
+        person = self._slack.workspace.person(wallet.user)
+        if not self._link.decide(person.id, wallet.action == "approve"):
+            raise Impossible(409, f"{person.id} has no spend request pending.")
+        return {"ok": True}
+
+    async def _advance(self, advance: Advance) -> Json:
+        before = time.time()
+        self._world.clock.advance(advance.advance_seconds)
+        # When the process's own clock jumps, Slack's SDK takes its socket for stale and drops it
+        # some seconds later, perhaps under a click. A refresh now gets that over with.
+        if time.time() - before > JUMP_SECONDS:
+            await self._slack.delivery.refresh()
+        return await self._clock()
+
+    async def _switch(self, fault: Fault) -> Json:
+        try:
+            self._world.faults.switch(fault.name, fault.on)
+        except KeyError:
+            known = ", ".join(sorted(self._world.faults.known))
+            raise Impossible(404, f"There is no fault {fault.name}. There are: {known}.") from None
+        return {"ok": True}
+
+    async def _messages(self) -> Json:
+        messages = self._slack.workspace.messages.values()
+        return {"messages": [each.for_people() for each in messages if not each.deleted]}
+
+    async def _views(self) -> Json:
+        views = self._slack.views
+        return {
+            "views": {
+                user: {"form": views.form(user), "home": views.homes.get(user)}
+                for user in self._world.people
+            }
+        }
+
+    async def _people(self) -> Json:
+        people = self._world.people.values()
+        return {
+            "people": [vars(each) | {"outsider": each.team != TEAM} for each in people],
+            "bot": {"id": BOT_USER, "name": BOT_NAME},
+            "channels": [vars(each) for each in self._slack.workspace.channels.values()],
+        }
+
+    async def _clock(self) -> Json:
+        return {"now": self._world.clock.now()}
+
+    async def _faults(self) -> Json:
+        faults = self._world.faults
+        return {
+            "faults": [
+                {"name": name, "description": description, "on": name in faults}
+                for name, description in faults.known.items()
+            ]
+        }
+
+    async def _outside(self) -> Json:
+        return {**self._zinc.report(), **self._link.report()}
+
+    async def _ledger(self) -> Json:
+        if not self._read_ledger:
+            raise Impossible(404, "This sandbox runs without the app, so it has no ledger.")
+        return await run_in_threadpool(self._read_ledger)
+
+
+def _get(name: str, read: Callable[[], Awaitable[Json]]) -> Route:
+    return _route("GET", name, lambda _: read())
+
+
+def _post(name: str, shape: type[Body], act: Callable[[Body], Awaitable[Json]]) -> Route:
+    async def handle(request: Request) -> Json:
+        own_origin = f"http://{request.headers['host']}"
+        if request.headers.get("origin", own_origin) != own_origin:
+            raise Impossible(403, "Pages from other origins cannot control the sandbox.")
+        content = b""
+        async for chunk in request.stream():
+            content += chunk
+            if len(content) > BODY_LIMIT_BYTES:
+                raise Impossible(413, f"The body is over {BODY_LIMIT_BYTES} bytes.")
+        try:
+            body = shape.model_validate_json(content)
+        except ValidationError as error:
+            causes = (
+                f"{'.'.join(map(str, each['loc'])) or 'body'}: {each['msg']}"
+                for each in error.errors()
+            )
+            raise Impossible(400, "; ".join(causes)) from None
+        return await act(body)
+
+    return _route("POST", name, handle)
+
+
+def _route(method: str, name: str, handle: Callable[[Request], Awaitable[Json]]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        try:
+            return JSONResponse(await handle(request), headers={"Cache-Control": "no-store"})
+        except Impossible as refusal:
+            return JSONResponse({"ok": False, "error": str(refusal)}, refusal.status)
+
+    return Route(f"/sandbox/{name}", endpoint, methods=[method])

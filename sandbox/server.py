@@ -1,0 +1,111 @@
+"""All the stand-ins, the control API and the demo's page, on one loopback port."""
+
+import asyncio
+import socket
+import threading
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
+
+from sandbox import page
+from sandbox.control import Control, LedgerReader
+from sandbox.link import Link
+from sandbox.model import Model
+from sandbox.slack import LOOPBACK, Slack
+from sandbox.world import Clock, World
+from sandbox.zinc import Zinc
+
+SERVICES = ("/slack/api/", "/link/", "/zinc/", "/openai/")
+START_SECONDS = 30
+# Slack's SDK can close its socket only between frames, so frequent pings let an app stop quickly.
+PING_SECONDS = 0.2
+
+
+class Sandbox:
+    def __init__(
+        self, port: int = 0, clock: Clock | None = None, ledger: LedgerReader | None = None
+    ) -> None:
+        self._listener = socket.create_server(("127.0.0.1", port))
+        # asyncio leaves Nagle's algorithm on for a socket it did not make: 40 ms on every reply.
+        self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+        self.world = World(self.url, clock or Clock())
+        self.slack = Slack(self.world)
+        self.link = Link(self.world)
+        self.zinc = Zinc(self.world, self.link)
+        self.model = Model(self.world)
+        control = Control(self.world, self.slack, self.link, self.zinc, ledger)
+        self._app = Starlette(
+            routes=[
+                *control.routes,
+                *self.slack.routes,
+                *self.link.routes,
+                *self.zinc.routes,
+                *self.model.routes,
+                *page.routes,
+            ],
+            middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK)],
+        )
+        self._server = AbruptServer(
+            uvicorn.Config(
+                self._serve,
+                interface="asgi3",
+                lifespan="off",
+                log_config=None,
+                log_level="warning",
+                access_log=False,
+                timeout_keep_alive=120,
+                ws_ping_interval=PING_SECONDS,
+                ws_ping_timeout=None,
+            )
+        )
+        self._thread = threading.Thread(
+            target=self._server.run, args=([self._listener],), name="sandbox", daemon=True
+        )
+
+    def start(self) -> None:
+        self._thread.start()
+        if not self._server.listening.wait(START_SECONDS):
+            raise RuntimeError(f"The sandbox did not start at {self.url}.")
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+        if self._thread.is_alive():
+            self._thread.join()
+        self._listener.close()
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            if self.world.latency_seconds and scope["path"].startswith(SERVICES):
+                await asyncio.sleep(self.world.latency_seconds)
+            await self._app(scope, receive, send)
+        except ClientDisconnect:
+            pass
+        except asyncio.CancelledError:
+            if not self._server.should_exit:
+                raise
+
+
+class AbruptServer(uvicorn.Server):
+    """Stops without waiting for open calls, some of which wait half a minute for the app."""
+
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.listening = threading.Event()
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self.listening.set()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for server in self.servers:
+            server.close()
+        for connection in list(self.server_state.connections):
+            connection.shutdown()
+            connection.transport.abort()
+        # The connections close on the loop's next turn; then the loop cancels what is left.
+        await asyncio.sleep(0)

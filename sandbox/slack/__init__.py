@@ -1,0 +1,92 @@
+"""A stand-in for one Slack workspace with the app installed."""
+
+import secrets
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from starlette.routing import BaseRoute, Route, WebSocketRoute
+
+from sandbox.slack.api import CONNECT, Scopes, WebApi
+from sandbox.slack.chat import Chat, ResponseUrls
+from sandbox.slack.delivery import Delivery
+from sandbox.slack.directory import Directory
+from sandbox.slack.events import Events
+from sandbox.slack.interactions import Interactions
+from sandbox.slack.views import Views
+from sandbox.slack.workspace import Workspace
+from sandbox.world import World
+
+LOOPBACK = ("127.0.0.1", "localhost")
+FAULTS = {
+    "slack_rate_limit": "Slack throttles every third call; a retry gets through.",
+    "slack_lost_post": "Once: a message is posted, but Slack answers fatal_error.",
+    "slack_image_fails": "Slack cannot fetch pictures, and refuses messages that have one.",
+    "slack_down": "Slack answers every call with a 503.",
+}
+
+
+class Slack:
+    def __init__(self, world: World) -> None:
+        world.faults.declare(**FAULTS)
+        self.signing_secret = secrets.token_hex(16)
+        self.workspace = workspace = Workspace(world)
+        self.views = views = Views(world)
+        self.delivery = delivery = Delivery(world.url, self.signing_secret)
+        self._scopes = scopes = Scopes()
+        self._directory = directory = Directory(workspace)
+        chat, response_urls = Chat(workspace), ResponseUrls(workspace)
+        self.events = Events(workspace, views, delivery, scopes)
+        self.interactions = Interactions(workspace, views, delivery, response_urls, scopes)
+        api = WebApi(
+            world,
+            scopes,
+            {
+                CONNECT: (delivery.open_connection, None),
+                "auth.test": (directory.identity, None),
+                "chat.delete": (chat.delete, "chat:write"),
+                "chat.getPermalink": (chat.permalink, None),
+                "chat.postEphemeral": (chat.post_ephemeral, "chat:write"),
+                "chat.postMessage": (chat.post, "chat:write"),
+                "chat.update": (chat.update, "chat:write"),
+                "conversations.history": (directory.history, "*:history"),
+                "conversations.info": (directory.conversation, "*:read"),
+                "conversations.open": (directory.open_conversation, "im:write"),
+                "conversations.replies": (directory.replies, "*:history"),
+                "usergroups.users.list": (directory.group_members, "usergroups:read"),
+                "users.info": (directory.user, "users:read"),
+                "views.open": (views.open, None),
+                "views.publish": (views.publish, None),
+                "views.push": (views.push, None),
+                "views.update": (views.update, None),
+            },
+        )
+        self.bot_token, self.app_token, self.calls = api.bot_token, api.app_token, api.calls
+        self.scopes_used = scopes.used
+        self.routes: list[BaseRoute] = [
+            Route("/slack/api/{method}", api.serve, methods=["GET", "POST"]),
+            Route("/slack/respond/{key}", response_urls.serve, methods=["POST"]),
+            WebSocketRoute("/slack/socket", delivery.serve_socket),
+        ]
+
+    @property
+    def scopes(self) -> set[str]:
+        """What the bot token may do. They also decide which events and commands are sent."""
+        return self._scopes.granted
+
+    @scopes.setter
+    def scopes(self, scopes: Iterable[str]) -> None:
+        self._scopes.granted = set(scopes)
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        return self._directory.groups
+
+    @groups.setter
+    def groups(self, groups: dict[str, list[str]]) -> None:
+        self._directory.groups = groups
+
+    def deliver_to(self, url: str | None) -> None:
+        """Sends everything to this request URL from now on. None goes back to Socket Mode."""
+        if url and (urlsplit(url).scheme != "http" or urlsplit(url).hostname not in LOOPBACK):
+            raise ValueError(f"The sandbox delivers only to http:// on loopback, not to {url}.")
+        self.delivery.request_url = url

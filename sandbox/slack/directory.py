@@ -1,0 +1,127 @@
+"""The Web API's methods for looking up conversations, people and groups."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from sandbox.slack.wire import APP, BOT, BOT_NAME, BOT_USER, DOMAIN, ApiError, Json
+from sandbox.slack.workspace import Channel, Message, Workspace
+from sandbox.world import TEAM, Person
+
+THE_BOT = Person(BOT_USER, BOT_NAME, "the app", bot=True)
+
+
+class Directory:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._world = workspace.world
+        self.groups = {"SAPPROVERS": ["UAPPROVER"], "SFINANCE": ["UFINANCE"]}
+
+    def identity(self, _: Json) -> Json:
+        return {
+            "url": f"{self._world.url}/",
+            "team": DOMAIN.title(),
+            "team_id": TEAM,
+            "user": BOT_NAME.lower(),
+            "user_id": BOT_USER,
+            "bot_id": BOT,
+            "is_enterprise_install": False,
+        }
+
+    def user(self, arguments: Json) -> Json:
+        person = (self._world.people | {BOT_USER: THE_BOT}).get(arguments.get("user", ""))
+        if not person:
+            raise ApiError("user_not_found")
+        profile = {"real_name": person.name, "display_name": person.name, "team": person.team}
+        user: Json = {
+            "id": person.id,
+            "team_id": person.team,
+            "name": person.name.lower(),
+            "deleted": person.deleted,
+            "is_bot": person.bot,
+            "is_app_user": False,
+            "profile": profile | ({"api_app_id": APP} if person is THE_BOT else {}),
+        }
+        if person.team != TEAM:
+            user["is_stranger"] = True
+        elif not person.deleted:
+            local = datetime.fromtimestamp(self._world.clock.now(), ZoneInfo(person.time_zone))
+            offset = local.utcoffset()
+            user |= {
+                "real_name": person.name,
+                "is_admin": False,
+                "is_restricted": person.guest,
+                "is_ultra_restricted": False,
+                "tz": person.time_zone,
+                "tz_label": local.tzname(),
+                "tz_offset": int(offset.total_seconds()) if offset else 0,
+            }
+        return {"user": user}
+
+    def group_members(self, arguments: Json) -> Json:
+        if arguments.get("usergroup") not in self.groups:
+            raise ApiError("no_such_subteam")
+        return {"users": list(self.groups[arguments["usergroup"]])}
+
+    def open_conversation(self, arguments: Json) -> Json:
+        person = self._world.people.get(arguments.get("users", ""))
+        if not person:
+            raise ApiError("user_not_found")
+        if person.deleted:
+            raise ApiError("user_disabled")
+        return {"channel": {"id": self._workspace.direct(person.id).id}}
+
+    def conversation(self, arguments: Json) -> Json:
+        channel = self._channel(arguments)
+        common = {"id": channel.id, "is_im": bool(channel.partner), "is_archived": channel.archived}
+        if channel.partner:
+            return {"channel": common | {"user": channel.partner}}
+        shared = dict.fromkeys(("is_shared", "is_ext_shared"), channel.externally_shared)
+        details = {"name": channel.name, "is_channel": True, "is_private": False}
+        return {"channel": common | shared | details | {"is_member": channel.has_bot}}
+
+    def history(self, arguments: Json) -> Json:
+        messages = self._readable(arguments)
+        top_level = [each for each in reversed(messages) if not each.thread_ts]
+        return _page(top_level, messages, arguments)
+
+    def replies(self, arguments: Json) -> Json:
+        messages = self._readable(arguments)
+        ts = arguments.get("ts")
+        thread = [each for each in messages if ts and ts in (each.ts, each.thread_ts)]
+        if not thread:
+            raise ApiError("thread_not_found")
+        return _page(thread, messages, arguments)
+
+    def _channel(self, arguments: Json) -> Channel:
+        channel = self._workspace.channel(arguments.get("channel", ""))
+        if not channel:
+            raise ApiError("channel_not_found")
+        return channel
+
+    def _readable(self, arguments: Json) -> list[Message]:
+        channel = self._channel(arguments)
+        if not channel.has_bot:
+            raise ApiError("not_in_channel")
+        return self._workspace.lasting(channel)
+
+
+def _page(messages: list[Message], channel: list[Message], arguments: Json) -> Json:
+    def is_set(name: str) -> bool:
+        return arguments.get(name) in (True, "1", "true")
+
+    try:
+        oldest, latest = float(arguments.get("oldest", 0)), float(arguments.get("latest", "inf"))
+        start, limit = int(arguments.get("cursor") or 0), int(arguments.get("limit") or 100)
+    except (TypeError, ValueError):
+        raise ApiError("invalid_arguments") from None
+    edges = (oldest, latest) if is_set("inclusive") else ()
+    within = [m for m in messages if oldest < float(m.ts) < latest or float(m.ts) in edges]
+    page = []
+    for message in within[start : start + limit]:
+        shown = message.for_app(is_set("include_all_metadata"))
+        if replies := sum(each.thread_ts == message.ts for each in channel):
+            shown |= {"thread_ts": message.ts, "reply_count": replies}
+        page.append(shown)
+    has_more = start + limit < len(within)
+    cursor = {"next_cursor": str(start + limit) if has_more else ""}
+    return {"messages": page, "has_more": has_more, "response_metadata": cursor}

@@ -1,0 +1,95 @@
+"""What a person has put in a form: its `state.values`, and what Slack checks before sending."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from sandbox.slack.blocks import controls
+from sandbox.slack.wire import Impossible, Json
+
+TYPED = ("plain_text_input", "number_input")
+STATELESS = ("button", "overflow")
+
+
+def fill(blocks: list[Json], given: Json) -> Json:
+    """`given` is keyed by block or action id. Other fields keep their initial values."""
+    state: Json = {}
+    unused = set(given)
+    for block, element in controls(blocks):
+        if element["type"] in STATELESS:
+            continue
+        block_id, action_id = block["block_id"], element["action_id"]
+        key = block_id if block_id in given else action_id
+        unused.discard(key)
+        value = given.get(key, _initial(element))
+        if isinstance(value, dict) and action_id in value:
+            value = value[action_id]
+        state.setdefault(block_id, {})[action_id] = field_state(element, value)
+    if unused:
+        raise Impossible(400, f"No field is called {min(unused)}. There are: {', '.join(state)}.")
+    return state
+
+
+def field_state(element: Json, value: Any) -> Json:
+    kind, value = element["type"], _plain(value)
+    blank = value is None or value == ""
+    if kind in TYPED:
+        return {"type": kind, "value": None if blank else str(value)}
+    if kind == "checkboxes":
+        chosen = [] if blank else value if isinstance(value, list) else [value]
+        return {"type": kind, "selected_options": [_option(element, each) for each in chosen]}
+    return {"type": kind, "selected_option": None if blank else _option(element, value)}
+
+
+def problems(blocks: list[Json], state: Json) -> dict[str, str]:
+    found = {}
+    for block, element in controls(blocks):
+        if block["type"] == "input":
+            value = _plain(state[block["block_id"]][element["action_id"]])
+            if value:
+                problem = _problem(element, value)
+            else:
+                problem = None if block.get("optional") else "Please complete this required field."
+            if problem:
+                found[block["block_id"]] = problem
+    return found
+
+
+def _problem(element: Json, value: str) -> str | None:
+    if element["type"] == "plain_text_input":
+        shortest, longest = element.get("min_length", 0), element.get("max_length", 3000)
+        if not shortest <= len(value) <= longest:
+            return f"Enter between {shortest} and {longest} characters."
+    if element["type"] == "number_input":
+        if not re.fullmatch(r"-?([0-9]*\.)?[0-9]+", value):
+            return "Enter a number."
+        if "." in value and not element["is_decimal_allowed"]:
+            return "Enter a whole number."
+        if Decimal(value) < Decimal(element.get("min_value", "-inf")):
+            return f"Enter {element['min_value']} or more."
+        if Decimal(value) > Decimal(element.get("max_value", "inf")):
+            return f"Enter {element['max_value']} or less."
+    return None
+
+
+def _initial(element: Json) -> Any:
+    names = ("initial_value", "initial_option", "initial_options")
+    return next((element[name] for name in names if name in element), None)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(each) for each in value]
+    if isinstance(value, dict):
+        names = ("value", "selected_option", "selected_options")
+        return next((_plain(value[name]) for name in names if name in value), None)
+    return value
+
+
+def _option(element: Json, value: Any) -> Json:
+    options: dict[str, Json] = {option["value"]: option for option in element["options"]}
+    if str(value) not in options:
+        raise Impossible(
+            400, f"{element['action_id']} has no option {value}. It has: {', '.join(options)}."
+        )
+    return options[str(value)]
