@@ -1,0 +1,126 @@
+"""The job that moves a purchase on: re-read it, take its state's step, and set the next timer."""
+
+from collections.abc import Callable
+
+from bot.logs import log
+from bot.messages import Said, known, said
+from bot.purchase import endings, following, funding, gathering, paying, reconciling
+from bot.purchase.desk import Desk
+from bot.purchase.jobs import Job, TryLater
+from bot.purchase.notices import Audience
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import ENDS, State
+from bot.purchase.store import Overtaken
+from commerce.merchant import MerchantUnavailable
+from ledger import exceptions
+from ledger.canonical import now
+from ledger.database import Transaction
+from ledger.entry import JournalDamaged
+from ledger.record import Record
+from payments.rail import RailUnavailable
+
+# A step returns the seconds until it should run again. With None, only a change wakes it.
+Step = Callable[[Desk, Purchase, Record], float | None]
+
+STEPS: dict[State, Step] = {
+    State.GATHERING: gathering.gather,
+    State.FUNDING: funding.fund,
+    State.SUBMITTING: paying.resume,
+    State.UNKNOWN: reconciling.reconcile,
+    State.SUBMITTED: following.follow_order,
+    State.PLACED: following.follow_order,
+    State.SETTLED: following.follow_refund,
+    **dict.fromkeys(ENDS, following.follow_refund),
+}
+EXPIRING = (State.REVIEW, State.APPROVED, State.FUNDING)
+# A job stays short. The save that ends its last step has queued the next job anyway.
+STEPS_A_JOB = 8
+
+
+def advance(desk: Desk, job: Job) -> None:
+    if not desk.store.is_due(job):
+        return
+    for _ in range(STEPS_A_JOB):
+        purchase = desk.store.get(job.subject)
+        if purchase is None:
+            return
+        version = purchase.version
+        try:
+            wait_seconds = _step(desk, purchase)
+        except Overtaken:
+            continue
+        except JournalDamaged as damage:
+            with desk.database.write() as transaction:
+                report_damage(desk, transaction, damage, Audience.thread_of(purchase))
+            raise TryLater(f"the journal is damaged: {damage}") from None
+        with desk.database.write() as transaction:
+            if desk.store.lock(transaction, purchase.id).version == version:
+                if wait_seconds is not None:
+                    desk.store.wake(transaction, purchase.id, wait_seconds)
+                return
+
+
+def report_damage(
+    desk: Desk, transaction: Transaction, damage: JournalDamaged, audience: Audience
+) -> None:
+    once = f"damage:{damage.seq}:{audience.channel}:{audience.thread}:{audience.person}"
+    desk.notices.tell(transaction, audience, said("notice.ledger_damaged"), once=once)
+    line = said("finance.ledger_damaged", seq=damage.seq)
+    _tell_finance(desk, transaction, f"damage:{damage.seq}", line)
+
+
+def _step(desk: Desk, purchase: Purchase) -> float | None:
+    record = desk.record(purchase.id)
+    waits = [_withdraw_stale_requests(desk, purchase, record)]
+    _announce_exceptions(desk, record)
+    if purchase.state in EXPIRING:
+        left_seconds = (record.intent.expires_at - now()).total_seconds()
+        if left_seconds <= 0:
+            with desk.store.commit(purchase) as transaction:
+                why = said("ending.expired")
+                endings.end_unsent(desk, transaction, purchase, State.EXPIRED, why)
+            return None
+        waits.append(left_seconds)
+    try:
+        if step := STEPS.get(purchase.state):
+            waits.append(step(desk, purchase, record))
+    except (MerchantUnavailable, RailUnavailable) as error:
+        log.warning("service.unavailable", why=str(error))
+        service = "merchant" if isinstance(error, MerchantUnavailable) else "provider"
+        _note_trouble(desk, purchase.id, said(f"trouble.{service}"))
+        waits.append(desk.next_poll_seconds(purchase.since))
+    return min((wait for wait in waits if wait is not None), default=None)
+
+
+def _withdraw_stale_requests(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+    try:
+        desk.rail.withdraw(purchase.id, keep=record.intent_hash if record.current else None)
+    except RailUnavailable:
+        return desk.next_poll_seconds(purchase.since)
+    return None
+
+
+def _note_trouble(desk: Desk, purchase_id: str, trouble: Said) -> None:
+    purchase = desk.store.get(purchase_id)
+    if purchase and purchase.trouble != trouble:
+        with desk.store.commit(purchase):
+            purchase.trouble = trouble
+
+
+def _announce_exceptions(desk: Desk, record: Record) -> None:
+    for entry in exceptions.still_open(record):
+        key = f"exception.{entry.data['kind']}"
+        what = said(key if known(key) else "exception.other")
+        line = said("finance.exception", purchase=record.purchase, what=what)
+        with desk.database.write() as transaction:
+            _tell_finance(desk, transaction, f"exception:{entry.seq}", line)
+
+
+def _tell_finance(desk: Desk, transaction: Transaction, once: str, line: Said) -> None:
+    finance = desk.settings.finance
+    audiences = [Audience(person=member) for member in finance.members]
+    if finance.channel:
+        first = finance.members[0] if finance.members else ""
+        audiences = [Audience(person=first, channel=finance.channel, visibility="public")]
+    for audience in audiences:
+        desk.notices.tell(transaction, audience, line, once=f"{once}:{audience.person}")

@@ -1,0 +1,41 @@
+"""The purchasing desk: everything that a step of a purchase works with."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.purchase.jobs import Jobs
+from bot.purchase.notices import Notices
+from bot.purchase.store import Store
+from bot.settings import Settings
+from commerce.merchant import Merchant
+from ledger.canonical import now
+from ledger.database import Database
+from ledger.journal import Journal
+from ledger.record import Record
+from payments.link.wallets import Wallets
+from payments.rail import Rail
+
+# A wait is polled at a tenth of its age, so a long one costs few calls and is noticed in proportion.
+BACK_OFF = 10
+
+
+@dataclass(frozen=True)
+class Desk:
+    settings: Settings
+    database: Database
+    journal: Journal
+    jobs: Jobs
+    store: Store
+    notices: Notices
+    merchant: Merchant
+    rail: Rail
+    wallets: Wallets
+
+    def record(self, purchase_id: str) -> Record:
+        with self.database.read() as connection:
+            return self.journal.record(connection, purchase_id)
+
+    def next_poll_seconds(self, waiting_since: datetime) -> float:
+        jobs = self.settings.jobs
+        age_seconds = (now() - waiting_since).total_seconds()
+        return max(jobs.poll_seconds, min(age_seconds / BACK_OFF, jobs.longest_poll_seconds))

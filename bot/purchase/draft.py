@@ -1,0 +1,98 @@
+"""The cart while it is still wishes: what was asked for, what was found, what is unclear."""
+
+import secrets
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from bot.dialogue.request import Budget, Item, Question, Request, Sort
+from bot.messages import Said
+from commerce.listing import Listing
+from commerce.matching import Check
+
+
+class Alternative(BaseModel):
+    product_id: str
+    exact: bool
+
+
+class Want(BaseModel):
+    """One line. Search results are kept, so that a correction need not pay for new ones."""
+
+    item: Item
+    preferred_brand: str | None = None
+    searched: list[str] = []
+    listings: list[Listing] = []
+    # When each product's page was last read.
+    read_at: dict[str, datetime] = {}
+    chosen: str | None = None
+    # The person picked `chosen` themselves, so it stands even if it is a near miss.
+    picked: bool = False
+    cheaper_than: Listing | None = None
+    # How many of the chosen product that makes, and what the card says of it.
+    count: int = 1
+    pack_size: int | None = None
+    checks: list[Check] = []
+    alternatives: list[Alternative] = []
+
+    def listing(self, product_id: str | None) -> Listing | None:
+        return next((one for one in self.listings if one.product_id == product_id), None)
+
+    def keep(self, listing: Listing) -> None:
+        others = [one for one in self.listings if one.product_id != listing.product_id]
+        self.listings = [*others, listing]
+
+    def unchoose(self) -> None:
+        self.chosen, self.picked = None, False
+
+
+class Choice(BaseModel):
+    """A button under a question, and the field that it sets."""
+
+    label: Said
+    field: Literal[
+        "quantity", "budget", "currency", "per", "people", "deadline", "conflict",
+        "product", "remove", "office", "correction",
+    ]  # fmt: skip
+    value: str = ""
+    line: int = 0
+
+
+class Ask(BaseModel):
+    id: str = Field(default_factory=lambda: secrets.token_hex(4))
+    question: Said
+    choices: list[Choice] = []
+    # How the reader should take a bare answer, such as "3".
+    expects: Question | None = None
+    # A correction that waits to be told which line it is for.
+    pending: Request | None = None
+
+
+class Wishes(BaseModel):
+    wants: list[Want] = []
+    budget: Budget | None = None
+    # Set by hand in the form, where Earmark would otherwise propose one.
+    ceiling: int | None = None
+    deadline: datetime | None = None
+    sort: Sort | None = None
+    merchant: str | None = None
+    purpose: str | None = None
+    office: str | None = None
+
+    def total_budget(self) -> int | None:
+        if self.budget is None:
+            return None
+        units = sum(want.item.quantity for want in self.wants)
+        times = {"total": 1, "item": units, "person": self.budget.people or 1}
+        return self.budget.amount * times[self.budget.per]
+
+
+class Draft(Wishes):
+    questions: list[Question] = []
+    ask: Ask | None = None
+    searched: bool = False
+    # Remarks for the card, such as a preference that was used.
+    remarks: list[Said] = []
+    # The wishes before each correction, for "forget what I said".
+    earlier: list[Wishes] = []

@@ -1,0 +1,56 @@
+"""Leaving the forward path: back to gathering for a new revision, or to an end."""
+
+from bot.messages import Said, said
+from bot.purchase.desk import Desk
+from bot.purchase.notices import Refused
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import ENDS, UNSENT, State
+from ledger import approvals, authorization
+from ledger.database import Transaction
+from ledger.entry import SYSTEM
+
+
+def take_back(desk: Desk, transaction: Transaction, purchase: Purchase) -> None:
+    """Make sure that nothing has been sent and nothing now can be, or refuse."""
+    if purchase.state in ENDS:
+        raise Refused(said("refused.ended"))
+    unsent = purchase.state in UNSENT or purchase.state == State.SUBMITTING
+    if not unsent or not authorization.void(desk.journal, transaction, purchase.id):
+        raise Refused(said("refused.already_sent"))
+
+
+def revise(desk: Desk, transaction: Transaction, purchase: Purchase, actor: str = SYSTEM) -> None:
+    """Void this revision's approvals and hold. The next step quotes the draft again."""
+    take_back(desk, transaction, purchase)
+    approvals.supersede(desk.journal, transaction, purchase.id, actor)
+    purchase.move(State.GATHERING)
+    purchase.attempt, purchase.funding = 0, None
+    purchase.draft.ask, purchase.draft.searched = None, False
+
+
+def end_unsent(
+    desk: Desk,
+    transaction: Transaction,
+    purchase: Purchase,
+    state: State,
+    why: Said,
+    actor: str = SYSTEM,
+) -> None:
+    take_back(desk, transaction, purchase)
+    end(desk, transaction, purchase, state, why, actor)
+
+
+def end(
+    desk: Desk,
+    transaction: Transaction,
+    purchase: Purchase,
+    state: State,
+    why: Said,
+    actor: str = SYSTEM,
+) -> None:
+    """The caller has the evidence that nothing was bought."""
+    reason = why.key.rpartition(".")[2]
+    approvals.end(desk.journal, transaction, purchase.id, state.value, reason, actor)
+    purchase.move(state)
+    purchase.ending, purchase.ended_by, purchase.funding = why, actor, None
+    purchase.draft.ask = None

@@ -1,0 +1,42 @@
+"""From approved to ready to pay: the payer's own say, in their wallet."""
+
+from bot.messages import said
+from bot.purchase import endings, paying
+from bot.purchase.desk import Desk
+from bot.purchase.notices import Audience, Button
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import State
+from ledger.record import Record
+from payments.rail import Funding
+
+# Someone is at their wallet, waiting, so this poll does not back off far.
+LONGEST_POLL_SECONDS = 10
+
+
+def fund(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+    funding = desk.rail.fund(record.intent, str(record.intent_hash), purchase.attempt)
+    if funding.status == "ready":
+        return paying.submit(desk, purchase, record)
+    if funding.status == "waiting" and purchase.funding and not funding.url:
+        # Link need not repeat the page's address on every read.
+        funding = purchase.funding
+    if funding != purchase.funding or purchase.trouble:
+        _changed(desk, purchase, funding)
+    return min(desk.next_poll_seconds(purchase.since), LONGEST_POLL_SECONDS)
+
+
+def _changed(desk: Desk, purchase: Purchase, funding: Funding) -> None:
+    with desk.store.commit(purchase) as transaction:
+        purchase.funding, purchase.trouble = funding, None
+        here = Audience.thread_of(purchase).privately()
+        once = f"funding:{purchase.id}:{purchase.revision}:{purchase.attempt}:{funding.status}"
+        if funding.status == "denied":
+            why = said("ending.wallet_denied")
+            endings.end_unsent(desk, transaction, purchase, State.DENIED, why, purchase.requester)
+        elif funding.status not in ("waiting", "action"):
+            purchase.move(State.APPROVED)
+        elif funding.url:
+            label = said("button.open_link")
+            button = Button(label=label, action="open_link", url=funding.url, primary=True)
+            line = said(f"nudge.{funding.status}")
+            desk.notices.tell(transaction, here, line, buttons=(button,), once=once)

@@ -1,0 +1,82 @@
+"""Things to tell people, stored with the change that they are about and delivered afterwards."""
+
+import secrets
+from typing import Literal
+
+from bot.dialogue.request import Language
+from bot.messages import Said
+from bot.purchase.jobs import Job, Jobs
+from bot.purchase.purchase import Purchase
+from bot.purchase.tables import notices
+from ledger.canonical import Value, now, timestamp
+from ledger.database import Transaction
+
+NOTICE = "notice"
+
+
+class Button(Value):
+    label: Said
+    action: str
+    value: str | None = None
+    url: str | None = None
+    primary: bool = False
+
+
+class Audience(Value):
+    """Who is told, and where. With no channel it is a direct message."""
+
+    person: str
+    channel: str | None = None
+    thread: str | None = None
+    language: Language = "en"
+    # private: only `person` sees it. public: everyone in the channel does.
+    visibility: Literal["private", "public"] = "private"
+
+    @classmethod
+    def thread_of(cls, purchase: Purchase) -> "Audience":
+        return cls(
+            person=purchase.requester,
+            channel=purchase.channel,
+            thread=purchase.thread,
+            language=purchase.language,
+            visibility="public",
+        )
+
+    def privately(self) -> "Audience":
+        return self.model_copy(update={"visibility": "private"})
+
+    def directly(self) -> "Audience":
+        return Audience(person=self.person, language=self.language)
+
+
+class Notice(Value):
+    audience: Audience
+    lines: tuple[Said, ...]
+    buttons: tuple[Button, ...] = ()
+
+
+class Refused(Exception):
+    """A person asked for something that cannot be done. Nothing changes, and they are told why."""
+
+    def __init__(self, why: Said, *buttons: Button) -> None:
+        super().__init__(why.key)
+        self.why, self.buttons = why, buttons
+
+
+class Notices:
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs = jobs
+
+    def tell(
+        self,
+        transaction: Transaction,
+        audience: Audience,
+        *lines: Said,
+        buttons: tuple[Button, ...] = (),
+        once: str | None = None,
+    ) -> None:
+        """Of several notices with the same `once`, only the first is sent."""
+        notice_id = once or secrets.token_hex(12)
+        body = Notice(audience=audience, lines=lines, buttons=buttons).model_dump_json()
+        if transaction.insert_new(notices, id=notice_id, created_at=timestamp(now()), body=body):
+            self._jobs.enqueue(transaction, Job(NOTICE, notice_id))

@@ -1,0 +1,115 @@
+"""Sending the order and its payment, at most once.
+
+The gate releases one authorization; redeeming it is committed before any byte leaves. From then
+on, Earmark only ever asks what happened. See `reconciling`.
+"""
+
+from bot.messages import people, said
+from bot.purchase import endings, reconciling
+from bot.purchase.desk import Desk
+from bot.purchase.notices import Audience
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import State
+from commerce.merchant import MerchantRefused, Pass
+from ledger import authorization as authorizations
+from ledger.authorization import Authorization
+from ledger.canonical import now
+from ledger.cart import Order
+from ledger.database import Transaction
+from ledger.record import Record
+from payments import gate
+
+
+class NotSent(Exception):
+    """The purchase has gone elsewhere, and the order must not be sent."""
+
+
+def resume(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+    """Pick up after a crash or a hold-up that came after the release."""
+    with desk.database.read() as connection:
+        released = authorizations.live(desk.journal, connection, purchase.id)
+    if released and released.sent:
+        return reconciling.reconcile(desk, purchase, record)
+    if released and now() < released.send_by:
+        return submit(desk, purchase, record)
+    with desk.store.commit(purchase) as transaction:
+        _quote_again(desk, transaction, purchase)
+    return None
+
+
+def submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+    intent, intent_hash = record.intent, str(record.intent_hash)
+
+    def pay(order: Order, request: bytes) -> Pass:
+        released = _release(desk, purchase, intent_hash, order, request)
+        credential = desk.rail.credential(intent, released)
+        if intent.mode == "test":
+            with desk.store.commit(purchase) as transaction:
+                why = said("ending.test_finished")
+                endings.end_unsent(desk, transaction, purchase, State.CANCELLED, why)
+            raise NotSent
+        with desk.database.write() as transaction:
+            if not authorizations.redeem(desk.journal, transaction, released):
+                raise NotSent
+        return Pass(released, credential)
+
+    address = desk.settings.office(intent.address_label)
+    if address is None:
+        with desk.store.commit(purchase) as transaction:
+            _quote_again(desk, transaction, purchase)
+        return None
+    try:
+        outcome = desk.merchant.place(intent, intent_hash, address, pay)
+    except NotSent:
+        return desk.settings.jobs.poll_seconds
+    except MerchantRefused as refusal:
+        with desk.store.commit(purchase) as transaction:
+            why = said("ending.merchant_refused", code=refusal.code)
+            endings.end_unsent(desk, transaction, purchase, State.FAILED, why)
+        return None
+    reconciling.conclude(desk, purchase.id, outcome)
+    return None
+
+
+def _release(
+    desk: Desk, purchase: Purchase, intent_hash: str, order: Order, request: bytes
+) -> Authorization:
+    if purchase.state == State.SUBMITTING:
+        # Released earlier and not yet sent. It stands only for the very same order.
+        with desk.database.read() as connection:
+            earlier = authorizations.live(desk.journal, connection, purchase.id)
+        if earlier and _same(desk.record(purchase.id), earlier, order, request):
+            return earlier
+        with desk.store.commit(purchase) as transaction:
+            _quote_again(desk, transaction, purchase)
+        raise NotSent
+    with desk.store.commit(purchase) as transaction:
+        answer = gate.release(desk.journal, transaction, purchase.id, intent_hash, order, request)
+        if isinstance(answer, gate.Refusal):
+            _quote_again(desk, transaction, purchase)
+        else:
+            purchase.move(State.SUBMITTING)
+            purchase.funding = None
+    if isinstance(answer, gate.Refusal):
+        raise NotSent
+    return answer
+
+
+def _same(record: Record, released: Authorization, order: Order, request: bytes) -> bool:
+    """The estimate of delivery moves with the clock, so it is left out."""
+    before = Order.model_validate((record.last("authorization.released") or {})["order"])
+    undated = {"arrives_by": None}
+    same_order = before.model_copy(update=undated) == order.model_copy(update=undated)
+    return same_order and released.request == request
+
+
+def _quote_again(desk: Desk, transaction: Transaction, purchase: Purchase) -> None:
+    record = desk.journal.record(transaction.connection, purchase.id)
+    if now() >= record.intent.expires_at:
+        endings.end_unsent(desk, transaction, purchase, State.EXPIRED, said("ending.expired"))
+        return
+    endings.revise(desk, transaction, purchase)
+    line = said("notice.approve_again", requester=people(purchase.requester))
+    desk.notices.tell(transaction, Audience.thread_of(purchase), line)
+    for want in purchase.draft.wants:
+        want.read_at, want.picked = {}, False

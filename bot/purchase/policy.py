@@ -1,0 +1,37 @@
+"""Who must approve, and the most that may be charged."""
+
+from bot.settings import PolicySettings
+from ledger.intent import Step
+from ledger.money import to_minor, whole_unit
+
+TAX_ALLOWANCE_PERCENT = 10
+
+
+def approvers(policy: PolicySettings, requester: str, ceiling: int, currency: str) -> list[Step]:
+    steps = [Step(stage=0, any_of=(requester,))]
+    if ceiling > to_minor(policy.self_approve_up_to, currency):
+        others = tuple(person for person in policy.approvers if person != requester)
+        steps.append(Step(stage=1, any_of=others))
+    return steps
+
+
+def tax_allowance(goods: int) -> int:
+    return -(-goods * TAX_ALLOWANCE_PERCENT // 100)
+
+
+def proposed_ceiling(goods: int, shipping: int, fee: int, currency: str) -> int:
+    """The known costs and an allowance for tax, rounded up to a whole unit."""
+    unit = whole_unit(currency)
+    return -(-(goods + shipping + fee + tax_allowance(goods)) // unit) * unit
+
+
+def shares(budget: int, needs: list[tuple[int, int]]) -> list[int]:
+    """Share a budget among orders, each with its (known cost, proposed ceiling).
+
+    Each gets its known cost. What is left is shared in proportion to the allowances wanted.
+    """
+    spare = budget - sum(known for known, _ in needs)
+    wanted = sum(ceiling - known for known, ceiling in needs)
+    if spare >= wanted:
+        return [ceiling for _, ceiling in needs]
+    return [known + (ceiling - known) * spare // wanted for known, ceiling in needs]

@@ -1,0 +1,63 @@
+"""A purchase's working state. What was approved and paid is in the journal, not here."""
+
+import secrets
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from bot.dialogue.request import Language
+from bot.messages import Said
+from bot.purchase.draft import Draft
+from bot.purchase.states import NEXT, IllegalTransition, State
+from ledger.canonical import now
+from payments.rail import Funding
+
+# No letters that are read or heard as others.
+ID_ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
+ID_LENGTH = 8
+
+
+def new_id() -> str:
+    return "P" + "".join(secrets.choice(ID_ALPHABET) for _ in range(ID_LENGTH))
+
+
+class Purchase(BaseModel):
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    id: str = Field(default_factory=new_id)
+    origin: str
+    workspace: str
+    requester: str
+    # Where the conversation is. Only the chat side knows what these two mean.
+    channel: str
+    thread: str | None
+    language: Language
+    time_zone: ZoneInfo
+    family: str = ""
+    claim: int = 0
+    version: int = 0
+    created_at: datetime = Field(default_factory=now)
+
+    state: State = State.GATHERING
+    since: datetime = Field(default_factory=now)
+    revision: int = 0
+    draft: Draft
+
+    # Counts the wallet requests opened for this revision.
+    attempt: int = 0
+    funding: Funding | None = None
+    # The merchant's order id, and the key that reads it, sealed.
+    order_id: str | None = None
+    order_key: str | None = Field(default=None, repr=False)
+
+    # What is holding it up, and why it ended.
+    trouble: Said | None = None
+    ending: Said | None = None
+    ended_by: str | None = None
+    denial_reason: str | None = None
+
+    def move(self, state: State) -> None:
+        if state not in NEXT.get(self.state, ()):
+            raise IllegalTransition(f"{self.state} to {state}")
+        self.state, self.since, self.trouble = state, now(), None

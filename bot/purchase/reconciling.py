@@ -1,0 +1,75 @@
+"""Finding out what became of a payment that was sent. Earmark never pays again to find out."""
+
+from datetime import timedelta
+
+from bot.messages import said
+from bot.purchase import endings, money
+from bot.purchase.desk import Desk
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import State
+from commerce.merchant import Accepted, Unconfirmed
+from ledger import authorization as authorizations
+from ledger import exceptions
+from ledger.canonical import now
+from ledger.record import Record
+from payments.rail import RailUnavailable
+
+# After the send-by time, how long a request that was on its way is given to land.
+LANDING = timedelta(minutes=3)
+UNKNOWN_PAYMENT = "unknown_payment"
+
+
+def conclude(desk: Desk, purchase_id: str, outcome: Accepted | Unconfirmed) -> None:
+    """Store the merchant's answer, whatever else has happened to the purchase meanwhile."""
+    with desk.store.change(purchase_id) as (transaction, purchase):
+        if isinstance(outcome, Unconfirmed):
+            if purchase.state == State.SUBMITTING:
+                data = {"detail": outcome.detail, "order_exists": outcome.exists}
+                desk.journal.append(transaction, "payment.unknown", purchase_id, data)
+                purchase.move(State.UNKNOWN)
+            return
+        purchase.order_id = outcome.order_id
+        purchase.order_key = desk.journal.keys.seal(outcome.key.encode()).decode()
+        found = {"order_id": outcome.order_id}
+        if purchase.state == State.UNKNOWN:
+            desk.journal.append(transaction, "order.found", purchase_id, found)
+            why = "the merchant named the order"
+            exceptions.resolve(desk.journal, transaction, purchase_id, UNKNOWN_PAYMENT, why)
+        if purchase.state in (State.SUBMITTING, State.UNKNOWN):
+            purchase.move(State.SUBMITTED)
+        elif purchase.ending:
+            exceptions.flag(desk.journal, transaction, purchase_id, "order_after_end", found)
+
+
+def reconcile(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+    with desk.database.read() as connection:
+        sent = authorizations.live(desk.journal, connection, purchase.id)
+    if sent is None:
+        return None
+    outcome = desk.merchant.find(sent)
+    if isinstance(outcome, Accepted) or purchase.state == State.SUBMITTING:
+        conclude(desk, purchase.id, outcome)
+        return None
+
+    exists = outcome.exists or (record.last("payment.unknown") or {}).get("order_exists")
+    landed = now() >= sent.send_by + LANDING
+    try:
+        payment = money.follow(desk, purchase, record)
+        if payment.status == "open" and landed and not exists and not payment.action:
+            # Once the request is cancelled its token is dead, and the provider's word is final.
+            desk.rail.withdraw(purchase.id, keep=None)
+            payment = money.follow(desk, purchase, record)
+    except RailUnavailable:
+        payment = None
+
+    if payment and payment.status == "dead" and not exists and not record.charged:
+        with desk.store.commit(purchase) as transaction:
+            authorizations.void(desk.journal, transaction, purchase.id, proof=payment.reference)
+            proof = "the provider shows that nothing was charged"
+            exceptions.resolve(desk.journal, transaction, purchase.id, UNKNOWN_PAYMENT, proof)
+            endings.end(desk, transaction, purchase, State.FAILED, said("ending.not_charged"))
+        return None
+    if landed or exists or record.charged:
+        evidence = {"merchant": outcome.detail, "provider": payment.status if payment else "silent"}
+        money.flag(desk, record, UNKNOWN_PAYMENT, evidence)
+    return desk.next_poll_seconds(purchase.since)

@@ -1,0 +1,110 @@
+"""Loading and saving purchases. Every save queues the next step and a redraw, in one commit."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from bot.logs import log
+from bot.purchase.jobs import Job, Jobs
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import ENDS
+from bot.purchase.tables import purchases
+from ledger.canonical import timestamp
+from ledger.database import Database, Transaction
+
+ADVANCE = "advance"
+DRAW = "draw"
+RECENT = 50
+
+
+class Overtaken(Exception):
+    """Someone changed the purchase while a step was at work. Their change queued the next step."""
+
+
+class Store:
+    def __init__(self, database: Database, jobs: Jobs) -> None:
+        self._database, self._jobs = database, jobs
+
+    def add(self, transaction: Transaction, purchase: Purchase) -> bool:
+        """False if a purchase with this origin exists."""
+        purchase.family = purchase.family or purchase.id
+        row = _row(purchase) | {"wake": ""}
+        if not transaction.insert_new(purchases, **row):
+            taken = select(purchases.c.id).where(purchases.c.origin == purchase.origin)
+            if transaction.connection.scalar(taken) is None:
+                raise RuntimeError("two purchases drew the same id")
+            return False
+        self.save(transaction, purchase)
+        return True
+
+    def save(self, transaction: Transaction, purchase: Purchase) -> None:
+        """For a purchase that this transaction has locked."""
+        purchase.version += 1
+        mine = purchases.c.id == purchase.id
+        transaction.connection.execute(purchases.update().where(mine), _row(purchase))
+        self.wake(transaction, purchase.id)
+        self._jobs.enqueue(transaction, Job(DRAW, purchase.id))
+        fields = {"purchase": purchase.id, "state": purchase.state.value}
+        transaction.after_commit.append(lambda: log.debug("purchase.saved", **fields))
+
+    def wake(self, transaction: Transaction, purchase_id: str, delay_seconds: float = 0) -> None:
+        token = secrets.token_hex(6)
+        mine = purchases.c.id == purchase_id
+        transaction.connection.execute(purchases.update().where(mine), {"wake": token})
+        self._jobs.enqueue(transaction, Job(ADVANCE, purchase_id, token), delay_seconds)
+
+    def lock(self, transaction: Transaction, purchase_id: str) -> Purchase:
+        """Lock a purchase before the journal, never after, so that nothing deadlocks."""
+        query = select(purchases.c.body).where(purchases.c.id == purchase_id).with_for_update()
+        return Purchase.model_validate_json(transaction.connection.execute(query).scalar_one())
+
+    @contextmanager
+    def change(self, purchase_id: str) -> Iterator[tuple[Transaction, Purchase]]:
+        """The purchase as it is now, locked, and saved on the way out."""
+        with self._database.write() as transaction:
+            purchase = self.lock(transaction, purchase_id)
+            yield transaction, purchase
+            self.save(transaction, purchase)
+
+    @contextmanager
+    def commit(self, purchase: Purchase) -> Iterator[Transaction]:
+        """Compare and set: save this copy, unless the purchase has changed since it was read."""
+        with self._database.write() as transaction:
+            if self.lock(transaction, purchase.id).version != purchase.version:
+                raise Overtaken
+            yield transaction
+            self.save(transaction, purchase)
+
+    def get(self, purchase_id: str) -> Purchase | None:
+        with self._database.read() as connection:
+            return next(iter(self.find(connection, purchases.c.id == purchase_id)), None)
+
+    def is_due(self, job: Job) -> bool:
+        query = select(purchases.c.wake).where(purchases.c.id == job.subject)
+        with self._database.read() as connection:
+            return bool(connection.scalar(query) == job.token)
+
+    def find(self, connection: Connection, *conditions: ColumnElement[bool]) -> list[Purchase]:
+        """The most recent matches, newest first."""
+        query = select(purchases.c.body).where(*conditions).order_by(purchases.c.created_at.desc())
+        return [Purchase.model_validate_json(b) for b in connection.scalars(query.limit(RECENT))]
+
+    def claimed_by_others(self, connection: Connection, purchase: Purchase) -> int:
+        """How much of a shared budget the rest of the family has taken."""
+        query = select(func.sum(purchases.c.claim)).where(
+            purchases.c.family == purchase.family,
+            purchases.c.id != purchase.id,
+            purchases.c.state.not_in([state.value for state in ENDS]),
+        )
+        return int(connection.scalar(query) or 0)
+
+
+def _row(purchase: Purchase) -> dict[str, object]:
+    columns = {"id", "origin", "requester", "channel", "thread", "family", "claim", "version"}
+    return purchase.model_dump(include=columns) | {
+        "state": purchase.state.value,
+        "created_at": timestamp(purchase.created_at),
+        "body": purchase.model_dump_json(),
+    }

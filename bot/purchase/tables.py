@@ -1,0 +1,48 @@
+"""The working state of purchases. Unlike the journal, all of it can be changed and erased."""
+
+from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text
+
+from ledger.tables import Serial, metadata
+
+purchases = Table(
+    "purchases",
+    metadata,
+    Column("id", Text, primary_key=True),
+    # What caused it, such as a message. A repeat of the cause finds this row.
+    Column("origin", Text, nullable=False, unique=True),
+    Column("requester", Text, nullable=False, index=True),
+    Column("channel", Text, nullable=False),
+    Column("thread", Text),
+    Column("state", Text, nullable=False),
+    # Purchases split from one request share a family and its budget; `claim` is this one's part.
+    Column("family", Text, nullable=False, index=True),
+    Column("claim", BigInteger, nullable=False),
+    Column("created_at", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    # The token of the one job that may advance it next. Timers that were set earlier do nothing.
+    Column("wake", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Index(None, "channel", "thread"),
+)
+
+notices = Table(
+    "notices",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("created_at", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("tried_at", Text),
+    Column("sent_at", Text),
+    # The message it became, where that can be updated later.
+    Column("channel", Text),
+    Column("ts", Text),
+)
+
+trace = Table(
+    "trace",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("purchase", Text, nullable=False, index=True),
+    Column("at", Text, nullable=False),
+    Column("body", Text, nullable=False),
+)

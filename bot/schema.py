@@ -1,0 +1,39 @@
+"""All the tables in one place, and the migrations that bring a database up to them."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import text
+
+import bot.purchase.tables
+import bot.slack.tables  # noqa: F401
+import payments.link.tables  # noqa: F401
+from bot.home import HomeError
+from ledger.database import Database
+from ledger.tables import metadata
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+MIGRATION_LOCK = int.from_bytes(b"earmark")
+
+__all__ = ["include_name", "metadata", "migrate"]
+
+
+def migrate(database: Database) -> None:
+    config = Config()
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    with database.write() as transaction:
+        if not database.is_sqlite:
+            lock = text("SELECT pg_advisory_xact_lock(:key)")
+            transaction.connection.execute(lock, {"key": MIGRATION_LOCK})
+        config.attributes["connection"] = transaction.connection
+        try:
+            command.upgrade(config, "heads")
+        except CommandError as error:
+            raise HomeError(f"the database is from a newer Earmark ({error}); upgrade.") from None
+
+
+def include_name(name: str | None, kind: str, _parents: object) -> bool:
+    """On SQLite, DBOS keeps its own tables beside ours. They are not ours to compare or drop."""
+    return kind != "table" or name in metadata.tables

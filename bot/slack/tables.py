@@ -1,0 +1,32 @@
+"""What came in from Slack, and which messages show a purchase."""
+
+from sqlalchemy import Column, Index, Table, Text
+
+from ledger.tables import Serial, metadata
+
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    # Slack's own identity for it, so that a second delivery is not a second request.
+    Column("key", Text, nullable=False, unique=True),
+    # Items of one conversation are handled in the order that they were stored.
+    Column("conversation", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("received_at", Text, nullable=False),
+    Column("body", Text),
+    Column("handled_at", Text),
+    Index(None, "conversation", "handled_at"),
+    Index(None, "person", "received_at"),
+)
+
+surfaces = Table(
+    "surfaces",
+    metadata,
+    Column("purchase", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("channel", Text, nullable=False),
+    # NULL from just before the first post until its reply: it may or may not be in Slack.
+    Column("ts", Text),
+    Column("drawn", Text),
+)
