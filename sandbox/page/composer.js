@@ -1,0 +1,65 @@
+// Where people type: the box under a conversation, and the one under each thread.
+
+import { byId, el, toast } from "./dom.js";
+import { direct, post, state } from "./state.js";
+
+const SUGGESTIONS = [
+  "office supplies budget is $25 max, get me a box of blue ballpoint pens",
+  "an office chair, up to $250",
+  "/earmark wallet",
+  "/earmark help",
+];
+const COMMAND = /^\/earmark(?:\s+|$)/;
+
+export function setUpComposer() {
+  const prefix = el("span.mention", { id: "prefix" }, `@${state.bot.name}`);
+  const form = composer("Message", "Send", undefined, prefix);
+  const box = form.querySelector("textarea");
+  const onclick = (event) => {
+    box.value = event.target.textContent;
+    box.dispatchEvent(new Event("input"));
+    box.focus();
+  };
+  box.placeholder = "What does the team need?";
+  box.addEventListener("input", () => form.classList.toggle("command", box.value.startsWith("/")));
+  byId("suggestions").append(...SUGGESTIONS.map((each) => el("button.chip", { onclick }, each)));
+  byId("compose").append(form);
+}
+
+export const replyBox = (threadTs) => composer("Reply in thread", "Send reply", threadTs);
+
+function composer(label, sendLabel, threadTs, prefix) {
+  const box = el("textarea", { rows: 1, "aria-label": label, placeholder: `${label}…` });
+  const button = el("button.send", { "aria-label": sendLabel }, "↑");
+  const form = el("form.composer", {}, prefix, box, button);
+  const write = (text) => {
+    box.value = text;
+    box.dispatchEvent(new Event("input"));
+  };
+  box.addEventListener("keydown", (event) => {
+    // Enter also picks a word in a Chinese input method.
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    form.requestSubmit();
+  });
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const text = box.value.trim();
+    if (!text) return;
+    write("");
+    dispatchEvent(new CustomEvent("sending", { detail: { threadTs } }));
+    if (!(await send(text, threadTs)) && !box.value) write(text);
+  });
+  return form;
+}
+
+async function send(text, threadTs) {
+  const where = { user: state.user, channel: state.place };
+  if (!text.startsWith("/")) {
+    const mention = !threadTs && state.place !== direct();
+    return post("say", { ...where, text, mention, thread_ts: threadTs });
+  }
+  if (threadTs) return toast("Commands do not work in threads.");
+  if (!COMMAND.test(text)) return toast(`${text.split(/\s/)[0]} is not a command. Try /earmark.`);
+  return post("command", { ...where, text: text.replace(COMMAND, "") });
+}

@@ -1,0 +1,40 @@
+"""A real browser for tests, which cannot reach anything beyond this machine."""
+
+import shutil
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from playwright.sync_api import sync_playwright
+
+LOOPBACK = ("127.0.0.1", "localhost")
+ARGUMENTS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--no-proxy-server",
+    # Routes do not see redirects, sockets or the browser's own calls; this rule stops those too.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+
+
+@contextmanager
+def browser_page(width=1440, height=900, **context_options):
+    """Yields a page. On the way out, fails if anything asked for a URL beyond loopback."""
+    blocked = []
+
+    def block(route):
+        blocked.append(route.request.url)
+        route.abort()
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=ARGUMENTS
+        )
+        try:
+            context = browser.new_context(
+                viewport={"width": width, "height": height}, **context_options
+            )
+            context.route(lambda url: urlsplit(url).hostname not in LOOPBACK, block)
+            yield context.new_page()
+        finally:
+            browser.close()
+    assert not blocked, f"The page tried to leave this machine: {blocked}"
