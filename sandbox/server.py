@@ -34,10 +34,10 @@ class Sandbox:
         self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         self.world = World(self.url, clock or Clock())
-        self.slack = Slack(self.world)
         self.link = Link(self.world)
         self.zinc = Zinc(self.world, self.link)
         self.model = Model(self.world)
+        self.slack = Slack(self.world)
         control = Control(self.world, self.slack, self.link, self.zinc, ledger)
         self._app = Starlette(
             routes=[

@@ -5,7 +5,7 @@ import { direct, post, state } from "./state.js";
 
 const SUGGESTIONS = [
   "office supplies budget is $25 max, get me a box of blue ballpoint pens",
-  "an office chair, up to $250",
+  "an office chair",
   "/earmark wallet",
   "/earmark help",
 ];
