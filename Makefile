@@ -1,0 +1,37 @@
+# Each target sets up what it needs. Pass options with ARGS: make demo ARGS="--port 8000"
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
+
+.PHONY: demo test lint install constraints
+
+demo: .venv/.installed
+	$(BIN)/earmark demo $(ARGS)
+
+test: .venv/.installed-dev
+	scripts/install-test-programs
+	$(BIN)/pytest -n 4 $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/.installed
+
+constraints:
+	PYTHON="$(PYTHON)" scripts/pin-constraints
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Earmark needs Python 3.11 or later. Name one: make PYTHON=python3.11" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e '.[dev]'
+	@touch .venv/.installed $@

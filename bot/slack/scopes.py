@@ -1,0 +1,12 @@
+"""Every scope that the bot token needs, and why. manifest.yml asks for these and no others."""
+
+SCOPES = {
+    "app_mentions:read": "hear requests that mention Earmark",
+    "channels:history": "hear replies in its threads, and find a card whose post went unanswered",
+    "chat:write": "post and update cards",
+    "commands": "answer /earmark",
+    "groups:history": "hear replies and find cards in private channels",
+    "im:history": "hear requests sent as direct messages",
+    "im:write": "open a direct message, for what only one person may see",
+    "users:read": "tell full members from guests, bots and outsiders",
+}

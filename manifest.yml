@@ -1,0 +1,46 @@
+# Paste this at https://api.slack.com/apps > Create New App > From a manifest.
+# It uses Socket Mode, which needs no public address. For HTTP, see docs/setup.md.
+_metadata:
+  major_version: 1
+  minor_version: 1
+display_information:
+  name: Earmark
+  description: Buys things for your team, and proves that every cent was approved.
+  background_color: "#1f3d36"
+features:
+  app_home:
+    home_tab_enabled: false
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  bot_user:
+    display_name: Earmark
+    always_online: true
+  slash_commands:
+    - command: /earmark
+      description: Ask for something to be bought
+      usage_hint: a box of blue pens, $25 max | wallet | help
+      should_escape: true
+oauth_config:
+  scopes:
+    # bot/slack/scopes.py gives the reason for each.
+    bot:
+      - app_mentions:read
+      - channels:history
+      - chat:write
+      - commands
+      - groups:history
+      - im:history
+      - im:write
+      - users:read
+settings:
+  event_subscriptions:
+    bot_events:
+      - app_mention
+      - message.channels
+      - message.groups
+      - message.im
+  interactivity:
+    is_enabled: true
+  org_deploy_enabled: false
+  socket_mode_enabled: true
+  token_rotation_enabled: false
