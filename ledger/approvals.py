@@ -29,8 +29,8 @@ def approve(
     record = journal.locked_record(transaction, purchase)
     if not record.current or record.intent_hash != intent_hash:
         raise NotApprovable("not the current revision")
-    intent = record.intent
-    if now() >= intent.expires_at:
+    intent, moment = record.intent, now()
+    if moment >= intent.expires_at:
         raise NotApprovable("expired")
     step = step_for(intent, record.approved_by, person)
     if step is None:
@@ -38,7 +38,7 @@ def approve(
     last = len(record.approved_by) + 1 == len(intent.approvers)
     data = {"intent_hash": intent_hash, "step": step}
     postings = _hold(intent, intent.ceiling if last else 0)
-    journal.append(transaction, "intent.approved", purchase, data, postings, actor=person)
+    journal.append(transaction, "intent.approved", purchase, data, postings, person, moment)
     return last
 
 
@@ -62,11 +62,26 @@ def end(
     record = journal.locked_record(transaction, purchase)
     if record.proposal is None or record.ended:
         return
-    prepaid = record.balance(accounts.PREPAID)
-    owed = {accounts.REFUND_DUE: prepaid, accounts.PREPAID: -prepaid}
-    postings = accounts.postings(record.intent.currency, owed) + _release(record)
+    postings = _owed_back(record) + _release(record)
     data = {"intent_hash": record.intent_hash, "state": state, "reason": reason}
     journal.append(transaction, "purchase.ended", purchase, data, postings, actor)
+
+
+def _owed_back(record: Record) -> list[Posting]:
+    """What was paid and is not back. A settled order that is cancelled stops being a cost."""
+    intent, fees = record.intent, record.balance(accounts.FEES)
+    prepaid, unpaid = record.balance(accounts.PREPAID), -record.balance(accounts.PAYABLE)
+    cost = max(record.spent, unpaid)
+    amounts = {
+        accounts.REFUND_DUE: prepaid + cost - unpaid,
+        accounts.PREPAID: -prepaid,
+        accounts.PAYABLE: unpaid,
+        accounts.EXPENSE: fees - cost,
+        accounts.FEES: -fees,
+        accounts.spent(intent): -cost,
+        accounts.available(intent): cost,
+    }
+    return accounts.postings(intent.currency, amounts)
 
 
 def _hold(intent: Intent, amount: int) -> list[Posting]:

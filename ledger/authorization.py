@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from ledger.canonical import now, timestamp
+from ledger.canonical import Json, now, timestamp
 from ledger.database import Transaction
 from ledger.journal import Journal
 from ledger.tables import authorizations
@@ -22,6 +22,18 @@ class Authorization:
     # The exact bytes for the merchant. They hold the address.
     request: bytes = field(repr=False)
     sent: bool = False
+
+
+def terms(journal: Journal, authorization: Authorization) -> Json:
+    """What a release signs. The request holds the address, so only its keyed digest is there."""
+    return {
+        "intent_hash": authorization.intent_hash,
+        "order_hash": authorization.order_hash,
+        "amount": authorization.amount,
+        "currency": authorization.currency,
+        "send_by": timestamp(authorization.send_by),
+        "request_digest": journal.keys.fingerprint(authorization.request),
+    }
 
 
 def claim(journal: Journal, transaction: Transaction, authorization: Authorization) -> bool:
@@ -62,10 +74,11 @@ def redeem(journal: Journal, transaction: Transaction, authorization: Authorizat
     record = journal.complete_record(transaction, authorization.purchase)
     released = record.last("authorization.released") or {}
     moment = timestamp(now())
-    signed = (released.get("intent_hash"), released.get("order_hash"), record.authorized)
-    if not record.current or moment >= released.get("send_by", ""):
+    if not record.current or record.intent_hash != authorization.intent_hash:
         return False
-    if signed != (authorization.intent_hash, authorization.order_hash, authorization.amount):
+    if moment >= released.get("send_by", "") or record.authorized != authorization.amount:
+        return False
+    if any(released.get(name) != value for name, value in terms(journal, authorization).items()):
         return False
     won = transaction.connection.execute(
         authorizations.update()

@@ -22,7 +22,10 @@ def charge(
     if any(entry.data["reference"] == reference for entry in record.all("payment.charged")):
         return
     data = {"amount": amount, "currency": currency, "reference": reference}
-    amounts = {REFUND_DUE if record.ended else PREPAID: amount, source: -amount}
+    # Nothing later would move a late charge out of prepaid, so it pays a debt or is due back.
+    late = record.ended or record.last("purchase.settled")
+    debt = min(amount, -record.balances[PAYABLE, currency])
+    amounts = {PAYABLE: debt, REFUND_DUE if late else PREPAID: amount - debt, source: -amount}
     postings = accounts.postings(currency, amounts)
     journal.append(transaction, "payment.charged", purchase, data, postings)
     if currency != record.intent.currency or record.charged + amount > record.authorized:
@@ -39,10 +42,13 @@ def settle(
         return
     intent, cost = record.intent, total + fee
     prepaid = record.balance(PREPAID)
+    # After an end, what was paid is waiting in refund due.
+    leftover = prepaid + record.refund_due - cost
     amounts = {
         EXPENSE: total,
         FEES: fee,
-        REFUND_DUE if prepaid >= cost else PAYABLE: prepaid - cost,
+        REFUND_DUE: max(leftover, 0) - record.refund_due,
+        PAYABLE: min(leftover, 0),
         PREPAID: -prepaid,
         accounts.held(intent): -record.held,
         accounts.spent(intent): cost,

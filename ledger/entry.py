@@ -8,6 +8,7 @@ from pydantic import StrictInt, ValidationError
 from sqlalchemy import LargeBinary, Row, cast, select
 
 from ledger.canonical import Json, Value, sha256
+from ledger.findings import Problem
 from ledger.keys import signature_holds
 from ledger.tables import journal
 
@@ -24,14 +25,15 @@ STORED = select(
     journal.c.hash,
     journal.c.signature,
 ).order_by(journal.c.seq)
+STREAMED = STORED.execution_options(yield_per=1000)
 
 
 class JournalDamaged(Exception):
     """The journal is not as Earmark wrote it. Nothing is signed or released on top of it."""
 
-    def __init__(self, seq: int, problem: str) -> None:
+    def __init__(self, seq: int, problem: str, kind: Problem = Problem.CHANGED) -> None:
         super().__init__(f"entry {seq} {problem}")
-        self.seq = seq
+        self.seq, self.kind = seq, kind
 
 
 class Posting(Value):
@@ -66,9 +68,10 @@ def parsed(row: Row[*tuple[Any, ...]]) -> Entry:
     try:
         entry = Entry.model_validate_json(row.entry)
     except ValidationError:
-        raise JournalDamaged(row.seq, "is not a journal entry") from None
+        raise JournalDamaged(row.seq, "is not a journal entry", Problem.MALFORMED) from None
     if entry.seq != row.seq:
-        raise JournalDamaged(row.seq, f"is out of order: it was written as entry {entry.seq}")
+        moved = f"is out of order: it was written as entry {entry.seq}"
+        raise JournalDamaged(row.seq, moved, Problem.REORDERED)
     if (entry.at, entry.type, entry.purchase) != (row.at, row.type, row.purchase):
         raise JournalDamaged(row.seq, "was changed: its look-up columns do not match its bytes")
     return entry
@@ -78,5 +81,5 @@ def authentic(row: Row[*tuple[Any, ...]], trusted: Collection[str]) -> Entry:
     """As `parsed`, and signed by a trusted key."""
     entry = parsed(row)
     if not signature_holds(entry.key, row.hash, row.signature, trusted):
-        raise JournalDamaged(row.seq, "is not signed by a trusted key")
+        raise JournalDamaged(row.seq, "is not signed by a trusted key", Problem.FORGED)
     return entry

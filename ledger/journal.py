@@ -1,6 +1,7 @@
 """The append-only, hash-chained, signed journal."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 from sqlalchemy import Connection, select
 
@@ -59,15 +60,21 @@ class Journal:
         data: Json,
         postings: Iterable[Posting] = (),
         actor: str = SYSTEM,
+        decided_at: datetime | None = None,
     ) -> Entry:
+        """`decided_at` is the moment that was compared with an expiry, so that an audit agrees."""
         postings = tuple(posting for posting in postings if posting.amount)
         if not balanced(postings):
             raise ValueError(f"the postings of {type} do not sum to zero")
         seq, previous, not_before = self.lock(transaction)
+        at = timestamp(decided_at or now())
+        if decided_at and at < not_before:
+            # The journal's time never runs back, so it cannot show a clock that did.
+            data = data | {"clock": at}
         entry = Entry(
             seq=seq + 1,
             prev=previous,
-            at=max(timestamp(now()), not_before),
+            at=max(at, not_before),
             type=type,
             purchase=purchase,
             actor=actor,
@@ -103,16 +110,16 @@ class Journal:
         return self.record(transaction.connection, purchase)
 
     def complete_record(self, transaction: Transaction, purchase: str) -> Record:
-        """As `locked_record`, with proof that no entry since the intent is missing or hidden.
+        """As `locked_record`, with proof that no entry since its first is missing or hidden.
 
         Signatures cannot show that a cancellation was deleted. An unbroken chain from the
-        intent to the signed head can.
+        purchase's first entry to the signed head can.
         """
         record = self.locked_record(transaction, purchase)
-        if record.proposal is None:
+        if not record.entries:
             return record
-        previous = record.proposal.prev
-        since = STORED.where(tables.journal.c.seq >= record.proposal.seq)
+        previous = record.entries[0].prev
+        since = STORED.where(tables.journal.c.seq >= record.entries[0].seq)
         for row in transaction.connection.execute(since).all():
             if parsed(row).prev != previous:
                 raise JournalDamaged(row.seq, "does not follow the entry before it")

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from ledger import accounts, tables
 from ledger.canonical import Json
 from ledger.entry import STORED, Entry, authentic
-from ledger.intent import Intent
+from ledger.intent import Intent, step_for
 
 _STATE_AFTER = {
     "intent.proposed": "review",
@@ -47,7 +47,7 @@ class Record:
             case "intent.proposed":
                 self.proposal, self._intent, self.approved_by = entry, None, {}
                 self.current = not self.ended
-            case "intent.approved" if entry.data["intent_hash"] == self.intent_hash:
+            case "intent.approved" if self._counts(entry):
                 self.approved_by[entry.data["step"]] = entry.actor
                 self.state = "approved" if self.fully_approved else self.state
             case "intent.superseded":
@@ -68,6 +68,13 @@ class Record:
         if not self.ended:
             self.state = _STATE_AFTER.get(entry.type, self.state)
 
+    def _counts(self, approval: Entry) -> bool:
+        """Only an approval of the latest intent, by someone whose turn it is."""
+        if approval.data["intent_hash"] != self.intent_hash:
+            return False
+        step: int = approval.data["step"]
+        return step == step_for(self.intent, self.approved_by, approval.actor)
+
     @property
     def intent(self) -> Intent:
         """The latest intent. Only a record with a `proposal` has one."""
@@ -83,6 +90,12 @@ class Record:
     @property
     def fully_approved(self) -> bool:
         return all(index in self.approved_by for index in range(len(self.intent.approvers)))
+
+    def spoken_for(self, intent_hash: str) -> bool:
+        """Whether this intent was ever released, or another revision's release is still live."""
+        released = {entry.data["intent_hash"] for entry in self.all("authorization.released")}
+        voided = {entry.data["intent_hash"] for entry in self.all("authorization.voided")}
+        return intent_hash in released or bool(released - voided)
 
     def balance(self, account: str) -> int:
         return self.balances[account, self.intent.currency]

@@ -66,7 +66,9 @@ def _line_differences(approved: tuple[Line, ...], offered: tuple[Line, ...]) -> 
     found: list[Difference] = []
     unmatched = list(offered)
     for line in approved:
-        now = next((other for other in unmatched if other.product_id == line.product_id), None)
+        same = [other for other in unmatched if other.product_id == line.product_id]
+        # One product can be on two lines, in two variants.
+        now = min(same, key=lambda other: other.variant != line.variant, default=None)
         if now is None:
             found.append(Difference(reason=Reason.LINE_UNAVAILABLE, line=line.title))
             continue

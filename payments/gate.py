@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from ledger.authorization import Authorization, claim
-from ledger.canonical import now, timestamp
+from ledger.authorization import Authorization, claim, terms
+from ledger.canonical import now
 from ledger.cart import Order
 from ledger.database import Transaction
 from ledger.journal import Journal
@@ -48,7 +48,10 @@ def release(
     authorization = Authorization(
         purchase, intent_hash, order.digest(), order.charge, order.currency, send_by, request
     )
-    if not found and not claim(journal, transaction, authorization):
+    # The table's constraints decide. The journal is asked too, since a row can be deleted.
+    if not found and (
+        record.spoken_for(intent_hash) or not claim(journal, transaction, authorization)
+    ):
         found.append(Difference(reason=Reason.ALREADY_AUTHORIZED))
 
     data = {"intent_hash": intent_hash, "order": order.as_json(), "order_hash": order.digest()}
@@ -56,6 +59,6 @@ def release(
         named = {"differences": [difference.as_json() for difference in found]}
         journal.append(transaction, "authorization.refused", purchase, data | named)
         return Refusal(tuple(found))
-    terms = {"amount": order.charge, "currency": order.currency, "send_by": timestamp(send_by)}
-    journal.append(transaction, "authorization.released", purchase, data | terms)
+    data |= terms(journal, authorization)
+    journal.append(transaction, "authorization.released", purchase, data, decided_at=moment)
     return authorization

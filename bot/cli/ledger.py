@@ -1,0 +1,199 @@
+"""`earmark ledger`: report, show, verify and export. They need only the public keys."""
+
+import json
+import sys
+import unicodedata
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+from typing import Annotated, Literal
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
+from ledger.canonical import Json
+from ledger.export import jsonl
+from ledger.keys import load_trusted
+from ledger.money import to_major
+from ledger.report import FIGURES
+from ledger.report import report as read_report
+from ledger.story import UnknownPurchase, story
+from ledger.verify import verify as verify_ledger
+from ledger.wording import exception_text
+
+app = typer.Typer(help="Read and check the signed ledger.", no_args_is_help=True)
+
+FormatOption = Annotated[
+    Literal["table", "json"], typer.Option("--format", case_sensitive=False, help="How to print.")
+]
+WIDTH = 80
+LABELS = {name: name.replace("_", " ").capitalize() for name in FIGURES}
+# Control characters, invisible formatting such as right-to-left overrides, and line breaks.
+UNPRINTED = ("Cc", "Cf", "Cs", "Zl", "Zp")
+# These two hold emoji and Persian words together, and hide nothing.
+JOINERS = "\u200c\u200d"
+
+
+@app.command()
+def report(home: HomeOption = DEFAULT_HOME, form: FormatOption = "table") -> None:
+    """What was authorized, spent and refunded. Exits 1 if the ledger does not verify."""
+    place = home_at(home)
+    with existing_database(place) as database, database.read() as connection:
+        found = read_report(connection, load_trusted(place.keys_folder))
+    if form == "json":
+        typer.echo(json.dumps(found, indent=2))
+    else:
+        _print_report(found, place.settings().time_zone)
+    raise typer.Exit(0 if found["verified"] else 1)
+
+
+@app.command()
+def show(
+    purchase: Annotated[str, typer.Argument(metavar="ID", help="The purchase's id.")],
+    home: HomeOption = DEFAULT_HOME,
+    form: FormatOption = "table",
+) -> None:
+    """One purchase's story, from its cart to its last cent."""
+    place = home_at(home)
+    with existing_database(place) as database, database.read() as connection:
+        trusted, zone = load_trusted(place.keys_folder), place.settings().time_zone
+        try:
+            found = story(connection, trusted, purchase, zone)
+        except UnknownPurchase as error:
+            typer.echo(f"Error: {error}", err=True)
+            raise typer.Exit(1) from None
+    if form == "json":
+        typer.echo(json.dumps(found, indent=2))
+    else:
+        _print_story(found)
+    raise typer.Exit(0 if found["verified"] else 1)
+
+
+@app.command()
+def verify(home: HomeOption = DEFAULT_HOME) -> None:
+    """Check every entry, signature, release and balance. Exits 1 on any finding."""
+    place = home_at(home)
+    with existing_database(place) as database, database.read() as connection:
+        verdict = verify_ledger(connection, load_trusted(place.keys_folder))
+    checked = _count(verdict.entries, "entry", "entries")
+    if verdict.sound:
+        typer.echo(f"The ledger verifies: {checked}, no findings.\nLast hash {verdict.last_hash}")
+        return
+    findings = _count(len(verdict.findings), "finding", "findings")
+    typer.echo(f"The ledger does not verify: {findings} in {checked}.")
+    for finding in verdict.findings:
+        typer.echo(f"  {_plain(finding.text)}")
+    raise typer.Exit(1)
+
+
+@app.command()
+def export(
+    home: HomeOption = DEFAULT_HOME,
+    _form: Annotated[
+        Literal["jsonl"], typer.Option("--format", case_sensitive=False, help="How to write.")
+    ] = "jsonl",
+) -> None:
+    """Write the whole journal to standard output, one signed entry a line."""
+    with existing_database(home_at(home)) as database, database.read() as connection:
+        sys.stdout.writelines(f"{line}\n" for line in jsonl(connection))
+
+
+def _print_report(found: Json, zone: tzinfo) -> None:
+    mode = f"{found['mode']} mode" if found["mode"] else "not yet started"
+    _say(f"Earmark ledger, {mode}", style="bold")
+    _print_findings(found)
+    if found["exceptions"]:
+        _heading("Open exceptions")
+    for raised in found["exceptions"]:
+        what = exception_text(raised["kind"])
+        _say(f"{raised['purchase']}  {_day(raised['at'], zone)}  {what}", indent=2)
+    for currency, totals in found["totals"].items():
+        purchases = [row for row in found["purchases"] if row["currency"] == currency]
+        _heading(f"Purchases in {currency}" + ("" if found["verified"] else " (not verified)"))
+        for line in _table(purchases, totals, currency, zone):
+            typer.echo(line)
+    if damaged := [row["id"] for row in found["purchases"] if row["currency"] is None]:
+        _heading("Damaged, and left out of every total")
+        _say(", ".join(damaged), indent=2)
+    if not found["purchases"]:
+        _heading("No purchases yet.")
+    costs = found["service_costs"]
+    booked, unbooked = (_figure(costs[name], costs["currency"]) for name in ("booked", "unbooked"))
+    _heading(f"Service costs in {costs['currency']} (paid product look-ups)")
+    _say(f"{booked} booked, {unbooked} not yet booked", indent=2)
+
+
+def _table(purchases: list[Json], totals: Json, currency: str, zone: tzinfo) -> Iterator[str]:
+    """Laid out by hand: an id or a figure is never cut, and each title gets a line of its own."""
+    rows = [["Purchase", "State", *LABELS.values()]] + [
+        [_plain(row["id"]), _plain(row["state"]), *(_figure(row[n], currency) for n in FIGURES)]
+        for row in [*purchases, totals | {"id": "Total", "state": ""}]
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    heading, *lines, total = (
+        "  ".join(
+            cell.ljust(width) if index < 2 else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        for row in rows
+    )
+    rule = "-" * len(heading)
+    yield from (heading, rule)
+    for line, row in zip(lines, purchases, strict=True):
+        items = "; ".join(f"{item['quantity']} x {item['title']}" for item in row["items"])
+        about = Text(_plain(f"  {_day(row['proposed_at'], zone)}  {row['requester']}  {items}"))
+        about.truncate(min(len(rule), WIDTH), overflow="ellipsis")
+        yield from (line, about.plain)
+    yield from (rule, total)
+
+
+def _print_story(found: Json) -> None:
+    _say(f"Purchase {found['id']}: {found['state'].replace('_', ' ')}", style="bold")
+    if currency := found["currency"]:
+        amounts = (f"{_figure(found[name], currency)} {LABELS[name].lower()}" for name in FIGURES)
+        _say(f"{currency} {', '.join(amounts)}")
+    _print_findings(found)
+    for entry in found["entries"]:
+        _heading(f"{entry['local_time'] or 'Time unknown'}, entry {entry['seq']}")
+        _say(entry["summary"], indent=2)
+        for detail in entry["details"]:
+            _say(detail, indent=4)
+
+
+def _print_findings(found: Json) -> None:
+    if found["findings"]:
+        _heading("The ledger does not verify. Do not rely on these figures.", style="bold red")
+    for finding in found["findings"]:
+        _say(finding["text"], indent=2)
+
+
+def _heading(text: str, style: str = "bold") -> None:
+    typer.echo()
+    _say(text, style=style)
+
+
+def _say(text: str, indent: int = 0, style: str = "") -> None:
+    """Every wrapped line is indented, so that a title cannot pose as a line of the ledger's own."""
+    console = Console()
+    for line in Text(_plain(text)).wrap(console, WIDTH - indent):
+        console.print(Text(" " * indent + line.plain.rstrip(), style=style), soft_wrap=True)
+
+
+def _plain(text: str) -> str:
+    return "".join(
+        " " if unicodedata.category(letter) in UNPRINTED and letter not in JOINERS else letter
+        for letter in text
+    )
+
+
+def _figure(amount: int | None, currency: str) -> str:
+    return "unknown" if amount is None else f"{to_major(amount, currency):,f}"
+
+
+def _day(at: str, zone: tzinfo) -> str:
+    return datetime.fromisoformat(at).astimezone(zone).date().isoformat()
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"

@@ -1,0 +1,19 @@
+"""The journal as JSON Lines, for checking without Earmark."""
+
+import json
+from collections.abc import Iterator
+
+from sqlalchemy import Connection
+
+from ledger.entry import STREAMED
+
+
+def jsonl(connection: Connection) -> Iterator[str]:
+    """Every row as it is stored, damaged or not: the reader is the judge. The lines are ASCII."""
+    for row in connection.execute(STREAMED):
+        try:
+            entry = json.loads(row.entry)
+        except ValueError:
+            entry = row.entry.decode(errors="backslashreplace")
+        line = {"entry": entry, "hash": str(row.hash), "signature": str(row.signature)}
+        yield json.dumps(line, separators=(",", ":"))

@@ -1,0 +1,96 @@
+"""The journal told in order: one purchase's story, or the whole ledger at a glance."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, tzinfo
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from ledger import tables
+from ledger.canonical import Json
+from ledger.database import Database
+from ledger.entry import STORED, STREAMED, JournalDamaged, authentic
+from ledger.intent import Intent
+from ledger.money import show
+from ledger.record import Record, read_record
+from ledger.report import figures, report
+from ledger.verify import verify
+from ledger.wording import local, tell
+
+PANEL_FIGURES = ("authorized", "spent", "refund_due", "refunded")
+PANEL_FIELDS = ("seq", "at", "type", "purchase", "summary", "hash")
+
+
+class UnknownPurchase(LookupError):
+    """The journal has no entry for this id."""
+
+
+def story(connection: Connection, trusted: Collection[str], typed_id: str, zone: tzinfo) -> Json:
+    """The purchase's figures and each of its entries. The id may be in any letter case."""
+    column = tables.journal.c.purchase
+    wanted = typed_id.strip()
+    purchase = connection.scalar(select(column).where(func.upper(column) == wanted.upper()))
+    if purchase is None:
+        raise UnknownPurchase(
+            f"the ledger has no purchase {wanted!r}. A purchase enters it with its first cart; "
+            "`earmark ledger report` lists them."
+        )
+    verdict = verify(connection, trusted)
+    damaged = purchase in verdict.damaged_purchases
+    record = Record(purchase) if damaged else read_record(connection, purchase, trusted)
+    entries = list(_told(connection.execute(STORED.where(column == purchase)), trusted, zone))
+
+    table = tables.authorizations.c
+    query = select(table.intent_hash, table.sent_at).where(table.purchase == purchase)
+    sent = {row.intent_hash: row.sent_at for row in connection.execute(query)}
+    for entry in entries:
+        if entry["type"] == "authorization.released" and entry["data"]:
+            intent_hash = entry["data"].get("intent_hash")
+            entry["sent_at"] = sent.get(intent_hash)
+            entry["details"].append(_sending(intent_hash in sent, entry["sent_at"], zone))
+    return figures(record) | verdict.as_json() | {"entries": entries}
+
+
+def overview(database: Database, trusted: Collection[str]) -> Json:
+    """The whole ledger for the demo's panel, oldest entry first. It verifies on every call."""
+    with database.read() as connection:
+        summary = report(connection, trusted)
+        told = _told(connection.execute(STREAMED), trusted, UTC)
+        entries = [{name: entry[name] for name in PANEL_FIELDS} for entry in told]
+    totals = [
+        {"currency": currency} | {name: show(sums[name], currency) for name in PANEL_FIGURES}
+        for currency, sums in summary["totals"].items()
+    ]
+    return {"verified": summary["verified"], "totals": totals, "entries": entries}
+
+
+def _told(
+    rows: Iterable[Row[*tuple[Any, ...]]], trusted: Collection[str], zone: tzinfo
+) -> Iterator[Json]:
+    intents: dict[str | None, Intent] = {}
+    for row in rows:
+        told = {"seq": row.seq, "type": str(row.type), "hash": str(row.hash)}
+        try:
+            entry = authentic(row, trusted)
+        except JournalDamaged as damage:
+            nothing = dict.fromkeys(("local_time", "actor", "data", "postings"))
+            claimed = {"at": str(row.at), "purchase": row.purchase and str(row.purchase)}
+            yield told | nothing | claimed | {"summary": f"Damaged: {damage}.", "details": []}
+            continue
+        # Another version may have written this type with other data. It still gets its line.
+        lines = [f"{entry.actor} recorded {entry.type}."]
+        with suppress(KeyError, TypeError, ValueError):
+            if entry.type == "intent.proposed":
+                intents[entry.purchase] = Intent.model_validate(entry.data["intent"])
+            lines = tell(entry, intents.get(entry.purchase), zone)
+        words = {"local_time": local(entry.at, zone), "summary": lines[0], "details": lines[1:]}
+        yield told | entry.model_dump(mode="json", exclude={"prev", "key"}) | words
+
+
+def _sending(stored: bool, sent_at: str | None, zone: tzinfo) -> str:
+    if stored and sent_at is None:
+        return "It has not been sent."
+    with suppress(TypeError, ValueError):
+        return f"Sent {local(str(sent_at), zone)} (from the authorizations table; not signed)."
+    return "Whether it was sent is not known: its row in authorizations is missing or damaged."

@@ -1,0 +1,168 @@
+"""An entry in plain words. The text may hold anything a merchant wrote: escape it where shown."""
+
+import json
+from datetime import datetime, tzinfo
+
+from ledger.accounts import REFUND_DUE
+from ledger.canonical import Json
+from ledger.cart import Line, Order
+from ledger.entry import Entry
+from ledger.intent import SHORT_HASH_LENGTH, Intent
+from ledger.money import show
+
+EXCEPTIONS = {
+    "unauthorized_charge": "a charge beyond what was authorized",
+    "above_ceiling": "the final cost is above the ceiling",
+    "unexpected_refund": "more came back than was due",
+    "unknown_payment": "it is not known whether the payment went through",
+    "order_after_end": "an order turned up after the purchase had ended",
+    "unsettled_order": "the order has not settled",
+    "refund_overdue": "a refund is overdue",
+    "lines_differ": "what was bought differs from what was approved",
+}
+_AMOUNT_REASONS = ("price_rose", "fee_rose", "total_over_ceiling", "charge_over_ceiling")
+
+
+def local(at: str | datetime, zone: tzinfo) -> str:
+    moment = datetime.fromisoformat(at) if isinstance(at, str) else at
+    return moment.astimezone(zone).strftime("%Y-%m-%d %H:%M:%S %Z")
+
+
+def exception_text(kind: str) -> str:
+    return EXCEPTIONS.get(kind, _words(kind))
+
+
+def tell(entry: Entry, intent: Intent | None, zone: tzinfo) -> list[str]:
+    """One sentence, then any details. `intent` is the purchase's latest at that point."""
+    data = entry.data
+    match entry.type:
+        case "intent.proposed" if intent:
+            return _proposed(intent, data["intent_hash"], zone)
+        case "intent.approved":
+            holds = (show(one.amount, one.currency) for one in entry.postings if one.amount > 0)
+            held = [f"The approval is complete: {amount} of budget is held." for amount in holds]
+            return [f"{entry.actor} approved intent {_short(data)}.", *held]
+        case "intent.superseded":
+            return [f"{entry.actor} withdrew intent {_short(data)}; its approvals are void."]
+        case "authorization.released":
+            return [
+                f"The gate released one payment of {_money(data)} for intent {_short(data)}.",
+                *_compared(Order.model_validate(data["order"])),
+                "Merchant, currency, address, payee and items matched, no price was higher, "
+                "and the total was within the ceiling.",
+                f"To be sent by {local(data['send_by'], zone)}.",
+            ]
+        case "authorization.refused":
+            order = Order.model_validate(data["order"])
+            reasons = [_difference(one, order.currency) for one in data["differences"]]
+            return [f"The gate refused to pay intent {_short(data)}.", *_compared(order), *reasons]
+        case "authorization.voided" if data["proof"] == "never_sent":
+            return ["The authorization was voided before it was sent."]
+        case "authorization.voided":
+            return [f"The authorization was voided: {data['proof']} shows that nothing was paid."]
+        case "payment.unknown":
+            return ["The order was sent, and the outcome is not known.", str(data["detail"])]
+        case "payment.charged":
+            return [f"The payment provider confirmed a charge of {_money(data)}.", _reference(data)]
+        case "refund.confirmed":
+            return [f"The payment provider confirmed a refund of {_money(data)}.", _reference(data)]
+        case "order.found":
+            return [f"The merchant confirmed that it has the order, as {data['order_id']}."]
+        case "order.placed":
+            numbers = [f"Order number {number}." for number in data.get("order_numbers", ())]
+            return ["The merchant confirmed that the order is placed.", *numbers]
+        case "purchase.settled" if intent:
+            return _settled(entry, intent.currency)
+        case "purchase.ended":
+            ending = f"The purchase ended as {_words(data['state'])}."
+            return [ending, f"By {entry.actor}; reason: {_words(data['reason'])}.", *_due(entry)]
+        case "exception.raised":
+            evidence = json.dumps(data["evidence"], ensure_ascii=False)
+            return [f"Raised for finance: {exception_text(data['kind'])}.", f"Evidence: {evidence}"]
+        case "exception.resolved":
+            which = f"the exception of entry {data['exception']}"
+            return [f"{entry.actor} closed {which}: {data['reason']}."]
+        case "service.charged" if entry.postings:
+            cost = max(entry.postings, key=lambda posting: posting.amount)
+            calls = f"Paid look-ups on {data['day']}: {data['calls']}"
+            return [f"{calls}, for {show(cost.amount, cost.currency)}."]
+    return [f"{entry.actor} recorded {entry.type}."]
+
+
+def _proposed(intent: Intent, intent_hash: str, zone: tzinfo) -> list[str]:
+    currency = intent.currency
+    steps = "; ".join(" or ".join(step.any_of) or "nobody" for step in intent.approvers)
+    return [
+        f"{intent.requester} was offered a cart from {intent.merchant} "
+        f"for at most {show(intent.ceiling, currency)} (revision {intent.revision}).",
+        *(_line(line, currency) for line in intent.lines),
+        f"Shipping {show(intent.shipping, currency)}, fee {show(intent.fee, currency)}, "
+        f"to {intent.address_label}.",
+        *([f"Purpose: {intent.purpose}"] if intent.purpose else []),
+        *([f"Needed by {local(intent.deliver_by, zone)}."] if intent.deliver_by else []),
+        f"Budget {intent.budget}, paid by {intent.rail} to {intent.payee.id}, {intent.mode} mode.",
+        f"Must approve by {local(intent.expires_at, zone)}: {steps}.",
+        f"Intent {intent_hash}",
+    ]
+
+
+def _line(line: Line, currency: str) -> str:
+    traits = ", ".join(trait for trait in (line.variant, line.condition, line.note) if trait)
+    return f"{line.quantity} x {line.title} ({traits}) at {show(line.unit_price, currency)}"
+
+
+def _compared(order: Order) -> list[str]:
+    currency = order.currency
+    tax = "not yet known" if order.tax is None else show(order.tax, currency)
+    return [
+        f"It compared the intent with a fresh quote from {order.merchant}:",
+        *(_line(line, currency) for line in order.lines),
+        f"Shipping {show(order.shipping, currency)}, tax {tax}, fee {show(order.fee, currency)}; "
+        f"asked to pay {show(order.charge, currency)}.",
+    ]
+
+
+def _difference(difference: Json, currency: str) -> str:
+    text = f"Refused: {_words(difference['reason'])}"
+    if difference["line"]:
+        text += f" for {difference['line']}"
+    values = [difference["approved"], difference["found"]]
+    if values == [None, None]:
+        return f"{text}."
+    if difference["reason"] in _AMOUNT_REASONS:
+        values = [show(value, currency) for value in values]
+    approved, found = ("none" if value is None else value for value in values)
+    return f"{text} (approved {approved}, found {found})."
+
+
+def _settled(entry: Entry, currency: str) -> list[str]:
+    total, fee = entry.data["total"], entry.data["fee"]
+    parts = {"total": total} | entry.data["parts"]
+    listed = ", ".join(f"{_words(name)} {show(amount, currency)}" for name, amount in parts.items())
+    spent = f"The merchant's final cost is known: {show(total + fee, currency)} spent."
+    return [
+        spent,
+        f"The merchant reported: {listed}. Ordering fee {show(fee, currency)}.",
+        *_due(entry),
+    ]
+
+
+def _due(entry: Entry) -> list[str]:
+    due = (one for one in entry.postings if one.account == REFUND_DUE and one.amount > 0)
+    return [f"{show(one.amount, one.currency)} became due back." for one in due]
+
+
+def _money(data: Json) -> str:
+    return show(data["amount"], data["currency"])
+
+
+def _reference(data: Json) -> str:
+    return f"Reference {data['reference']}."
+
+
+def _short(data: Json) -> str:
+    return str(data["intent_hash"])[:SHORT_HASH_LENGTH]
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ")
