@@ -124,6 +124,10 @@ class Request(Typed):
     schedule: Schedule | None = None
     preferences: tuple[Preference, ...] = ()
     questions: tuple[Question, ...] = ()
+    # A bare answer that completes a budget stated earlier: "USD", "per person", "6".
+    currency: str | None = None
+    per: Literal["total", "item", "person"] | None = None
+    people: int | None = None
 
 
 class Context(Typed):

@@ -1,0 +1,235 @@
+"""Walks a message's clauses, gathering the items it names and the corrections it makes."""
+
+from bot.dialogue.changes import Correction, added, bare_noun, line_named, read_correction, swapped
+from bot.dialogue.clauses import bought, run_out, split, without_filler
+from bot.dialogue.diet import excluded
+from bot.dialogue.items import Phrase, described, read_phrase
+from bot.dialogue.numbers import DIGITS, NUMBER, WORDS, count_of
+from bot.dialogue.request import LARGEST_QUANTITY, Change, Item
+from bot.dialogue.text import Message, has, pattern, whole
+from bot.dialogue.vocabulary import CLASSIFIER, MEASURE, PRODUCT, PROSE
+
+_FIGURE = (
+    rf"(?<![a-z])(?:{DIGITS}|(?!one\b){WORDS}|{NUMBER}(?={CLASSIFIER})(?<!一))|\b(?:dozen|couple)\b"
+)
+_DETAIL = (
+    r"(?:(?:preferably|ideally|must be|make sure (?:it's|they're|it is|they are)|in|with|the|最好是?|要) ?)?"
+    r"(?:wireless|wired|ergonomic|refillable|rechargeable|recycled|unscented|organic|decaf|vegan|vegetarian|ruled|lined"
+    r"|(?:fine|medium|bold) (?:point|tip)|\w+[ -]free|(?:dark|medium|light) roast|whole bean|无线|有线|热|冰|常温)(?: ones?|的)?"
+    r"|(?:with|preferably|ideally|compatible with|for) .{2,40}"
+)
+_EMPTY = r"(?:(?:also|too|please|it|them|each|budget|is|the|max|total|tops|no|asap|today|on|for|of|by|delivery|shipping|ones?|in all)\b ?|[的吧了要各都是]|预算|就行|就好|送到|不是){0,6}"
+
+
+class Basket:
+    def __init__(self, message: Message, cart: tuple[str, ...], *, purposeful: bool) -> None:
+        """`purposeful`: the message named a budget, a merchant or the like, so it is shopping."""
+        self.phrases: list[Phrase] = []
+        self.corrections: list[Correction] = []
+        # Numbers that nothing accounted for.
+        self.strays: list[int] = []
+        self.unclear = False
+        self.asks_to_buy = False
+        self._message = message
+        self._cart = cart
+        self._lacking: list[str] = []
+        self._exclusions: tuple[str, ...] = ()
+        self._rethinking = has(r"\b(?:actually|sorry|oops|wait|no)\b|还是|不对|其实", message.text)
+        clauses = [each for each in map(without_filler, split(message.text)) if each]
+        self._shopping = purposeful or any(bought(each) is not None for each in clauses)
+        self._polite = has(r"\b(?:please|pls|plz)\b|麻烦|帮我|给我", message.text)
+        for clause in clauses:
+            self._read(clause)
+        self._finish()
+
+    def _read(self, clause: str) -> None:
+        if whole(_EMPTY, clause):
+            return
+        if self.phrases and (names := self._ruled_out(clause)):
+            self._amend(exclude=self.phrases[-1].item.exclude + names)
+            return
+        lines = self._cart + tuple(each.item.query for each in self.phrases)
+        if corrections := read_correction(clause, self._message, lines):
+            for correction in corrections:
+                self._correct(correction)
+        elif names := self._ruled_out(clause):
+            self._rule_out(names)
+        elif (words := bought(clause)) is not None:
+            self.asks_to_buy = True
+            self._take(read_phrase(words, self._message), words)
+        elif lacking := run_out(clause):
+            self._lacking.append(read_phrase(lacking, self._message).item.query)
+        else:
+            self._verbless(clause)
+
+    def _ruled_out(self, clause: str) -> tuple[str, ...]:
+        names = () if clause.endswith("了") or run_out(clause) else excluded(clause)
+        return () if any(has(PROSE, name) for name in names) else names
+
+    def _rule_out(self, names: tuple[str, ...]) -> None:
+        if self.corrections and all(whole(rf"{NUMBER}.?", name) for name in names):
+            return
+        if (
+            self._cart
+            and len(names) == 1
+            and any(line.lower().endswith(names[0].lower()) for line in self._cart)
+        ):
+            self.corrections.append(Correction(Change(kind="remove", target=names[0])))
+        elif not has(
+            r"^(?:bad|really|yet|now|way|much|thanks|me|good|quite|one|at all|comment|clue)\b",
+            names[0],
+        ):
+            self._exclusions += names
+
+    def _verbless(self, clause: str) -> None:
+        phrase = read_phrase(clause, self._message)
+        query = phrase.item.query
+        if has(PROSE, query) or len(query.split()) > 12:
+            self._note_strays(clause)
+            self.unclear |= bool(self.phrases) and phrase.counted
+            return
+        last = self.corrections[-1].change.kind if self.corrections else None
+        variant = not bare_noun(query) and not phrase.item.url
+        if last == "remove" and not phrase.counted and line_named(query, self._cart):
+            self.corrections.append(Correction(Change(kind="remove", target=query)))
+        elif last == "add" and query:
+            self.corrections.append(added(phrase))
+        elif self._cart and not self.phrases:
+            if variant or (
+                line_named(query, self._cart) and (phrase.counted or query != bare_noun(query))
+            ):
+                self.corrections += swapped(phrase, None, self._cart)
+            elif phrase.item.url or (
+                has(PRODUCT, query)
+                and (
+                    phrase.counted
+                    or has(r"^(?:and|plus)\b|\b(?:too|as well)\b|还有", self._message.text)
+                )
+            ):
+                self._take(phrase, clause)
+        elif not self.phrases and variant and self._rethinking and not self._shopping:
+            self.corrections += swapped(phrase, None, ())
+        elif self.phrases or phrase.item.url or self._is_product(phrase):
+            self._take(phrase, clause)
+        elif self._shopping:
+            self._note_strays(clause)
+
+    def _is_product(self, phrase: Phrase) -> bool:
+        item = phrase.item
+        if has(
+            r"^(?:more )?(?:min(?:ute)?|sec(?:ond)?|hour|day|week|month|year|moment|question|thing|time)s?\b|^(?:great|good|best|happy|bad)\b|问题|小时|星期",
+            item.query,
+        ):
+            return False
+        named = has(PRODUCT, item.query) or item.brand or item.unit or item.pack_size
+        counted = (phrase.counted or self._polite) and bool(item.query)
+        return bool(
+            named
+            or counted
+            or (
+                self._shopping
+                and item.query
+                and not has(r"\b(?:get|buy|order|need)\b|[买订]", self._message.text)
+            )
+        )
+
+    def _take(self, phrase: Phrase, words: str) -> None:
+        item = phrase.item
+        if self.phrases and self._describes_last(phrase, words):
+            return
+        if not item.query and not item.url and self._lacking:
+            named = described(self._lacking.pop())
+            phrase.item = named.model_copy(
+                update=item.model_dump(include={"quantity", "quantity_stated", "unit", "pack_size"})
+            )
+        # A remark may trail the name with no comma: "pens we ran out".
+        elif remark := pattern(
+            r" (?:we|i|i'm|we're|it's|they|that|which|if|when|as|the old|mine)\b.*"
+        ).search(item.query):
+            self._note_strays(remark[0])
+            phrase.item = item.model_copy(update={"query": item.query[: remark.start()]})
+        self.phrases.append(phrase)
+
+    def _describes_last(self, phrase: Phrase, words: str) -> bool:
+        """Joins "pens, blue, 3 boxes" into one item."""
+        item, last = phrase.item, self.phrases[-1]
+        if not last.item.query and not last.item.url and not last.counted:
+            self.phrases.pop()
+            return False
+        detail = (
+            not bare_noun(item.query)
+            or whole(_DETAIL, item.query)
+            or whole(rf"[\d.]+ ?{MEASURE}", item.query)
+        )
+        completes = (not last.item.query or not bare_noun(last.item.query)) and not (
+            last.counted and phrase.counted
+        )
+        if (item.url and last.item.url) or not (detail or completes):
+            return False
+        if item.query and item.quantity_stated and last.item.quantity_stated and last.item.query:
+            # "2 blue pens and 3 black" names a second item by its colour alone.
+            phrase.item = item.model_copy(
+                update={"query": f"{item.query} {bare_noun(last.item.query)}"}
+            )
+            return False
+        if phrase.counted and last.counted and item.quantity != last.item.quantity:
+            if has(r"\beach\b|每", words):
+                self._amend(pack_size=item.quantity)
+                return True
+            last.doubt = (last.item.quantity, item.quantity)
+        elif phrase.counted:
+            last.doubt, last.counted = phrase.doubt, True
+            self._amend(
+                quantity=item.quantity, quantity_stated=item.quantity_stated, unit=item.unit
+            )
+        extra = pattern(r"^(?:preferably|ideally|in) | ones?$|^最好是?").sub("", item.query)
+        trailing = completes or has(r"^(?:with|for|compatible)\b", extra)
+        names = filter(None, (last.item.query, extra) if trailing else (extra, last.item.query))
+        joined = described(("" if self._message.language == "zh" else " ").join(names))
+        self._amend(
+            **joined.model_dump(include={"query", "colour", "brand", "size"}),
+            pack_size=item.pack_size or last.item.pack_size,
+            url=item.url or last.item.url,
+        )
+        return True
+
+    def _correct(self, correction: Correction) -> None:
+        """A correction in the same message as its items is applied at once."""
+        change = correction.change
+        if not self.phrases or self._cart:
+            self.corrections.append(correction)
+        elif change.kind == "add" and change.item:
+            self.phrases.append(Phrase(change.item, correction.doubt, change.item.quantity_stated))
+        elif change.kind == "quantity" and len(self.phrases) == 1:
+            self._amend(quantity=change.quantity or 1, quantity_stated=True)
+            self.phrases[-1].doubt = correction.doubt
+        elif change.kind == "refine" and change.item and not self.phrases[-1].item.colour:
+            self._describes_last(Phrase(described(change.item.query)), "")
+        elif change.kind != "cheaper":
+            self.unclear = True
+
+    def _amend(self, **fields: object) -> None:
+        self.phrases[-1].item = self.phrases[-1].item.model_copy(update=fields)
+
+    def _note_strays(self, words: str) -> None:
+        self.strays += [count_of(found[0]) or 0 for found in pattern(_FIGURE).finditer(words)]
+
+    def _finish(self) -> None:
+        if not self.phrases and not self.corrections and not self._cart:
+            self.phrases = [Phrase(described(name)) for name in self._lacking if has(PRODUCT, name)]
+        # "2 blue and 3 black pens": the first borrows the second's noun.
+        for one, following in zip(self.phrases, self.phrases[1:], strict=False):
+            if one.item.colour and not bare_noun(one.item.query):
+                one.item = one.item.model_copy(
+                    update={"query": f"{one.item.query} {bare_noun(following.item.query)}"}
+                )
+        if self._exclusions and self.phrases:
+            for each in self.phrases:
+                each.item = each.item.model_copy(
+                    update={"exclude": self._exclusions + each.item.exclude}
+                )
+        elif self._exclusions and self._cart:
+            self.corrections.append(
+                Correction(Change(kind="refine", item=Item(query="", exclude=self._exclusions)))
+            )
+        self.strays = [each if each <= LARGEST_QUANTITY else 0 for each in self.strays]

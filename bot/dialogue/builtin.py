@@ -1,0 +1,217 @@
+"""The reader that needs no model: rules for English and Chinese, and a question where they end."""
+
+from typing import Any
+
+from bot.dialogue.acts import plain_act
+from bot.dialogue.answers import bare_answer
+from bot.dialogue.basket import Basket
+from bot.dialogue.budget import take_money
+from bot.dialogue.changes import Correction, added, bare_noun, line_named, swapped
+from bot.dialogue.diet import Diet, take_diet
+from bot.dialogue.items import Phrase, read_phrase
+from bot.dialogue.numbers import NUMBER
+from bot.dialogue.request import (
+    LARGEST_QUANTITY,
+    LONGEST_MESSAGE,
+    MOST_ITEMS,
+    Change,
+    Context,
+    Item,
+    Question,
+    Reading,
+    Request,
+)
+from bot.dialogue.text import Message, has, pattern
+from bot.dialogue.timing import take_deadline, take_schedule
+from bot.dialogue.vocabulary import CLASSIFIER
+from bot.dialogue.wishes import take_distance, take_payer, take_wishes
+
+_AS_LAST_TIME = (
+    r"\b(?:the )?same(?: (?:thing|order|ones?))? (?:as|like) (?:last (?:time|week|month)|before|usual)\b"
+    r"|\b(?:the )?same again\b|\b(?:the|my|our) usual\b(?! \w)|\bas last time\b"
+    r"|\b(?:re-?order|repeat)(?: (?:my|the|our) (?:last|previous) (?:order|purchase|one)| that| it|$)"
+    r"|\bwhat (?:i|we) (?:got|ordered|bought) last (?:time|week|month)"
+    r"|[和跟同照按]上一?次(?:买的)?(?:一样|那样)?的?|老样子|再来一单|上次(?:买的|那个)"
+)
+_OF_EACH = (
+    rf"(?<![\w$])({NUMBER}(?: (?:box(?:es)?|packs?))?) (?:of )?each(?= ?(?:[,.:]|please|$))"
+    rf"|各[来买要]? ?({NUMBER} ?{CLASSIFIER})"
+)
+_PER_HEAD = (
+    r"\b(?:for )?(?:each|every|per) (?:person|desk|of us|one|employee)\b|\beveryone\b|每个?人|人手"
+)
+
+
+class BuiltinReader:
+    def read(self, text: str, context: Context) -> Reading:
+        return Reading(request=_read(text, context), reader="built-in")
+
+
+def _read(text: str, context: Context) -> Request:
+    message = Message(text[:LONGEST_MESSAGE])
+    language = message.language
+    if len(text) > LONGEST_MESSAGE:
+        # The part that was cut off may hold the budget.
+        act = "change" if context.cart else "buy"
+        return Request.model_validate(
+            {"act": act, "language": language, "questions": [{"topic": "item"}]}
+        )
+    if fields := plain_act(message, context):
+        return Request(language=language, **fields)
+    if fields := bare_answer(message, context):
+        return Request(act="change", language=language, **fields)
+    return _read_shopping(message, context)
+
+
+def _read_shopping(message: Message, context: Context) -> Request:
+    said = message.text
+    fields: dict[str, Any] = take_payer(message)
+    fields["repeat_last"] = bool(message.take(_AS_LAST_TIME, " "))
+    fields["within_metres"] = take_distance(message)
+    fields["schedule"], questions = take_schedule(message)
+    fields["deadline"], timing_questions = take_deadline(message, context)
+    money = take_money(message, context)
+    fields |= {"budget": money.budget, "purpose": money.purpose} | take_wishes(message, context)
+    questions += money.questions + timing_questions
+    diet = take_diet(message)
+    of_each = message.take(_OF_EACH)
+    per_head = bool(message.take(_PER_HEAD, " "))
+    priced = bool(money.budget or money.questions)
+    purposeful = (
+        priced
+        or diet != Diet()
+        or any(fields.get(name) for name in ("schedule", "merchant", "sort", "pay_from"))
+    )
+    basket = Basket(message, context.cart, purposeful=purposeful or bool(of_each))
+    for phrase in basket.phrases:
+        if of_each and not phrase.counted:
+            shared = read_phrase(of_each[0][1] or of_each[0][2], message)
+            phrase.item = phrase.item.model_copy(
+                update=shared.item.model_dump(include={"quantity", "quantity_stated", "unit"})
+            )
+            phrase.doubt, phrase.counted = shared.doubt, True
+    if money.budget and money.budget.per == "person" and not money.people:
+        questions.append(Question(topic="people"))
+    if diet.clashing_spice:
+        questions.append(Question(topic="conflict", choices=diet.clashing_spice))
+    if basket.unclear:
+        questions.append(Question(topic="item"))
+
+    # A price or a day in a remark ("I paid $5 for mine") changes nothing.
+    remark = has(
+        r"\b(?:paid|spent|bought|was|were|wow|lol|see you|talk|i'm|i'll|i am|seems|is a lot)\b|[花见]了?|哈|天气",
+        said,
+    )
+    timed = (fields["deadline"] or timing_questions) and (
+        context.asked or has(r"\b(?:by|before|within|deliver|arrive|need)|[前内到]", said)
+    )
+    adjusts = not remark and (
+        priced
+        or timed
+        or diet != Diet()
+        or any(fields.get(name) for name in ("sort", "office", "merchant", "pay_from"))
+    )
+    rebudgets = (
+        priced
+        and not basket.phrases
+        and has(
+            r"\b(?:make|raise|lower|increase|bump|change|set|actually|instead)\b|[改调提加降]", said
+        )
+    )
+    if basket.corrections or rebudgets or (context.cart and (basket.phrases or adjusts)):
+        return _as_change(basket, diet, context, questions, fields | {"language": message.language})
+    if not (
+        basket.phrases or basket.asks_to_buy or fields["repeat_last"] or (priced and not remark)
+    ):
+        return Request(act="other", language=message.language)
+
+    phrases = [each for each in basket.phrases if each.item.query or each.item.url]
+    if len(phrases) > MOST_ITEMS or (
+        not fields["repeat_last"]
+        and (not phrases or any(each.counted and each not in phrases for each in basket.phrases))
+    ):
+        questions.append(Question(topic="item"))
+    if fields["repeat_last"] and any(
+        each.counted and each not in phrases for each in basket.phrases
+    ):
+        questions.append(Question(topic="quantity"))
+    phrases = phrases[:MOST_ITEMS]
+    shared_out = money.budget is not None and money.budget.per == "person"
+    for index, phrase in enumerate(phrases):
+        quantity = phrase.item.quantity
+        if per_head or (of_each and money.people):
+            phrase.doubt = (quantity, quantity * money.people) if money.people else ()
+        elif money.people and not phrase.item.quantity_stated and not shared_out:
+            phrase.doubt = phrase.doubt or (1, money.people)
+        if phrase.doubt is not None:
+            questions.append(_how_many(index, phrase.doubt))
+        questions += _conflicts(index, phrase)
+    if basket.strays and phrases:
+        questions.append(_how_many(len(phrases) - 1, (phrases[-1].item.quantity, *basket.strays)))
+    items = tuple(diet.laid_over(each.item) for each in phrases)
+    return Request(
+        act="buy",
+        language=message.language,
+        items=items,
+        questions=tuple(dict.fromkeys(questions)),
+        **fields,
+    )
+
+
+def _as_change(
+    basket: Basket, diet: Diet, context: Context, questions: list[Question], fields: dict[str, Any]
+) -> Request:
+    corrections = list(basket.corrections)
+    for phrase in basket.phrases:
+        query = phrase.item.query
+        if phrase.item.url or (bare_noun(query) and not line_named(query, context.cart)):
+            corrections.append(added(phrase))
+        else:
+            corrections += swapped(phrase, None, context.cart)
+    if diet != Diet():
+        corrections.append(Correction(Change(kind="refine", item=diet.laid_over(Item(query="")))))
+    changes: list[Change] = []
+    for correction in corrections[:MOST_ITEMS]:
+        change = correction.change
+        if correction.doubt is not None:
+            line = line_named(change.target or "", context.cart)
+            index = context.cart.index(line) if line else 0 if len(context.cart) == 1 else None
+            if change.kind == "add":
+                index = len(context.cart) + sum(each.kind == "add" for each in changes)
+            # The buttons set a quantity, so they cannot offer a step such as "a few more".
+            questions.append(_how_many(index, () if change.kind == "more" else correction.doubt))
+        if correction.doubt is None or change.item:
+            changes.append(change)
+    if basket.strays:
+        questions.append(_how_many(None, tuple(basket.strays)))
+    if len(corrections) > MOST_ITEMS:
+        questions.append(Question(topic="item"))
+    items = () if context.cart else tuple(filter(None, map(stated_item, changes)))
+    return Request(
+        act="change",
+        items=items,
+        changes=tuple(dict.fromkeys(changes)),
+        questions=tuple(dict.fromkeys(questions)),
+        **fields,
+    )
+
+
+def stated_item(change: Change) -> Item | None:
+    """The item or quantity that a correction names, for when there is no cart to apply it to."""
+    if change.item is None and change.quantity and change.quantity > 0:
+        return Item(query=change.target or "", quantity=change.quantity, quantity_stated=True)
+    return change.item
+
+
+def _how_many(index: int | None, counts: tuple[int, ...]) -> Question:
+    choices = sorted({each for each in counts if 0 < each <= LARGEST_QUANTITY})[:5]
+    return Question(topic="quantity", item=index, choices=tuple(map(str, choices)))
+
+
+def _conflicts(index: int, phrase: Phrase) -> list[Question]:
+    words = pattern(r"[^ ]+").findall(phrase.item.query.lower())
+    return [
+        Question(topic="conflict", item=index, choices=(name, f"no {name}"))
+        for name in phrase.item.exclude
+        if name.lower() in words and "free" not in words
+    ]

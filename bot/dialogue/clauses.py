@@ -1,0 +1,126 @@
+"""Cuts a message into clauses, and finds the words of buying in each."""
+
+from itertools import pairwise
+from re import Match
+
+from bot.dialogue.diet import EXCLUDING
+from bot.dialogue.numbers import NUMBER, NUMERAL
+from bot.dialogue.text import HAN, LINK, has, pattern, tidy, whole
+from bot.dialogue.vocabulary import CLASSIFIER, COLOUR, MEASURE, PLAIN_UNIT, PRODUCT
+
+_PAIRS = (
+    r"salt pepper|mac cheese|macaroni cheese|fish chips|half half|sweet sour|hot sour|hook loop"
+    r"|cookies cream|salt vinegar|butter jelly|ham cheese|egg cheese|rice beans|arm hammer|black decker"
+    r"|johnson johnson|ben jerry's|head shoulders|nuts bolts|dustpan brush|mortar pestle|sit stand"
+    r"|cream onion|plug play|peel stick|peel seal|wet dry|black white|spaghetti meatballs|barnes noble"
+)
+_FILLER = (
+    r"^(?:(?:hi|hey|hello|yo|ok|okay|so|oh|um+|hmm+|well|please|pls|plz|kindly|and|then|but|just|quick one"
+    r"|earmark|bot|team|there|good (?:morning|afternoon)|morning|sorry|wait|actually|yes|yeah|oops|now|maybe"
+    r"|(?:can|could|would|will) (?:you|u|we)|let's|lets|go ahead and|i think|i guess|btw|fyi|thanks|thank you)\b[ :!-]{0,3}"
+    r"|你好|您好|嗨|麻烦你?|请你?|能不能|可不可以|可以|能否|帮我们?|帮忙|给我们?|替我|然后|那就|那么|那(?!个)|还是|嗯|哦|对了|其实|等等|不对|谢谢| ){1,10}"
+)
+_BUY = (
+    r"\b(?:(?:need|want|like|have|going|trying) to (?:get|buy|order|purchase|have|reorder|restock|grab|pick up)"
+    r"|(?<!the )(?<!my )(?<!an )(?<!one )(?<!last )(?<!this )(?<!that )(?<!your )(?<!our )(?<!in )(?:re-?)?order(?!s? of)"
+    r"|get(?:ting)?|buy(?:ing)?|purchase|ordering|grab(?:bing)?|pick up|needs?|wants?|wanna|find|fetch|restock|stock up on|source"
+    r"|(?:'d|would) (?:like|love)|id like|could use|look(?:ing)? for|search for|(?:can|could|may) (?:i|we) have"
+    r"|(?:send|bring|give|ship) (?:me|us)|gimme|hook (?:me|us) up with|(?:i'll|we'll) (?:take|have)|replace)\b(?: me\b| us\b)?:?"
+    rf"|(?:想要?|需要|要)?(?:购买|采购|订购|下单|买|订(?!书|单)|(?<![一早快晚有差])点(?!心|儿)|补充?货?(?=[点些\d{NUMERAL}]))"
+    rf"|想[要吃喝]|需要|(?<![不主重只])要(?!是|求)|(?<![原本起过回出未看])[来叫搞弄整拿找](?= ?(?:[\d{NUMERAL}点些几半俩]|{CLASSIFIER}))"
+)
+_NOT_BUYING = (
+    r"\b(?:don't|dont|do not|never|didn't|not|no|already|who|why|how|did|when did|where|stop|used to|won't)\b"
+    r"|[不别没]|已经|怎么|谁|刚|昨天"
+)
+_NOT_A_THING = (
+    r"^(?:to|back|going|started|rid|lost|well|better|out|ready|home|up|over|through|in|on|it(?! for)|you|your|him|her"
+    r"|help|a (?:break|nap|minute|moment|sec|second|vacation|holiday|hug|raise|life|chance|day off)|more time|time|sleep"
+    r"|some (?:sleep|rest|help|time|air)|what|that)\b|^[了过到不去开下睡]|^(?:休息|帮助|时间|想想|考虑)"
+)
+_RUN_OUT = (
+    r"\b(?:out of|low on|short on|no more) (?P<a>.{2,60})"
+    r"|^(?:the |our |my )?(?P<b>.{2,40}?) (?:(?:is|are|has|have) )?(?:just )?(?:died|broke|broken|dead|empty|ran out|run out|running low)\b"
+    r"|^(?:我们?的?|办公室的?|公司的?)?(?P<c>.{1,12}?)(?:快|都|又)?(?:用完|没有?|喝完|坏|不够)了"
+)
+_SPLIT = (
+    r"(?<!\d),|,(?!\d)|[;!?\n。、]|(?<!\bno)(?<!\boz)(?<!\bft)(?<!\bdr)(?<!\bin)(?<!\bqty)\.(?![a-z\d])| - (?=\D)| ?— ?|:(?= ?[a-z]| ?\d+ ?[^\d ,.]|\n)(?<!qty:)(?<!量:)(?<!\d:)"
+    r"| (?:and(?! a half)|&|\+|plus(?= (?:an?|some|\d+|two|three) )|as well as|along with|so|because|since|then) |\+(?=\d|[\u4e00-\u9fff])"
+    r"|还有|以及|另外|外加|加上|顺便|(?<![柔温饱中调])和(?![牛田风面])|(?<![高脚])跟|(?=[再还][来买要加])"
+    rf"|(?={EXCLUDING})(?<!but )(?<!with )(?<!do )(?<!i )(?<!we )(?<!但)(?<!但是)(?<!why )(?<!'s )(?<!is )(?<!'m )(?!不要了)"
+)
+_STARTS_COUNTED = rf"(?<![a-z\d.每/第{NUMERAL}-])(?:{NUMBER}) ?{CLASSIFIER}(?!装|入|/|松鼠|套)"
+
+
+def split(text: str) -> list[str]:
+    text = pattern(r"\b([a-z']{2,12}) (?:and|&) (?=([a-z']{2,12})\b(.{0,12}))").sub(
+        _bind_pair, text
+    )
+    text = pattern(r"\b(between \w{1,9}|hundred) and ").sub(r"\1\0and\0", text)
+    text = pattern(r"(?<=[a-z\d]),(?=\d{1,2} [a-z])").sub(", ", text)
+    text = pattern(rf"((?:不要|不放|不加|不吃)[{HAN}]{{1,4}})[和、跟](?![\d{NUMERAL}])").sub(
+        r"\1/", text
+    )
+    clauses = (
+        tidy(each.replace("\0", " ")) if not has(r"^ ?-\d", each) else each.strip()
+        for each in pattern(_SPLIT).split(text)
+    )
+    return [part for clause in clauses if clause for part in _unrun(clause)]
+
+
+def _bind_pair(found: Match[str]) -> str:
+    first, second = found[1], found[2]
+    colours = whole(COLOUR, first) and whole(COLOUR, second)
+    combination = has(r"^ (?:combo|set|kit|bundle)\b", found[3]) and not has(
+        "^(?:an?|one)$", second
+    )
+    bound = whole(_PAIRS, f"{first} {second}") or colours or combination
+    return found[0].replace(" ", "\0") if bound else found[0]
+
+
+def _unrun(clause: str) -> list[str]:
+    """Parts a list typed with no commas: "2 pens 3 notebooks", 两盒笔三个本子."""
+    cuts = [found.start() for found in pattern(LINK).finditer(clause)][1:]
+    counted = list(pattern(_STARTS_COUNTED).finditer(clause))
+    if len(counted) > 1 and not has("[改换]", clause):
+        count_first = bool(whole(rf".{{0,12}}?(?:{_BUY}|加) ?|", clause[: counted[0].start()]))
+        for one, following in pairwise(counted):
+            if following.start() - one.end() > (1 if count_first else 0) or has(
+                PRODUCT, clause[one.end() : following.start()]
+            ):
+                cuts.append(following.start() if count_first else one.end())
+    for found in pattern(
+        rf"\b([a-z]{{2,20}}) (?=(?:{NUMBER})x? (?!{MEASURE}|pack\b|count\b|ct\b|per\b|sheets)(?:(?:{PLAIN_UNIT}) \w|(?!{PLAIN_UNIT})[a-z]{{3,}}))"
+    ).finditer(clause):
+        if whole(PRODUCT, found[1]) and has(
+            rf"{NUMBER}|\ban?\b", clause[max(0, found.start() - 50) : found.start()]
+        ):
+            cuts.append(found.end())
+    edges = [0, *sorted(cuts), len(clause)]
+    return [part for start, end in pairwise(edges) if (part := clause[start:end].strip())]
+
+
+def without_filler(clause: str) -> str:
+    return pattern(_FILLER).sub("", clause).strip()
+
+
+def bought(clause: str) -> str | None:
+    """What follows the clause's verb of buying, or None where it asks to buy nothing."""
+    verb = pattern(_BUY).search(clause)
+    if not verb or has(_NOT_BUYING, clause[: verb.start()]):
+        return None
+    before, after = clause[: verb.start()], clause[verb.end() :].strip()
+    if again := pattern(rf"(?:(?:you|someone|somebody) to |to )?(?:{_BUY})").match(after):
+        after = after[again.end() :].strip()
+    if has(_NOT_A_THING, after):
+        return None
+    # Chinese may put the thing first: 签字笔买两盒.
+    if has(PRODUCT, before) and whole(rf"(?:{NUMBER}|几) ?{CLASSIFIER}.?|", after):
+        return f"{before} {after}"
+    return after
+
+
+def run_out(clause: str) -> str | None:
+    """The thing that a clause says is gone or broken."""
+    found = pattern(_RUN_OUT).search(clause)
+    return found[found.lastgroup or 0] if found else None

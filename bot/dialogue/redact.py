@@ -1,0 +1,92 @@
+"""Takes addresses, phone numbers, card numbers and keys out of a message before it is kept."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+PLACEHOLDER = "[private]"
+
+_LINK = re.compile(r"(https?://[^\s<>\u3000-\u9fff\uff00-\uffef]+)", re.I)
+_LINK_SECRET = re.compile(
+    r"(?<=://)[^/@\s]{1,200}@"
+    r"|(?<=[?&#])[\w-]{0,20}(?:token|key|secret|password|signature|auth|session)=[^&#]*&?",
+    re.I,
+)
+_KEY = re.compile(
+    r"(?<![A-Za-z0-9])(?:(?:sk|pk|rk|zn|spt|whsec|xox[a-z]|xapp|gh[pousr]|github_pat|liwltoken)[-_]"
+    r"[A-Za-z0-9_.-]{10,}|AKIA[A-Z0-9]{16}|AIza[\w-]{20,}|eyJ[\w-]{8,}\.[\w.-]{8,})",
+    re.ASCII,
+)
+_STREET = (
+    r"street|st|avenue|ave|road|rd|boulevard|blvd|lane|ln|parkway|pkwy|highway|hwy|terrace|plaza"
+)
+# These also name products ("2 USB hard drive", "3 way switch"), so they need more evidence.
+_MAYBE_STREET = r"drive|dr|way|court|ct|place|pl|square|sq|circle|loop|close|row|trail|broadway"
+_NOT_A_NAME = (
+    r"(?!(?:of|for|to|and|at|from|with|by|the|box(?:es)?|packs?|bags?|cases?|bottles?|cans?"
+    r"|copies|inch|[gt]b|hard|flash|thumb|usb)\b)"
+)
+_HOUSE = r"(?<![\w$€£¥.#-])\d{1,6}[a-z]?(?:-\d{1,4})?,? +"
+_NAME = rf"(?:{_NOT_A_NAME}[a-z0-9][\w.'-]{{0,24}} +)"
+_FLAT = r"(?:,? *(?:(?:apt|apartment|suite|ste|unit|floor|fl|room)\b\.? *#?|#) *\w{1,6}\b){0,2}"
+_POSTCODE = r"(?:[a-z]{2},? +\d{5}(?:-\d{4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z][a-z\d])\b"
+_TOWN = (
+    rf"(?:[,\n]? *(?:[a-z][a-z.'-]{{1,20}},? +){{0,3}}{_POSTCODE}"
+    r"|(?:,| in) *(?-i:(?:[A-Z][a-z]{2,20} ?){1,3}(?:,? ?[A-Z]{2}\b)?(?: ?\d{5})?)"
+    r"(?= *(?:[,.;\n]|$)))?"
+)
+_REST = rf"(?: +(?:[ns][ew]|[nsew])\b)?{_FLAT}{_TOWN}"
+_SENT_TO = r"(?:(?<=\bto )|(?<=\bat )|(?<=address is )|(?<=address: )|(?<=address ))"
+_PRIVATE = [
+    re.compile(source, re.I | re.ASCII)
+    for source in (
+        r"(?:\b(?:password|passcode|api[ _]?key|token|secret|cvv|cvc)|密[码碼])"
+        r" ?(?:is |[:=：是] ?)[!-~]{3,}|\b(?:cvv|cvc) ?\d{3,4}\b|\bbearer +[!-~]{16,}",
+        r"(?<![\w-])(?=[a-z_]{0,40}\d)(?=[\d_]{0,40}[a-z])\w{32,}",
+        r"(?<![\w.+-])[\w.+-]{1,64}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){1,4}",
+        r"(?<![\w-])\d{4}(?:[ -]\d{4}){3}(?!\d)|(?<![\w-])3\d{3}[ -]\d{6}[ -]\d{5}(?!\d)",
+        r"(?<![\w+])\+\d{1,3}(?:[ .()-]{0,2}\d){7,12}(?!\d)",
+        r"(?<![\w$-])(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}(?![\w-])",
+        r"(?<![\w-])(?:1[3-9]\d[ -]?\d{4}[ -]?\d{4}|0\d{2,4}[ -]\d{3,4} ?\d{3,4})(?![\w-])",
+        r"(?:\b(?:phone|tel|call|text|cell|mobile|(?:my|contact) number)"
+        r"(?: me| number)?(?: at| on| is)?|[电電][话話]|手[机機][号號]?)[:： ]{0,2}\d(?:[ .-]?\d){6,11}(?!\d)",
+        r"\bp\.? ?o\.? box +\d{1,6}" + _TOWN,
+        rf"{_SENT_TO}{_HOUSE}{_NAME}{{0,4}}(?:{_STREET}|{_MAYBE_STREET})\b{_REST}",
+        rf"{_HOUSE}{_NAME}{{1,3}}(?:{_STREET})\b"
+        r"(?! +(?:signs?|maps?|bikes?|cones?|salt|tacos?|stickers?|books?|lights?)\b)" + _REST,
+        rf"{_HOUSE}{_NAME}{{0,3}}(?:{_MAYBE_STREET})\b"
+        rf"(?=[^\n]{{0,50}}?\b{_POSTCODE}|,? *(?:apt|suite)\b){_REST}",
+    )
+]
+_HAN = r"(?:(?![到至往给給是在买買送寄址])[\u4e00-\u9fff])"
+_FIGURE = r"[A-Za-z]?[0-9０-９一二三四五六七八九十百零-]{1,6}"
+_DOOR = rf"(?: ?{_HAN}{{0,8}}? ?(?:{_FIGURE}|[A-Z]) ?(?:[号號][楼樓院]?|[弄巷栋棟幢座楼樓层層室]|[单單]元))"
+_CHINESE_ADDRESS = re.compile(
+    rf"{_HAN}{{1,20}}(?:路|街|大道|胡同|巷)(?:{_FIGURE}段)?(?: ?{_FIGURE} ?[巷弄]){{0,2}}"
+    rf" ?{_FIGURE} ?[号號弄](?![电電])[楼樓院]?{_DOOR}{{0,5}}(?:\d{{3,4}}(?![\d元块]))?"
+    rf"|{_HAN}{{1,20}}(?:小[区區]|大[厦廈]|花[园園]|公寓|[广廣][场場]|[园園][区區]|中心){_DOOR}{{1,5}}"
+    r"(?:\d{3,4}(?![\d元块]))?"
+)
+_DIGIT_RUN = re.compile(r"(?<![0-9A-Za-z-])\d{14,19}(?![0-9A-Za-z-])")
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF1A)} | {0xA0: 0x20}
+
+
+def redact(text: str, known: Iterable[str] = ()) -> str:
+    """`text` with each private detail, and each of `known`, replaced by the placeholder."""
+    text = "".join(each for each in text if unicodedata.category(each) not in ("Cf", "Cs"))
+    text = text.translate(_NARROW)
+    for secret in sorted(known, key=len, reverse=True):
+        if words := re.findall(r"[^\s,，]+", secret.translate(_NARROW)):
+            spelling = r"[\s,，]*".join(map(re.escape, words))
+            text = re.sub(rf"(?<![0-9a-z]){spelling}(?![0-9a-z])", PLACEHOLDER, text, flags=re.I)
+    parts = _LINK.split(_KEY.sub(PLACEHOLDER, text))
+    return "".join(
+        _LINK_SECRET.sub("", part) if index % 2 else _redact_prose(part)
+        for index, part in enumerate(parts)
+    )
+
+
+def _redact_prose(text: str) -> str:
+    for private in (*_PRIVATE, _CHINESE_ADDRESS, _DIGIT_RUN):
+        text = private.sub(PLACEHOLDER, text)
+    return text

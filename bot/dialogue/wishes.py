@@ -1,0 +1,106 @@
+"""What a message asks of the whole purchase: order, merchant, place, purpose and payer."""
+
+import re
+from typing import Any
+
+from bot.dialogue.numbers import NUMBER, value_of
+from bot.dialogue.request import Context
+from bot.dialogue.text import CUT, HAN, Message, has, pattern, tidy
+from bot.dialogue.vocabulary import CUISINE
+
+_SORTS = {
+    "rating": r"\b(?:best|top|highest|well|highly)[ -](?:rated|reviewed)\b|\b(?:with )?(?:the )?"
+    r"(?:best|good|highest) (?:reviews|ratings?)\b|(?:评分|评价|口碑)最?[高好]的?|好评最多的?",
+    "cheapest": r"\b(?:cheapest|least expensive|lowest[ -]priced?|cheap|inexpensive)\b"
+    r"(?: (?:one|ones|option) you can find| you can find| possible)?|最便宜的?|价格最低的?",
+    "nearest": r"\b(?:nearest|closest)\b|(?:离我|距离)最近的?|最近的",
+    "fastest": r"\b(?:fastest|quickest)(?: delivery| shipping)?\b|\basap\b|\bas soon as possible"
+    r"|\burgent(?:ly)?\b|(?:配?送得?)?最快的?|尽快|盡快|越快越好|加急|急用",
+}
+_DISTANCE = (
+    rf"(?:\b(?:within|under|less than) )(?P<a>{NUMBER}|a) ?(?P<b>km|kilomet(?:er|re)s?|miles?|mi)\b(?: away)?"
+    rf"|\bwithin (?P<c>{NUMBER}) ?(?P<d>m|met(?:er|re)s)\b"
+    rf"|(?P<e>{NUMBER}) ?(?P<f>公里|千米|km|(?<=[0百])米)(?:[以之]?内|范围内)的?"
+)
+_SHOPS = (
+    r"amazon|walmart|target|staples|costco|best ?buy|office ?depot|home ?depot|ebay|lowe'?s|newegg"
+)
+_MERCHANT = (
+    rf"\b(?:from|on|at|via|off) (?P<a>{_SHOPS})(?:\.com)?\b(?! ?basics)"
+    r"|\bfrom (?P<b>(?-i:[A-Z][\w'&]{1,20}(?: [A-Z][\w'&]{1,20}){0,3}))"
+    r"|[在从去用]?(?P<c>京东|淘宝|淘寶|天猫|拼多多|美团|饿了么|亚马逊)上?的?"
+    rf"|[在从去](?P<d>[{HAN}a-z]{{2,10}}?)(?=[买订点](?!书))"
+)
+_PAYER = (
+    r"\b(?:(?:paid |pay |charge (?:it |this |them )?|put (?:it|this) )?(?:from|on|to|out of|using|use|with|against)) "
+    r"(?:the |our |my )?(?P<a>(?:(?!from|the)[a-z&-]{2,20} ){0,2}?)(?P<b>budget|wallet|(?<=company )(?:card|account|money|funds)"
+    r"|(?<=own )(?:money|card|pocket)|(?<=personal )card)\b"
+    rf"|[用走从](?P<c>[{HAN}]{{2,6}}?)的?(?P<d>预算|经费|账户|钱包|(?<=公司)[账钱卡])[里出付扣]{{0,2}}|(?P<e>我自己[付出]钱?|自费)"
+)
+_OCCASION = (
+    r"office|kitchen|team|meeting|offsite|party|hires?|interns?|workshop|event|room|lobby|reception"
+    r"|desk|lab|onboarding|conference|training|hackathon|birthday|clients?|guests|visitors|demo|launch"
+    r"|all[ -]hands|standup|retreat|project|department|floor|pantry|warehouse|studio|everyone|supplies"
+    r"|presentation|celebration|staff|booth|show|class|lunch|breakfast|dinner|session|bathroom|work"
+)
+_PURPOSE = (
+    rf"\bfor (?:the |our |my |an? )?(?P<a>(?:(?!and |for )[a-z][\w'-]{{0,20}} ){{0,3}}(?:{_OCCASION})"
+    r"(?:(?<=room) \d{1,4}\w?)?)(?= ?(?:[,.;:!?\n(]|$|(?:and|please|pls|we|i|can|but|get|buy|order)\b))"
+    rf"|(?:用于|用来)(?P<b>[{HAN}]{{2,12}})|(?:给|为)(?P<c>(?![我你])[{HAN}]{{2,8}}?)(?=[买订点]|采购|准备)"
+    r"|(?P<d>开会|会议|团建|培训|办公室?|活动|前台)要?用的?(?!品)"
+)
+
+
+def take_payer(message: Message) -> dict[str, Any]:
+    """Read before the money, since "the design budget" holds no amount."""
+    fields: dict[str, Any] = {}
+    for found in message.take(rf"(?:{_PAYER})(?! ?(?:of |is |to |:)? ?[$€£¥\d])"):
+        name = tidy(found["a"] or found["c"] or "")
+        if found["e"] or has("wallet|钱包|own|personal", found[0]):
+            fields["pay_from"] = "wallet"
+        else:
+            fields["pay_from"] = "company"
+            fields["budget_name"] = None if has("^(?:company|corporate|公司|)$", name) else name
+    return fields
+
+
+def take_distance(message: Message) -> int | None:
+    for found in message.take(_DISTANCE, " "):
+        figure, unit = (each for each in found.groups() if each)
+        scale = 1609 if has("^mi", unit) else 1000 if has("^k|公里|千", unit) else 1
+        return int((value_of(figure) or 1) * scale)
+    return None
+
+
+def take_wishes(message: Message, context: Context) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for office in sorted(context.offices, key=len, reverse=True):
+        named = (
+            r"(?:\b(?:and )?(?:(?:ship|send|deliver)(?:ped|ed)?(?: it| them)? )?(?:to|for|at|in) (?:the |our )?|[送寄发]?[到至往给])"
+            rf"{re.escape(office)}(?![a-z])(?: office|办公室)?(?: instead)?"
+        )
+        if office.strip() and message.take(named):
+            fields.setdefault("office", office)
+    message.take(
+        r"\b(?:and )?(?:ship|send|deliver)(?:ped|ed)?(?: it| them)? to (?:the|our|my) (?:office|desk)\b"
+        r"|[送寄]到(?:公司|办公室|前台)"
+    )
+    for sort, words in _SORTS.items():
+        if message.take(words, " "):
+            fields.setdefault("sort", sort)
+    nearby = message.take(
+        r"\b(?:near ?by|near (?:me|us|here|the office)|close by)\b|(?:公司)?(?:附近|周边)的?", " "
+    )
+    fields["nearby"] = bool(nearby) or fields.get("sort") == "nearest"
+    if cuisine := pattern(CUISINE).search(message.text):
+        fields["cuisine"] = cuisine[0]
+    message.take(
+        rf"\bfrom (?:an? |the |some |any )?(?:good )?(?:(?:{CUISINE}) )?(?:restaurant|place|spot|shop|store)\b"
+        rf"|(?:一家)?(?:{CUISINE})(?:馆|店|餐厅)[的里]|(?:餐厅|饭馆|店)的",
+        " ",
+    )
+    for found in message.take(_MERCHANT, " "):
+        fields["merchant"] = found[found.lastgroup or 0]
+    for found in message.take(_PURPOSE, CUT if message.language == "en" else " "):
+        fields["purpose"] = found[found.lastgroup or 0]
+    return fields
