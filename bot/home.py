@@ -1,18 +1,24 @@
 """The home folder: earmark.toml, .env, the keys and the default database."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 import tomli_w
 from dotenv import set_key
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from sqlalchemy import URL
 
-from bot.settings import Secrets, Settings
+from bot.settings import Secrets, Section, Settings
 from ledger.canonical import Json
 from ledger.keys import create_keys, write_private
+
+HEADING = (
+    "# Earmark's settings. A commented-out setting shows its default. Secrets go in .env.\n"
+    "# After a change, run `earmark doctor` and restart `earmark serve`.\n"
+)
 
 
 class HomeError(Exception):
@@ -42,7 +48,8 @@ class Home:
     def settings(self) -> Settings:
         path = self.settings_file
         try:
-            return checked(tomllib.loads(path.read_text(encoding="utf-8-sig")), str(path))
+            text = path.read_text(encoding="utf-8-sig")
+            return checked(tomllib.loads(text, parse_float=Decimal), str(path))
         except FileNotFoundError:
             raise HomeError(f"there is no {path}. Run `earmark init`, or give --home.") from None
         except (OSError, ValueError) as error:
@@ -53,6 +60,9 @@ class Home:
             return Secrets(_env_file=self.secrets_file)
         except (OSError, UnicodeError) as error:
             raise HomeError(f"{self.secrets_file} cannot be read as UTF-8: {error}") from None
+        except ValidationError as error:
+            problems = (f"  {variable(str(one['loc'][0]))}: {one['msg']}" for one in error.errors())
+            raise _unusable("a secret", problems) from None
 
     def database_url(self) -> str:
         default = URL.create("sqlite", database=str(self.database_file))
@@ -65,9 +75,16 @@ class Home:
         create_keys(self.keys_folder)
         self.secrets_file.touch(mode=0o600)
         for name, value in secrets.items():
-            set_key(self.secrets_file, f"EARMARK_{name.upper()}", value)
+            set_key(self.secrets_file, variable(name), value)
         self.secrets_file.chmod(0o600)
-        write_private(self.settings_file, tomli_w.dumps(settings))
+        if not self.secrets().database_url.get_secret_value():
+            # SQLite would make it readable by all; its side files copy this mode.
+            self.database_file.touch(mode=0o600)
+        write_private(self.settings_file, as_toml(settings))
+
+
+def variable(secret: str) -> str:
+    return f"EARMARK_{secret.upper()}"
 
 
 def checked(settings: Json, source: str) -> Settings:
@@ -75,11 +92,41 @@ def checked(settings: Json, source: str) -> Settings:
         return Settings.model_validate(settings)
     except ValidationError as error:
         problems = [
-            f"  {'.'.join(map(str, one['loc'])) or 'settings'}: "
+            f"  {_place(one['loc'])}: "
             + ("no such setting" if one["type"] == "extra_forbidden" else one["msg"])
             for one in error.errors()
             # A list whose only entry is wrong is also reported as too short, which misleads.
             if one["type"] != "too_short" or error.error_count() == 1
         ]
-        text = "\n".join(problems).replace("Value error, ", "")
-        raise HomeError(f"{source} cannot be used:\n{text}") from None
+        raise _unusable(source, problems) from None
+
+
+def _place(path: tuple[int | str, ...]) -> str:
+    steps = (f" #{step + 1}" if isinstance(step, int) else f".{step}" for step in path)
+    return "".join(steps).removeprefix(".") or "settings"
+
+
+def _unusable(source: str, problems: Iterable[str]) -> HomeError:
+    text = "\n".join(problems).replace("Value error, ", "")
+    return HomeError(f"{source} cannot be used:\n{text}")
+
+
+def as_toml(settings: Json) -> str:
+    """Every setting with its explanation; those not given are commented out, at their default."""
+    return HEADING + "\n" + "".join(_lines(Settings, settings))
+
+
+def _lines(shape: type[BaseModel], given: Json) -> Iterator[str]:
+    for name, field in shape.model_fields.items():
+        comment = f"# {field.description}\n" if field.description else ""
+        if isinstance(field.default, Section):
+            yield f"\n[{name}]\n"
+            yield from _lines(type(field.default), given.get(name, {}))
+        elif name == "offices":
+            yield "\n" + comment
+            yield "\n".join("[[offices]]\n" + tomli_w.dumps(office) for office in given[name])
+        elif given.get(name) is not None:
+            yield comment + tomli_w.dumps({name: given[name]})
+        else:
+            default = "" if field.default is None else field.default
+            yield comment + "# " + tomli_w.dumps({name: default})

@@ -1,10 +1,13 @@
-"""The shape of earmark.toml, and of the secrets beside it."""
+"""The shape of earmark.toml and of the secrets beside it, read as people really type them."""
 
+import re
+import unicodedata
 from decimal import Decimal
+from functools import cache
 from ipaddress import ip_address
 from typing import Annotated, Self
 from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
     AfterValidator,
@@ -13,22 +16,125 @@ from pydantic import (
     ConfigDict,
     Field,
     SecretStr,
+    field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
 
 from commerce.address import Address
 from ledger.intent import Mode
 
+STATES = dict(
+    entry.strip().split(" ", 1)
+    for entry in """
+    AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Colorado, CT Connecticut,
+    DE Delaware, DC District of Columbia, FL Florida, GA Georgia, HI Hawaii, ID Idaho, IL Illinois,
+    IN Indiana, IA Iowa, KS Kansas, KY Kentucky, LA Louisiana, ME Maine, MD Maryland,
+    MA Massachusetts, MI Michigan, MN Minnesota, MS Mississippi, MO Missouri, MT Montana,
+    NE Nebraska, NV Nevada, NH New Hampshire, NJ New Jersey, NM New Mexico, NY New York,
+    NC North Carolina, ND North Dakota, OH Ohio, OK Oklahoma, OR Oregon, PA Pennsylvania,
+    RI Rhode Island, SC South Carolina, SD South Dakota, TN Tennessee, TX Texas, UT Utah,
+    VT Vermont, VA Virginia, WA Washington, WV West Virginia, WI Wisconsin, WY Wyoming,
+    AS American Samoa, GU Guam, MP Northern Mariana Islands, PR Puerto Rico, VI Virgin Islands
+    """.split(",")  # noqa: SIM905
+)
+# Anything longer is no id and may be a secret pasted in the wrong place, so it is not repeated.
+LONGEST_ECHO = 20
 
-def _slack_id(prefixes: str, what: str) -> AfterValidator:
+
+def plain(text: object) -> str:
+    """Without the odd spaces, full-width forms and invisible marks that pasting brings along."""
+    folded = unicodedata.normalize("NFKC", str(text))
+    return " ".join("".join(c for c in folded if unicodedata.category(c) != "Cf").split())
+
+
+def _slack_id(prefixes: str, what: str, where: str) -> AfterValidator:
     def check(text: str) -> str:
-        code = text.strip().upper()
-        if not (code.isascii() and code.isalnum() and len(code) > 2 and code[0] in prefixes):
-            raise ValueError(f"{text!r} is not a Slack {what} id, such as {prefixes[0]}024BE7LH")
+        found = re.fullmatch(
+            r"<[@#](\w+)(?:\|[^>]*)?>|https://\S+/(?:team|archives)/(\w+)/?|[@#]?(\w+)", plain(text)
+        )
+        code = found[found.lastindex or 0] if found else ""
+        # In capitals, the names @ursula and #general would pass for ids.
+        code = code.upper() if code[1:2].isdigit() else code
+        if not re.fullmatch(rf"[{prefixes}][A-Z0-9]{{2,20}}", code):
+            typed = repr(text) if len(text) <= LONGEST_ECHO else "that"
+            raise ValueError(f"{typed} is not a {what} id such as {prefixes[0]}024BE7LH; {where}")
         return code
 
     return AfterValidator(check)
+
+
+def _as_list(people: object) -> object:
+    if not isinstance(people, str):
+        return people
+    words = re.findall(r"""<[^>]*>|[^\s,;、"'\[\]]+""", plain(people))
+    return [word for word in words if word.lower() not in ("and", "&", "none", "nobody")]
+
+
+def _dollars(amount: object) -> str:
+    text = re.sub(r"^(us ?\$|\$|usd)|(\$|usd|dollars?)$", "", plain(amount).lower()).strip()
+    # 1.000 and 50,00 mean different sums in different countries.
+    if not re.fullmatch(r"(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d\d?)?", text, re.ASCII):
+        raise ValueError("should be an amount of US dollars, such as 50 or $1,250.00")
+    return text.replace(",", "")
+
+
+@cache
+def _zones() -> dict[str, str]:
+    """By lower-case name, and by city or US region alone."""
+    # EST and MST are zones too, but ones that never change to summer time.
+    names = sorted(name for name in available_timezones() if "/" in name or name == "UTC")
+    cities = {name.split("/")[-1]: name for name in reversed(names) if name[:4] != "Etc/"}
+    regions = {name[3:]: name for name in names if name.startswith("US/")}
+    known = cities | regions | {name: name for name in names} | {"GMT": "UTC"}
+    return {typed.lower(): name for typed, name in known.items()}
+
+
+def _time_zone(zone: object) -> str:
+    name = _zones().get(plain(zone).lower().removesuffix(" time").replace(" ", "_"))
+    if name is None:
+        raise ValueError(
+            "should name a time zone, such as America/New_York or Pacific; "
+            "abbreviations and offsets do not follow summer time"
+        )
+    return name
+
+
+def state_code(text: str) -> str:
+    typed = plain(text).replace(".", "").replace(",", "").lower().replace("washington dc", "dc")
+    for code, name in STATES.items():
+        if typed in (code.lower(), name.lower()):
+            return code
+    raise ValueError("state should be a US state's name or code, such as Oregon or OR")
+
+
+def zip_code(text: str) -> str:
+    found = re.fullmatch(r"(\d{5})(?:[ –-]*(\d{4}))?", plain(text), re.ASCII)
+    if not found:
+        raise ValueError('postal_code should be a ZIP code of 5 or 9 digits, such as "02134"')
+    return "-".join(filter(None, found.groups()))
+
+
+def us_phone(text: str) -> str:
+    digits = re.sub(r"[ ().+–‐-]", "", plain(text)).removeprefix("1")
+    if not re.fullmatch(r"[2-9]\d{9}", digits, re.ASCII) or len(set(digits)) == 1:
+        raise ValueError("phone should be a real US number of 10 digits, with no extension")
+    return digits
+
+
+def _deliverable(office: Address) -> Address:
+    """Found here, a bad address is one message; found by the merchant, it fails every order."""
+    if office.country.upper() != "US":
+        return office
+    return office.model_copy(
+        update={
+            "state": state_code(office.state),
+            "postal_code": zip_code(office.postal_code),
+            "phone": us_phone(office.phone),
+        }
+    )
 
 
 def _is_loopback(url: str) -> bool:
@@ -40,69 +146,100 @@ def _is_loopback(url: str) -> bool:
 
 
 def _private_transport(url: str) -> str:
-    scheme = urlsplit(url).scheme
-    if scheme != "https" and not (scheme == "http" and _is_loopback(url)):
+    parts = urlsplit(url)
+    if not parts.hostname or not (
+        parts.scheme == "https" or (parts.scheme == "http" and _is_loopback(url))
+    ):
         raise ValueError("must start with https://, unless it is on this machine")
     return url
 
 
-PersonId = Annotated[str, _slack_id("UW", "member")]
-ChannelId = Annotated[str, _slack_id("CG", "channel")]
+BlankIsNone = BeforeValidator(lambda text: text if text and plain(text) else None)
+PersonId = Annotated[str, _slack_id("UW", "member", "in their profile, choose Copy member ID")]
+ChannelId = Annotated[str, _slack_id("CG", "channel", "it is at the foot of the channel's details")]
+People = Annotated[
+    tuple[PersonId, ...],
+    BeforeValidator(_as_list),
+    AfterValidator(lambda people: tuple(dict.fromkeys(people))),
+]
 ServiceUrl = Annotated[str, AfterValidator(_private_transport)]
-Dollars = Annotated[Decimal, Field(ge=0, le=10**9, decimal_places=2)]
+Dollars = Annotated[Decimal, Field(ge=0, le=10**9), BeforeValidator(_dollars)]
+TimeZone = Annotated[ZoneInfo, BeforeValidator(_time_zone)]
+Office = Annotated[Address, AfterValidator(_deliverable)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+    """A field's description is the comment above it in a new earmark.toml."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", hide_input_in_errors=True, str_strip_whitespace=True
+    )
 
 
 class PolicySettings(Section):
-    self_approve_up_to: Dollars = Decimal(0)
-    approvers: tuple[PersonId, ...] = ()
-    expiry_hours: float = Field(default=24, gt=0, le=24 * 30)
+    self_approve_up_to: Dollars = Field(
+        Decimal(0), description="Dollars. Above this ceiling, an approver must approve too."
+    )
+    approvers: People = Field(
+        (), description="Slack member ids. Empty means nobody. Nobody is their own approver."
+    )
+    expiry_hours: float = Field(24, gt=0, le=24 * 30, description="How long a cart stays open.")
 
 
 class FinanceSettings(Section):
-    members: tuple[PersonId, ...] = ()
-    channel: ChannelId | None = None
-    refund_overdue_days: int = Field(default=7, ge=1)
+    members: People = Field((), description="Slack member ids.")
+    channel: Annotated[ChannelId | None, BlankIsNone] = Field(
+        None, description="The id of the channel that is told when money needs a look."
+    )
+    refund_overdue_days: int = Field(7, ge=1, description="When to report a refund as missing.")
 
 
 class SlackSettings(Section):
-    socket_mode: bool = True
-    host: str = "127.0.0.1"
-    port: int = Field(default=3000, ge=0, le=65535)
+    socket_mode: bool = Field(True, description="If false, Slack calls POST /slack/events.")
+    host: str = Field("127.0.0.1", description="Where to listen for those calls.")
+    port: int = Field(3000, ge=0, le=65535)
     api_url: ServiceUrl = "https://slack.com/api/"
 
 
 class LinkSettings(Section):
-    client_id: str = ""
+    client_id: str = Field("", description="From Stripe. No wallet can be connected without it.")
     api_url: ServiceUrl = "https://api.link.com"
     login_url: ServiceUrl = "https://login.link.com"
 
 
 class ZincSettings(Section):
     url: ServiceUrl = "https://api.zinc.com"
-    daily_lookups: int = Field(default=1000, ge=0)
-    largest_fee: Dollars = Decimal(10)
+    daily_lookups: int = Field(
+        1000, ge=0, description="Searches and product reads a day. Each costs a cent."
+    )
+    largest_fee: Dollars = Field(Decimal(10), description="Dollars. A higher order fee is refused.")
 
 
 class ModelSettings(Section):
-    name: str | None = None
-    base_url: str | None = None
-    timeout_seconds: float = Field(default=20, gt=0)
+    name: Annotated[str | None, BlankIsNone] = Field(
+        None, description="The model that reads requests. Without one, the built-in reader does."
+    )
+    base_url: Annotated[str | None, BlankIsNone] = Field(
+        None, pattern="^https?://", description="For a server other than OpenAI's, with its API."
+    )
+    timeout_seconds: float = Field(20, gt=0)
 
 
 class JobSettings(Section):
-    poll_seconds: float = Field(default=2, gt=0)
-    longest_poll_seconds: float = Field(default=6 * 3600, gt=0)
-    timeout_seconds: float = Field(default=30, gt=0, le=40)
+    poll_seconds: float = Field(2, gt=0, description="The pause between looks at Link and Zinc.")
+    longest_poll_seconds: float = Field(6 * 3600, gt=0, description="It grows, up to this.")
+    timeout_seconds: float = Field(30, gt=0, le=40, description="For one call to Link or Zinc.")
 
 
 class Settings(Section):
-    mode: Annotated[Mode, BeforeValidator(lambda text: str(text).strip().lower())]
-    time_zone: ZoneInfo
-    offices: tuple[Address, ...] = Field(min_length=1)
+    mode: Annotated[Mode, BeforeValidator(lambda text: plain(text).lower())] = Field(
+        description="sandbox, test or live. A ledger keeps its mode: going live takes a new home."
+    )
+    time_zone: TimeZone
+    offices: tuple[Office, ...] = Field(
+        min_length=1,
+        description="Slack shows only the label. The first is the default; copy it to add another.",
+    )
     policy: PolicySettings = PolicySettings()
     finance: FinanceSettings = FinanceSettings()
     slack: SlackSettings = SlackSettings()
@@ -130,6 +267,16 @@ class Settings(Section):
         return next((one for one in self.offices if one.label.casefold() == wanted), None)
 
 
+# How each token starts, where that is known.
+TOKENS = {
+    "slack_bot_token": "xoxb-",
+    "slack_app_token": "xapp-",
+    "slack_signing_secret": "",
+    "zinc_api_key": "zn_",
+    "openai_api_key": "",
+}
+
+
 class Secrets(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="EARMARK_",
@@ -145,3 +292,27 @@ class Secrets(BaseSettings):
     zinc_api_key: SecretStr = SecretStr("")
     openai_api_key: SecretStr = SecretStr("")
     database_url: SecretStr = SecretStr("")
+
+    @field_validator(*TOKENS, mode="before")
+    @classmethod
+    def _as_pasted(cls, secret: object) -> object:
+        return plain(secret).strip("\"'“”‘’") if isinstance(secret, str) else secret
+
+    @field_validator(*TOKENS)
+    @classmethod
+    def _fits_a_header(cls, secret: SecretStr) -> SecretStr:
+        """A library that refuses a header quotes it in its error."""
+        if not re.fullmatch(r"[!-~]*", secret.get_secret_value()):
+            raise ValueError("has a space or a character outside ASCII in it; copy it again")
+        return secret
+
+    @field_validator("database_url")
+    @classmethod
+    def _names_a_database(cls, url: SecretStr) -> SecretStr:
+        try:
+            kind = make_url(url.get_secret_value() or "sqlite://").get_backend_name()
+        except (ArgumentError, ValueError):
+            kind = None
+        if kind not in ("sqlite", "postgresql", "postgres"):
+            raise ValueError("should look like postgresql://USER:PASSWORD@HOST/NAME")
+        return url

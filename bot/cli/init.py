@@ -1,0 +1,282 @@
+"""`earmark init`: asks a few questions, and makes a home."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+from pydantic import TypeAdapter, ValidationError
+from sqlalchemy.exc import DBAPIError
+
+from bot import settings
+from bot.checks import read_head
+from bot.cli.options import DEFAULT_HOME, HomeOption, home_at
+from bot.home import Home, HomeError, variable
+from bot.schema import migrate
+from bot.settings import TOKENS, Secrets, plain
+from ledger.canonical import Json
+from ledger.database import Database
+from ledger.journal import Journal
+from ledger.keys import KeysError, load_keys
+
+LONGEST_LINE = 60
+SECRET_QUESTIONS = {
+    "slack_bot_token": "Slack bot token",
+    "slack_app_token": "Slack app-level token",
+    "slack_signing_secret": "Slack signing secret",
+    "zinc_api_key": "Zinc API key",
+    "openai_api_key": "OpenAI API key",
+    "database_url": "PostgreSQL URL, to use in place of SQLite",
+}
+
+
+class NewMode(StrEnum):
+    test = "test"
+    live = "live"
+
+
+Answer = Annotated[str | None, typer.Option(rich_help_panel="Answers")]
+Ids = Annotated[list[str] | None, typer.Option(rich_help_panel="Answers", help="Slack member ids.")]
+Secret = Annotated[
+    str | None,
+    typer.Option(rich_help_panel="Secrets (flags stay in shell history: prefer the prompt)"),
+]
+
+
+def init(
+    context: typer.Context,
+    home: HomeOption = DEFAULT_HOME,
+    mode: Annotated[
+        NewMode, typer.Option(case_sensitive=False, help="Only live sends orders and moves money.")
+    ] = NewMode.test,
+    confirm_live: Annotated[
+        bool, typer.Option("--confirm-live", help="Agree that live mode spends real money.")
+    ] = False,
+    no_input: Annotated[bool, typer.Option("--no-input", help="Ask nothing.")] = False,
+    office_label: Answer = None,
+    recipient: Answer = None,
+    street: Answer = None,
+    unit: Answer = None,
+    city: Answer = None,
+    state: Answer = None,
+    postal_code: Answer = None,
+    phone: Answer = None,
+    time_zone: Answer = None,
+    self_approve_up_to: Answer = None,
+    approvers: Ids = None,
+    finance_members: Ids = None,
+    finance_channel: Answer = None,
+    link_client_id: Answer = None,
+    model: Answer = None,
+    slack_bot_token: Secret = None,
+    slack_app_token: Secret = None,
+    slack_signing_secret: Secret = None,
+    zinc_api_key: Secret = None,
+    openai_api_key: Secret = None,
+    database_url: Secret = None,
+) -> None:
+    """Make a home: the settings, the keys and an empty ledger. Asks for what no flag gives."""
+    place = home_at(home)
+    if place.settings_file.exists():
+        raise HomeError(
+            f"{place.settings_file} exists already, and nothing was changed. "
+            "Edit it, or give --home a new folder."
+        )
+    known = place.secrets()
+    if known.database_url.get_secret_value() or place.database_file.exists():
+        _check_ledger(place, place.database_url(), mode)
+    if mode is NewMode.live and not confirm_live:
+        _confirm_live(no_input)
+
+    interview = Interview(context.params, asking=not no_input)
+    answers = _ask_settings(interview, mode)
+    secrets = _ask_secrets(interview, known, partial(_check_ledger, place, mode=mode))
+    if interview.problems:
+        typer.echo("\n".join(["Nothing was written.", *interview.problems]), err=True)
+        raise typer.Exit(2)
+
+    try:
+        place.write(answers, secrets)
+    except OSError as error:
+        raise HomeError(f"cannot write {error.filename}: {error.strerror}") from None
+    database = Database(place.database_url())
+    try:
+        migrate(database)
+        Journal(database, load_keys(place.keys_folder), place.settings().mode)
+    finally:
+        database.close()
+    typer.echo(_next_steps(place))
+
+
+@dataclass
+class Interview:
+    """Takes each answer from its flag or, if that is absent or wrong, from the person."""
+
+    flags: dict[str, Any]
+    asking: bool
+    problems: list[str] = field(default_factory=list)
+
+    def ask(
+        self, name: str, question: str, read: Callable[[str], Any], default: str | None = None
+    ) -> Any:
+        flag, given = "--" + name.replace("_", "-"), self.flags[name]
+        typed = (" ".join(given) or None) if isinstance(given, tuple | list) else given
+        while True:
+            if typed is None and self.asking:
+                hidden = name in SECRET_QUESTIONS
+                typed = typer.prompt(question, default, hidden, show_default=bool(default))
+            typed = (typed or "").strip() or default
+            try:
+                if typed is None:
+                    raise ValueError("is needed")
+                return read(typed)
+            except ValidationError as error:
+                problem = "; ".join(one["msg"] for one in error.errors())
+            except (ValueError, HomeError) as error:
+                problem = str(error)
+            problem = f"  {flag}: {problem.replace('Value error, ', '')}"
+            if not self.asking:
+                self.problems.append(problem)
+                return None
+            typer.echo(problem, err=True)
+            typed = None
+
+    def say(self, text: str) -> None:
+        if self.asking:
+            typer.echo("\n" + text)
+
+
+def _confirm_live(no_input: bool) -> None:
+    if no_input:
+        raise typer.BadParameter("live spends real money; add --confirm-live", param_hint="--mode")
+    typer.echo("In live mode Earmark places real orders and charges real wallets.")
+    if plain(typer.prompt("Type live to go on", "", show_default=False)).lower() != "live":
+        raise HomeError("live mode was not confirmed, and nothing was written.")
+
+
+def _ask_settings(interview: Interview, mode: NewMode) -> Json:
+    ask = interview.ask
+    interview.say("Where do parcels go? Only the merchant sees this; Slack shows the label.")
+    office = {
+        "label": ask("office_label", "A label for this office", _line, "Office"),
+        **(ask("recipient", "Recipient's first and last name", _recipient) or {}),
+        "line1": ask("street", "Street address", _line),
+        "line2": ask("unit", "Suite or floor, if any", _line, ""),
+        "city": ask("city", "City", _line),
+        "state": ask("state", "State", settings.state_code),
+        "postal_code": ask("postal_code", "ZIP code", settings.zip_code),
+        "phone": ask("phone", "Phone number, for the carrier", settings.us_phone),
+    }
+    zone = ask("time_zone", "Time zone, such as America/New_York", _reader(settings.TimeZone))
+
+    interview.say("Who approves? Give Slack member ids: open a profile, then Copy member ID.")
+    people, dollars = _reader(settings.People), _reader(settings.Dollars)
+    policy = {
+        "self_approve_up_to": ask(
+            "self_approve_up_to", "Dollars a requester may approve alone", dollars, "0"
+        ),
+        "approvers": ask("approvers", "Approvers above that, if any", people, ""),
+    }
+    channel = _reader(Annotated[settings.ChannelId | None, settings.BlankIsNone])
+    finance = {
+        "members": ask("finance_members", "Finance's members, if any", people, ""),
+        "channel": ask("finance_channel", "The id of finance's channel, if any", channel, ""),
+    }
+
+    interview.say("Connections. Press Enter to skip one and fill it in later.")
+    client_id = ask("link_client_id", "Link client id", plain, "")
+    model = ask("model", "OpenAI model to read requests (skip for the built-in reader)", plain, "")
+    return {
+        "mode": mode.value,
+        "time_zone": str(zone),
+        "offices": [office],
+        "policy": policy,
+        "finance": finance,
+        "link": {"client_id": client_id},
+        "model": {"name": model or None},
+    }
+
+
+def _ask_secrets(
+    interview: Interview, known: Secrets, check_ledger: Callable[[str], None]
+) -> dict[str, str]:
+    def read(name: str, typed: str) -> str:
+        secret: str = getattr(Secrets.model_validate({name: typed}), name).get_secret_value()
+        if secret and not secret.startswith(TOKENS.get(name, "")):
+            raise ValueError(f"should start with {TOKENS[name]}")
+        if secret and name == "database_url":
+            check_ledger(secret)
+        return secret
+
+    interview.say("Secrets are not shown as you type. Socket Mode needs no signing secret.")
+    secrets = {}
+    for name, question in SECRET_QUESTIONS.items():
+        if getattr(known, name).get_secret_value():
+            unused = "; its flag is ignored" if interview.flags[name] else ""
+            typer.echo(f"{variable(name)} is set already{unused}.")
+        else:
+            secrets[name] = interview.ask(name, question, partial(read, name), "")
+    return secrets
+
+
+def _reader(kind: Any) -> Callable[[str], Any]:
+    return TypeAdapter(kind).validate_python
+
+
+def _line(typed: str) -> str:
+    if len(plain(typed)) > LONGEST_LINE:
+        raise ValueError(f"can have at most {LONGEST_LINE} characters")
+    return plain(typed)
+
+
+def _recipient(typed: str) -> Json:
+    first_name, _, last_name = _line(typed).rpartition(" ")
+    if not first_name:
+        raise ValueError("the merchant needs a first and a last name; Front Desk will do")
+    return {"first_name": first_name, "last_name": last_name}
+
+
+def _check_ledger(home: Home, url: str, mode: NewMode) -> None:
+    """A ledger that exists is taken over only in its own mode and with its own keys."""
+    database = Database(url)
+    try:
+        head = read_head(database)
+    except DBAPIError:
+        raise HomeError("the database cannot be opened; check its URL and server.") from None
+    finally:
+        database.close()
+    if head and head.mode != mode.value:
+        raise HomeError(
+            f"the ledger in that database belongs to {head.mode} mode for life; "
+            f"{mode.value} mode needs a new home and a new database."
+        )
+    if head:
+        try:
+            load_keys(home.keys_folder)
+        except KeysError as error:
+            raise HomeError(
+                f"that database holds a ledger; copy its keys to {home.keys_folder} ({error})."
+            ) from None
+
+
+def _next_steps(home: Home) -> str:
+    chosen, secrets = home.settings(), home.secrets()
+    needed = ("slack_bot_token", "slack_app_token", "zinc_api_key")
+    missing = [variable(name) for name in needed if not getattr(secrets, name).get_secret_value()]
+    option = "" if home == home_at(DEFAULT_HOME) else f" --home {shlex.quote(str(home.folder))}"
+    steps = []
+    if missing:
+        steps.append(f"Fill in {', '.join(missing)} in {home.secrets_file}.")
+    if not chosen.link.client_id:
+        steps.append(f"Fill in client_id under [link] in {home.settings_file}.")
+    steps += [
+        f"Back up {home.keys_folder}. The ledger and the wallets are of no use without it.",
+        f"Check everything: earmark doctor{option}",
+        f"Start: earmark serve{option}",
+        "In Slack, invite @Earmark to a channel and connect a wallet with /earmark wallet.",
+    ]
+    numbered = (f"  {number}. {step}" for number, step in enumerate(steps, 1))
+    return "\n".join([f"\nMade {home.folder} in {chosen.mode} mode. Next:", *numbered])
