@@ -52,8 +52,13 @@ class Home:
             return checked(tomllib.loads(text, parse_float=Decimal), str(path))
         except FileNotFoundError:
             raise HomeError(f"there is no {path}. Run `earmark init`, or give --home.") from None
-        except (OSError, ValueError) as error:
-            raise HomeError(f"{path} cannot be read as TOML in UTF-8: {error}") from None
+        except tomllib.TOMLDecodeError as error:
+            raise HomeError(
+                f"{path} is not valid TOML: {error}.\n"
+                "Usual causes: missing or curly quotes, a no-break space, a setting given twice."
+            ) from None
+        except (OSError, UnicodeError) as error:
+            raise HomeError(f"{path} cannot be read as UTF-8: {error}") from None
 
     def secrets(self) -> Secrets:
         try:

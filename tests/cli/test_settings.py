@@ -183,6 +183,13 @@ def test_files_saved_on_windows_are_read(home):
     assert home.secrets().zinc_api_key.get_secret_value() == "zn_1"
 
 
+@pytest.mark.parametrize("line", ["postal_code = 02134", "mode = “test”", 'mode =\u00a0"test"'])
+def test_a_line_that_is_not_toml_is_given_by_number_with_the_usual_causes(home, line):
+    home.settings_file.write_text(f"\n{line}\n", encoding="utf-8")
+    with pytest.raises(HomeError, match=r"line 2.*\n.*curly quotes, a no-break space"):
+        home.settings()
+
+
 def test_the_environment_comes_before_the_file(home, monkeypatch):
     home.write(LEAST, {"zinc_api_key": "zn_file", "slack_bot_token": "xoxb-file"})
     monkeypatch.setenv("EARMARK_ZINC_API_KEY", "zn_environment")
