@@ -65,6 +65,8 @@ class ReleaseAudit:
                 return self._release(purchase, entry)
             case "authorization.voided" if entry.data["intent_hash"] == purchase.live_release:
                 purchase.live_release = None
+            case "payment.charged" | "refund.confirmed" if type(entry.data["amount"]) is not int:
+                return about(entry.seq, Problem.MALFORMED, "has an amount that is not an integer")
         return None
 
     def compare_table(self, connection: Connection) -> Iterator[Finding]:

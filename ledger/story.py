@@ -79,12 +79,13 @@ def _told(
             yield told | nothing | claimed | {"summary": f"Damaged: {damage}.", "details": []}
             continue
         # Another version may have written this type with other data. It still gets its line.
-        lines = [f"{entry.actor} recorded {entry.type}."]
+        lines, when = [f"{entry.actor} recorded {entry.type}."], None
         with suppress(KeyError, TypeError, ValueError):
+            when = local(entry.at, zone)
             if entry.type == "intent.proposed":
                 intents[entry.purchase] = Intent.model_validate(entry.data["intent"])
             lines = tell(entry, intents.get(entry.purchase), zone)
-        words = {"local_time": local(entry.at, zone), "summary": lines[0], "details": lines[1:]}
+        words = {"local_time": when, "summary": lines[0], "details": lines[1:]}
         yield told | entry.model_dump(mode="json", exclude={"prev", "key"}) | words
 
 

@@ -7,13 +7,14 @@ entry makes meaningless is left out.
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from pydantic import ValidationError
 from sqlalchemy import Connection, Row, select, text
 
 from ledger import tables
-from ledger.canonical import Json, canonical
+from ledger.canonical import Json, canonical, timestamp
 from ledger.entry import NO_HASH, STREAMED, Entry, JournalDamaged, authentic, balanced
 from ledger.findings import Finding, Problem, about
 from ledger.releases import ReleaseAudit
@@ -149,10 +150,12 @@ class _Walk:
             self.audit.damaged.add(entry.purchase)
         for posting in entry.postings:
             self.balances[posting.account, posting.currency] += posting.amount
-        self._linked, self._at = follows, entry.at
+        self._linked, self._at = follows, entry.at if _is_timestamp(entry.at) else self._at
 
     def _own_findings(self, entry: Entry, stored: bytes) -> Iterator[Finding]:
-        if entry.at < self._at:
+        if not _is_timestamp(entry.at):
+            yield about(entry.seq, Problem.MALFORMED, "is not dated in the journal's form")
+        elif entry.at < self._at:
             earlier = f"is dated {entry.at}, before the entry it follows ({self._at})"
             yield about(entry.seq, Problem.TIME_BACKWARDS, earlier)
         if not balanced(entry.postings):
@@ -165,6 +168,13 @@ class _Walk:
                 yield finding
         except (KeyError, TypeError, ValueError):
             yield about(entry.seq, Problem.MALFORMED, f"does not hold the data of {entry.type}")
+
+
+def _is_timestamp(at: str) -> bool:
+    try:
+        return timestamp(datetime.fromisoformat(at)) == at
+    except ValueError:
+        return False
 
 
 def _claimed(stored: bytes) -> Entry | None:

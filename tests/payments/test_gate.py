@@ -1,0 +1,261 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from threading import Barrier
+
+import pytest
+from freezegun import freeze_time
+from sqlalchemy import event
+
+from ledger import authorization, tables
+from ledger.approvals import NotApprovable
+from ledger.authorization import Authorization
+from ledger.cart import Payee
+from ledger.entry import JournalDamaged
+from ledger.intent import Step
+from payments.gate import SEND_WITHIN, Refusal
+from tests.ledger.office import BOTH, PENS, PURCHASE, open_office, pens
+
+DEADLINE = datetime(2040, 1, 1, tzinfo=UTC)
+MILLISECOND = timedelta(milliseconds=1)
+DIFFERENT_ORDERS = [
+    ({"merchant": "walmart"}, ["merchant_changed"]),
+    ({"currency": "CAD"}, ["currency_changed"]),
+    ({"address": "cd" * 32}, ["address_changed"]),
+    ({"payee": Payee(id="other")}, ["payee_changed"]),
+    ({"payee": Payee(id="zinc", account="other")}, ["payee_changed"]),
+    ({"lines": ()}, ["line_unavailable"]),
+    ({"lines": (PENS, pens(product_id="B2", unit_price=0))}, ["line_added"]),
+    ({"lines": (pens(title="Red pens"),)}, ["item_changed"]),
+    ({"lines": (pens(variant="Red"),)}, ["item_changed"]),
+    ({"lines": (pens(condition="Used"),)}, ["item_changed"]),
+    ({"lines": (pens(quantity=2, unit_price=700),)}, ["quantity_changed"]),
+    ({"lines": (pens(unit_price=1500),)}, ["price_rose"]),
+    ({"fee": 101}, ["fee_rose"]),
+    ({"tax": 203}, ["total_over_ceiling"]),
+    ({"charge": 2301}, ["charge_over_ceiling"]),
+    ({"arrives_by": DEADLINE + MILLISECOND}, ["arrives_late"]),
+    # The same total for a different cart.
+    ({"lines": (pens(product_id="B2"),)}, ["line_unavailable", "line_added"]),
+    ({"lines": (pens(unit_price=1599),), "shipping": 399}, ["price_rose"]),
+]
+
+
+@pytest.fixture
+def office(database_url, tmp_path):
+    with open_office(database_url, tmp_path / "keys") as opened:
+        yield opened
+
+
+def reasons(answer):
+    assert isinstance(answer, Refusal)
+    return [difference.reason for difference in answer.differences]
+
+
+def race(*actions):
+    start = Barrier(len(actions), timeout=30)
+
+    def run(action):
+        start.wait()
+        return action()
+
+    with ThreadPoolExecutor(len(actions)) as pool:
+        return list(pool.map(run, actions))
+
+
+def test_each_difference_is_refused_named_and_journalled(office):
+    intent_hash = office.approved(deliver_by=DEADLINE)
+    for changes, expected in DIFFERENT_ORDERS:
+        assert reasons(office.release(intent_hash, **changes)) == expected
+        journalled = office.record().last("authorization.refused")["differences"]
+        assert [difference["reason"] for difference in journalled] == expected
+    assert office.rows(tables.authorizations) == []
+    assert office.findings() == []
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"tax": 202},
+        {"tax": 50, "shipping": 650},
+        {"lines": (pens(unit_price=999),), "charge": 1800},
+        {"arrives_by": DEADLINE},
+    ],
+    ids=["tax to the ceiling", "shipping", "a lower price", "just in time"],
+)
+def test_what_may_move_under_the_ceiling_passes(office, changes):
+    released = office.release(office.approved(deliver_by=DEADLINE), **changes)
+    assert released.amount == office.record().authorized == changes.get("charge", 2300)
+
+
+def test_two_variants_of_one_product_match_in_any_order(office):
+    lines = (pens(variant="Blue", unit_price=500), pens(variant="Red", unit_price=600))
+    assert office.release(office.approved(lines=lines), lines=lines[::-1]).amount == 2300
+
+
+def test_everyone_named_must_approve(office):
+    intent_hash = office.approved(approvers=BOTH)
+    for person in ("UBYSTANDER", "UREQUESTER"):
+        with pytest.raises(NotApprovable):
+            office.approve(intent_hash, person)
+    office.append("intent.approved", {"intent_hash": intent_hash, "step": 1}, actor="UBYSTANDER")
+    assert reasons(office.release(intent_hash)) == ["not_approved"]
+    assert office.approve(intent_hash, "UAPPROVER")
+    assert office.release(intent_hash).amount == 2300
+
+
+def test_an_empty_list_of_approvers_is_nobody(office):
+    with pytest.raises(NotApprovable):
+        office.approved(approvers=(Step(stage=1, any_of=()),))
+    assert reasons(office.release(office.record().intent_hash)) == ["not_approved"]
+
+
+def test_an_old_revision_and_a_cancelled_one_are_refused(office):
+    old, new = office.approved(), office.approved(revision=2)
+    assert reasons(office.release(old)) == ["not_current"]
+    office.end()
+    assert reasons(office.release(new)) == ["not_current"]
+
+
+def test_an_intent_of_another_mode_is_refused(office):
+    assert reasons(office.release(office.approved(mode="live"))) == ["wrong_mode"]
+
+
+def test_an_intent_holds_until_its_last_millisecond(office):
+    with freeze_time("2030-01-01") as clock:
+        early, late = office.approved("PEARLY"), office.approved()
+        unapproved = office.propose(purchase="PSLOW")
+        clock.tick(timedelta(hours=24) - MILLISECOND)
+        released = office.release(early, "PEARLY")
+        assert released.send_by == datetime(2030, 1, 2, tzinfo=UTC)
+        clock.tick(MILLISECOND)
+        assert reasons(office.release(late)) == ["expired"]
+        assert not office.redeem(released)
+        with pytest.raises(NotApprovable, match="expired"):
+            office.approve(unapproved, purchase="PSLOW")
+    assert office.findings() == []
+
+
+def test_a_release_just_before_expiry_verifies_though_writing_it_takes_time(office):
+    with freeze_time("2030-01-01") as clock:
+        intent_hash = office.approved()
+        clock.tick(timedelta(hours=24) - MILLISECOND)
+
+        @event.listens_for(office.database.engine, "before_cursor_execute", named=True)
+        def slow_write(statement, **_):
+            if statement.startswith("INSERT"):
+                clock.tick(1)
+
+        assert office.release(intent_hash).amount == 2300
+    assert office.findings() == []
+
+
+def test_an_authorization_lapses_at_its_send_by_time(office):
+    with freeze_time("2030-01-01") as clock:
+        early, late = office.release(office.approved("PA"), "PA"), office.release(office.approved())
+        clock.tick(SEND_WITHIN - MILLISECOND)
+        assert office.redeem(early)
+        clock.tick(MILLISECOND)
+        assert not office.redeem(late)
+
+
+def test_a_new_revision_is_paid_only_once_the_old_authorization_is_void(office):
+    first = office.release(office.approved())
+    second = office.approved(revision=2)
+    assert not office.redeem(first)
+    assert reasons(office.release(second)) == ["already_authorized"]
+    assert office.void()
+    assert office.redeem(office.release(second))
+    assert office.findings() == []
+
+
+def test_a_voided_intent_is_never_released_or_sent_again(office):
+    released = office.release(office.approved())
+    assert office.void()
+    assert reasons(office.release(released.intent_hash)) == ["already_authorized"]
+    office.sql("UPDATE authorizations SET live_purchase = purchase")
+    assert not office.redeem(released)
+
+
+def test_a_sent_authorization_is_voided_only_with_proof(office):
+    assert office.redeem(office.release(office.approved()))
+    assert not office.void()
+    assert office.void(proof="request cancelled")
+    assert office.record().authorized == 0
+
+
+def test_only_the_signed_terms_and_bytes_can_be_redeemed(office):
+    released = office.release(office.approved())
+    for changes in ({"amount": 2301}, {"currency": "EUR"}, {"request": b"another address"}):
+        assert not office.redeem(replace(released, **changes))
+    with office.database.read() as connection:
+        stored = authorization.live(office.journal, connection, PURCHASE)
+    assert office.redeem(stored)
+
+
+def test_of_eight_releases_one_wins(office):
+    intent_hash = office.approved()
+    answers = race(*[lambda: office.release(intent_hash)] * 8)
+    refusals = [reasons(one) for one in answers if not isinstance(one, Authorization)]
+    assert refusals == [["already_authorized"]] * 7
+    assert office.findings() == []
+
+
+def test_of_eight_redemptions_one_wins(office):
+    released = office.release(office.approved())
+    assert sum(race(*[lambda: office.redeem(released)] * 8)) == 1
+
+
+def test_an_authorization_is_sent_or_voided_and_never_both(office):
+    for number in range(5):
+        purchase = f"P{number}"
+        released = office.release(office.approved(purchase), purchase)
+        pair = [
+            lambda released=released: office.redeem(released),
+            lambda purchase=purchase: office.do(authorization.void, purchase),
+        ]
+        answers = race(*pair * 4)
+        voids = office.record(purchase).all("authorization.voided")
+        assert (sum(answers[::2]), any(answers[1::2]), len(voids)) in [(1, False, 0), (0, True, 1)]
+    assert office.findings() == []
+
+
+def test_nothing_is_released_on_a_changed_row(office):
+    intent_hash = office.approved()
+    office.replace_bytes(1, b'"ceiling":2300', b'"ceiling":9900')
+    with pytest.raises(JournalDamaged, match="entry 1 was changed"):
+        office.release(intent_hash, charge=9900)
+    assert office.rows(tables.authorizations) == []
+    assert office.findings() == [("changed", 1)]
+
+
+def test_nothing_is_released_on_a_forged_approval(office, tmp_path):
+    intent_hash = office.propose()
+    office.forge_approval(intent_hash, tmp_path / "other keys")
+    with pytest.raises(JournalDamaged, match="entry 2 is not signed by a trusted key"):
+        office.release(intent_hash)
+    assert office.rows(tables.authorizations) == []
+    assert office.findings() == [("forged", 2)]
+
+
+@pytest.mark.parametrize("later_entries", [0, 1])
+@pytest.mark.parametrize(
+    ("statement", "problem"),
+    [("DELETE FROM journal", "missing"), ("UPDATE journal SET purchase = NULL", "changed")],
+)
+def test_nothing_is_released_on_a_hidden_cancellation(office, statement, problem, later_entries):
+    intent_hash = office.approved()
+    office.end()
+    for _ in range(later_entries):
+        office.propose(purchase="POTHER")
+    office.tamper(f"{statement} WHERE seq = 3")
+    with pytest.raises(JournalDamaged):
+        office.release(intent_hash)
+    assert office.rows(tables.authorizations) == []
+    assert office.findings() == [(problem, 3)]
+
+
+def test_deleting_an_authorization_does_not_make_room_for_another(office):
+    intent_hash = office.buy()
+    office.sql("DELETE FROM authorizations")
+    assert reasons(office.release(intent_hash)) == ["already_authorized"]
