@@ -236,6 +236,9 @@ class Settings(Section):
         description="sandbox, test or live. A ledger keeps its mode: going live takes a new home."
     )
     time_zone: TimeZone
+    retention_days: int = Field(
+        90, ge=1, le=36500, description="When a closed purchase's conversation is erased."
+    )
     offices: tuple[Office, ...] = Field(
         min_length=1,
         description="Slack shows only the label. The first is the default; copy it to add another.",
