@@ -9,41 +9,79 @@ from bot.dialogue.request import Context, Preference
 from bot.dialogue.text import Message, has, pattern, tidy, whole
 from bot.dialogue.vocabulary import BRAND
 
-_ORDER = r"(?:it|that|this|everything|them|all(?: of it)?|(?:the|my|this|that|our) (?:whole |entire |last )?(?:[a-z]+ )?(?:order|purchase|request|cart|thing))"
+_ORDER = (
+    r"(?:it|that|this|everything|them|all(?: of it)?|(?:the|my|this|that|our) "
+    r"(?:whole |entire |last )?(?:[a-z]+ )?(?:order|purchase|request|cart|thing))"
+)
 _CANCEL = (
-    rf"(?:(?:i|we) (?:want|need|'d like) to |i'd like to )?(?:stop|cancell?|cancle|abort|scrap|kill)(?: {_ORDER}| order| ordering)?(?: please| pls| now| thanks)?"
-    rf"|never ?mind(?: {_ORDER})?|nvm|forget (?:about )?it|forget the whole thing|call it off|hold off"
-    rf"|(?:(?:i|we) )?(?:don't|dont|do not|no longer) (?:need|want|order|buy|bother)(?: {_ORDER}| anything)?(?: any ?more| after all)?"
-    r"|(?:我要|我想|先|都|全部|把?这个?订?单|把?订单)?(?:算了|取消|停止?|停下|不要了|不用了|不买了|别买了?|不需要了|别下单了?|不用买了)(?:这个|我的)?(?:订单|这单)?[吧了掉]?"
+    r"(?:(?:i|we) (?:want|need|'d like) to |i'd like to )?"
+    rf"(?:stop|cancell?|cancle|abort|scrap|kill)(?: {_ORDER}| order| ordering)?"
+    r"(?: please| pls| now| thanks)?"
+    rf"|never ?mind(?: {_ORDER})?|nvm|forget (?:about )?it|forget the whole thing|call it off"
+    r"|hold off"
+    r"|(?:(?:i|we) )?(?:don't|dont|do not|no longer) (?:need|want|order|buy|bother)"
+    rf"(?: {_ORDER}| anything)?(?: any ?more| after all)?"
+    r"|(?:我要|我想|先|都|全部|把?这个?订?单|把?订单)?(?:算了|取消|停止?|停下|不要了|不用了|不买了"
+    r"|别买了?|不需要了|别下单了?|不用买了)(?:这个|我的)?(?:订单|这单)?[吧了掉]?"
 )
 _THING = r"(?:order|package|parcel|delivery|shipment|stuff|box|purchase)s?"
 _STATUS = {
-    "return": r"\b(?:want|like|need|can|could|how|please|start|to)\b.{0,16}\b(?:return|exchange)\b(?! address| label)|^return (?!address)"
+    "return": r"\b(?:want|like|need|can|could|how|please|start|to)\b.{0,16}\b"
+    r"(?:return|exchange)\b(?! address| label)|^return (?!address)"
     r"|\brefund\b|\bsend (?:it|them|this|these) back|\bmoney back|退货|退款|退掉|退了|换货|想退",
-    "problem": r"\b(?:came|arrived|showed up|delivered|got here)\b.{0,20}\b(?:damaged|broken|cracked|crushed|leaking|defective|open|wet|wrong|missing|dented)"
-    r"|\b(?:it's|it|they|they're|box|package|item|one)s? (?:is |was |are |were )?(?:damaged|broken|defective|missing|crushed)"
-    r"|\b(?:sent|got|received|is|it's) (?:me |us )?the wrong\b|^wrong (?:item|colou?r|size)|\bonly (?:got|received)\b|\b(?:is|are|was|were) missing"
-    r"|(?:收到|到货|送来|到了|东西|包裹|包装).{0,10}(?:坏|破|碎|漏|少了|不对)|[发送寄]错|破损|少发|漏发",
-    "late": r"\b(?:nothing|not|hasn't|haven't|hasnt|didn't|never)\b.{0,16}\b(?:shipped|arrived?|come|came|here|delivered|received|show(?:ed|n) up)\b"
-    rf"|\b(?:{_THING}|it) (?:is |are )?(?:so |very |running )?(?:late|delayed|overdue|stuck)|\btaking (?:so long|forever)|\bstill waiting"
+    "problem": r"\b(?:came|arrived|showed up|delivered|got here)\b.{0,20}\b"
+    r"(?:damaged|broken|cracked|crushed|leaking|defective|open|wet|wrong|missing"
+    r"|dented)"
+    r"|\b(?:it's|it|they|they're|box|package|item|one)s? (?:is |was |are |were )?"
+    r"(?:damaged|broken|defective|missing|crushed)"
+    r"|\b(?:sent|got|received|is|it's) (?:me |us )?the wrong\b|^wrong (?:item|colou?r|size)"
+    r"|\bonly (?:got|received)\b|\b(?:is|are|was|were) missing"
+    r"|(?:收到|到货|送来|到了|东西|包裹|包装).{0,10}(?:坏|破|碎|漏|少了|不对)|[发送寄]错|破损|少发"
+    r"|漏发",
+    "late": r"\b(?:nothing|not|hasn't|haven't|hasnt|didn't|never)\b.{0,16}\b"
+    r"(?:shipped|arrived?|come|came|here|delivered|received|show(?:ed|n) up)\b"
+    rf"|\b(?:{_THING}|it) (?:is |are )?(?:so |very |running )?(?:late|delayed|overdue|stuck)"
+    r"|\btaking (?:so long|forever)|\bstill waiting"
     r"|[还都一直]没有?(?:发货|到|收到|送)|没发货|不发货|催一?下|催单|太慢了|这么慢",
-    "track": rf"\bwhere(?:'s|s| is| are| r) (?:my|our|the|it|they|that)\b|\btrack(?:ing)?\b(?! ?(?:pad|ball|light|suit))|\bstatus\b|\beta\b|\bany (?:updates?|news)\b"
-    r"|\bwhen\b.{0,40}\b(?:arrive|arriving|come|coming|get here|be here|ship|delivered)\b|\b(?:has|have|did|is|are) .{1,30}\b(?:shipped|ship|arrived?|delivered|on (?:its|the) way|go through)\b"
-    r"|到哪|(?:快递|包裹|订单|外卖|东西).{0,4}(?:在哪|状态|呢|怎么样|进度)|物流|什么时候.{0,3}(?:到|发货)|(?:发货|到)了[吗没么]|多久.{0,2}到|查.{0,4}(?:订单|快递)",
-    "received": rf"\b(?:arrived|came in|showed up|(?:was|been|got) delivered)\b|\b(?:it|they|{_THING}) came\b|\breceived\b|\bgot (?:the|my) {_THING}|收到货?了|已经?收到|已?签收|[货西递裹卖经]到了|^到了",
+    "track": r"\bwhere(?:'s|s| is| are| r) (?:my|our|the|it|they|that)\b"
+    r"|\btrack(?:ing)?\b(?! ?(?:pad|ball|light|suit|tag|device))|\bstatus\b|\beta\b"
+    r"|\bany (?:updates?|news)\b"
+    r"|\bwhen\b.{0,40}\b(?:arrive|arriving|come|coming|get here|be here|ship|delivered)\b"
+    r"|\b(?:has|have|did|is|are) .{1,30}\b(?:shipped|ship|arrived?|delivered|on (?:its|the) way"
+    r"|go through)\b"
+    r"|到哪|(?:快递|包裹|订单|外卖|东西).{0,4}(?:在哪|状态|呢|怎么样|进度)|物流"
+    r"|什么时候.{0,3}(?:到|发货)|(?:发货|到)了[吗没么]|多久.{0,2}到|查.{0,4}(?:订单|快递)",
+    "received": r"\b(?:arrived|came in|showed up|(?:was|been|got) delivered)\b"
+    rf"|\b(?:it|they|{_THING}) came\b|\breceived\b|\bgot (?:the|my) {_THING}|收到货?了"
+    r"|已经?收到|已?签收|[货西递裹卖经]到了|^到了",
 }
 _OTHER = {
-    "yes": r"(?:(?:yes|yeah|yep|yup|y|ok|okay|sure|approved?|confirm(?:ed)?|go ahead|do it|go for it|lgtm|(?:looks|sounds) good|please|i approve"
-    r"|(?:buy|order|ship|approve|get) (?:it|them|that)|place the order|proceed|\+1|好的?|可以|行|是的?|对|确认|同意|批准|没问题|下单|买|就这个|就这样|嗯|吧)[ ,.!。]{0,3}){1,4}",
-    "thanks": r"(?:(?:ok|okay|great|perfect|awesome|cool|nice|many|好的?)[ ,.!]{0,3})?(?:thanks?|thank you|thx|ty|cheers|谢谢你?|多谢|感谢|辛苦了?|谢了)(?: a lot| so much| earmark|啦)?",
-    "help": r"help(?: me)?|what (?:can|do) you do|how (?:does this|do you|does it) work|how do i use (?:this|you)|who are you|commands|帮助|怎么用|你[能会](?:做|干)什么",
+    "yes": r"(?:(?:yes|yeah|yep|yup|y|ok|okay|sure|approved?|confirm(?:ed)?|go ahead|do it"
+    r"|go for it|lgtm|(?:looks|sounds) good|please|i approve"
+    r"|(?:buy|order|ship|approve|get) (?:it|them|that)|place the order|proceed|\+1|好的?|可以|行"
+    r"|是的?|对|确认|同意|批准|没问题|下单|买|就这个|就这样|嗯|吧)[ ,.!。]{0,3}){1,4}",
+    "thanks": r"(?:(?:ok|okay|great|perfect|awesome|cool|nice|many|好的?)[ ,.!]{0,3})?"
+    r"(?:thanks?|thank you|thx|ty|cheers|谢谢你?|多谢|感谢|辛苦了?|谢了)"
+    r"(?: a lot| so much| earmark|啦)?",
+    "help": r"help(?: me)?|what (?:can|do) you do|how (?:does this|do you|does it) work"
+    r"|how do i use (?:this|you)|who are you|commands|帮助|怎么用"
+    r"|你[能会](?:做|干)什么",
 }
 _UNSUPPORTED = (
-    r"\b(?:book|get|buy|order|need|call|reserve|find|rent|hail|want)\b(?: [\w'-]{1,12}){0,4}? (?:flights?|(?:plane|train|airline|concert) tickets?|hotel(?: rooms?)?|uber|lyft|taxi|cab|ride|rental car|airbnb|bitcoin|crypto|shares)\b"
-    r"(?! (?:case|pillow|eats|adapter|gift|simulator))|\b(?:book|reserve) a (?:table|room)|\b(?:transfer|wire|venmo|send|reimburse|lend)\b.{0,20}(?:[$€£]\d|money|dollars|bucks)(?!.{0,12}(?:gift|max))(?<!under \$\d)"
-    r"|\bpay (?:my|the|this|our) (?:\w+ )?(?:rent|bill|invoice)|机票|火车票|高铁票|订.{0,5}酒店|打个?车|叫.?[辆个]?(?:出租)?车|转账|轉帳|汇款|[给向].{1,6}转 ?\d|发红包"
+    r"\b(?:book|get|buy|order|need|call|reserve|find|rent|hail|want)\b(?: [\w'-]{1,12}){0,4}? "
+    r"(?:flights?|(?:plane|train|airline|concert) tickets?|hotel(?: rooms?)?|uber|lyft|taxi|cab"
+    r"|ride|rental car|airbnb|bitcoin|crypto|shares)\b"
+    r"(?! (?:case|pillow|eats|adapter|gift|simulator))|\b(?:book|reserve) a (?:table|room)"
+    r"|\b(?:transfer|wire|venmo|send|reimburse|lend)\b.{0,20}(?:[$€£]\d|money|dollars|bucks)"
+    r"(?!.{0,12}(?:gift|max))(?<!under \$\d)"
+    r"|\bpay (?:my|the|this|our) (?:\w+ )?(?:rent|bill|invoice)|机票|火车票|高铁票|订.{0,5}酒店"
+    r"|打个?车|叫.?[辆个]?(?:出租)?车|转账|轉帳|汇款|[给向].{1,6}转 ?\d|发红包"
 )
-_REMEMBER = r"(?:please )?(?:remember(?! to (?:get|buy|order|add))|from now on|keep in mind|for future reference|going forward|in (?:the )?future)\b(?: that)?[ ,:]*(.+)|(?:请|帮我)?(?:记住|记一下|记下|以后都?)[ ,:]*(.+)"
+_REMEMBER = (
+    r"(?:please )?(?:remember(?! to (?:get|buy|order|add))|from now on|keep in mind"
+    r"|for future reference|going forward|in (?:the )?future)\b(?: that)?[ ,:]*(.+)"
+    r"|(?:请|帮我)?(?:记住|记一下|记下|以后都?)[ ,:]*(.+)"
+)
 
 
 def plain_act(message: Message, context: Context) -> dict[str, Any] | None:
@@ -86,19 +124,25 @@ def _preferences(words: str, context: Context) -> tuple[Preference, ...]:
             return (*found, Preference(kind="office", value=office))
     for clause in map(tidy, pattern(r"[,;。]|\. | and (?=i |we )").split(message.text)):
         place = whole(
-            r"(?:my|our) (?:usual |default )?office is (?:in |the )?(.+)|i (?:work|sit) (?:in|at|from) (?:the )?(.+?)(?: office)?|我在(.+?)(?:办公室|上班|办公)",
+            r"(?:my|our) (?:usual |default )?office is (?:in |the )?(.+)"
+            r"|i (?:work|sit) (?:in|at|from) (?:the )?(.+?)(?: office)?"
+            r"|我在(.+?)(?:办公室|上班|办公)",
             clause,
         )
         avoid = whole(
-            r".{0,20}?(?:\b(?:(?:don't|dont|do not|never|can't) (?:like|eat|want|buy|order|get|use|drink)|hate|dislike|avoid|no) |不吃|不要|不喜欢|别买|不喝)(.+?)(?: (?:in|on|for) (?:my |our )?(.+))?",
+            r".{0,20}?(?:\b(?:(?:don't|dont|do not|never|can't) "
+            r"(?:like|eat|want|buy|order|get|use|drink)|hate|dislike|avoid|no) |不吃|不要|不喜欢"
+            r"|别买|不喝)(.+?)(?: (?:in|on|for) (?:my |our )?(.+))?",
             clause,
         )
         brand = whole(
-            r".{0,20}?\b(?:prefer|like|love|use|buy|want|get|order) (.+?)(?: (?:for|when buying) (.+))?",
+            r".{0,20}?\b(?:prefer|like|love|use|buy|want|get|order) (.+?)"
+            r"(?: (?:for|when buying) (.+))?",
             clause,
         )
         chinese = whole(
-            r"我们?(?:喜欢|只用|习惯用)(?P<a>.+?)(?:的(?P<b>.+)|的)?|买?(?P<c>.*?)[都只就]?(?:要|买|用|选)(?P<d>.+?)(?:的(?P<e>.+)|的)?",
+            r"我们?(?:喜欢|只用|习惯用)(?P<a>.+?)(?:的(?P<b>.+)|的)?"
+            r"|买?(?P<c>.*?)[都只就]?(?:要|买|用|选)(?P<d>.+?)(?:的(?P<e>.+)|的)?",
             clause,
         )
         if place:

@@ -6,19 +6,33 @@ from bot.dialogue.diet import excluded
 from bot.dialogue.items import Phrase, described, read_phrase
 from bot.dialogue.numbers import DIGITS, NUMBER, WORDS, count_of
 from bot.dialogue.request import LARGEST_QUANTITY, Change, Item
-from bot.dialogue.text import Message, has, pattern, whole
+from bot.dialogue.text import HAN, Message, has, pattern, whole
 from bot.dialogue.vocabulary import CLASSIFIER, MEASURE, PRODUCT, PROSE
+
+MOST_CLAUSES = 120
 
 _FIGURE = (
     rf"(?<![a-z])(?:{DIGITS}|(?!one\b){WORDS}|{NUMBER}(?={CLASSIFIER})(?<!一))|\b(?:dozen|couple)\b"
 )
+_CONNECTIVES = (
+    r"(?:(?:or|and|but|to|can|go|up|at|on|in|by|for|of|per|each|so|the|an?|stay|keep|ideally"
+    r"|preferably"
+    r"|possible|cost|price|spend|left|range|ish|tax|shipping|included|including|free)\b ?"
+    r"|[或者还到左右大概]){1,6}"
+)
 _DETAIL = (
-    r"(?:(?:preferably|ideally|must be|make sure (?:it's|they're|it is|they are)|in|with|the|最好是?|要) ?)?"
-    r"(?:wireless|wired|ergonomic|refillable|rechargeable|recycled|unscented|organic|decaf|vegan|vegetarian|ruled|lined"
-    r"|(?:fine|medium|bold) (?:point|tip)|\w+[ -]free|(?:dark|medium|light) roast|whole bean|无线|有线|热|冰|常温)(?: ones?|的)?"
+    r"(?:(?:preferably|ideally|must be|make sure (?:it's|they're|it is|they are)|in|with|the"
+    r"|最好是?|要) ?)?"
+    r"(?:wireless|wired|ergonomic|refillable|rechargeable|recycled|unscented|organic|decaf|vegan"
+    r"|vegetarian|ruled|lined"
+    r"|(?:fine|medium|bold) (?:point|tip)|\w+[ -]free|(?:dark|medium|light) roast|whole bean"
+    r"|\d+ ?[gt]b (?:of )?(?:ram|memory|storage)|无线|有线|热|冰|常温)(?: ones?|的)?"
     r"|(?:with|preferably|ideally|compatible with|for) .{2,40}"
 )
-_EMPTY = r"(?:(?:also|too|please|it|them|each|budget|is|the|max|total|tops|no|asap|today|on|for|of|by|delivery|shipping|ones?|in all)\b ?|[的吧了要各都是]|预算|就行|就好|送到|不是){0,6}"
+_EMPTY = (
+    r"(?:(?:also|too|please|it|them|each|budget|is|the|max|total|tops|no|asap|today|on|for|of|by"
+    r"|delivery|shipping|ones?|in all)\b ?|[的吧了要各都是够不吗]|预算|就行|就好|送到|不是){0,6}"
+)
 
 
 class Basket:
@@ -28,17 +42,20 @@ class Basket:
         self.corrections: list[Correction] = []
         # Numbers that nothing accounted for.
         self.strays: list[int] = []
-        self.unclear = False
+        self.chatty = False
         self.asks_to_buy = False
         self._message = message
         self._cart = cart
         self._lacking: list[str] = []
+        # Unknown words that are products after all if the list goes on with one.
+        self._unplaced: list[Phrase] = []
         self._exclusions: tuple[str, ...] = ()
         self._rethinking = has(r"\b(?:actually|sorry|oops|wait|no)\b|还是|不对|其实", message.text)
         clauses = [each for each in map(without_filler, split(message.text)) if each]
         self._shopping = purposeful or any(bought(each) is not None for each in clauses)
         self._polite = has(r"\b(?:please|pls|plz)\b|麻烦|帮我|给我", message.text)
-        for clause in clauses:
+        self.unclear = len(clauses) > MOST_CLAUSES
+        for clause in clauses[:MOST_CLAUSES]:
             self._read(clause)
         self._finish()
 
@@ -49,7 +66,8 @@ class Basket:
             self._amend(exclude=self.phrases[-1].item.exclude + names)
             return
         lines = self._cart + tuple(each.item.query for each in self.phrases)
-        if corrections := read_correction(clause, self._message, lines):
+        corrections = read_correction(clause, self._message, lines)
+        if corrections and not self._restocks(clause, corrections[0].change):
             for correction in corrections:
                 self._correct(correction)
         elif names := self._ruled_out(clause):
@@ -62,12 +80,18 @@ class Basket:
         else:
             self._verbless(clause)
 
+    def _restocks(self, clause: str, change: Change) -> bool:
+        """With no cart, "order 2 more boxes of pens" is a new purchase."""
+        if self._cart or change.kind not in ("more", "add") or has(r"\b(?:also|add)\b|加", clause):
+            return False
+        return bool(change.target or change.item or self._lacking) and bought(clause) is not None
+
     def _ruled_out(self, clause: str) -> tuple[str, ...]:
         names = () if clause.endswith("了") or run_out(clause) else excluded(clause)
         return () if any(has(PROSE, name) for name in names) else names
 
     def _rule_out(self, names: tuple[str, ...]) -> None:
-        if self.corrections and all(whole(rf"{NUMBER}.?", name) for name in names):
+        if (self.corrections or self._cart) and all(whole(rf"{NUMBER}.?", name) for name in names):
             return
         if (
             self._cart
@@ -82,11 +106,15 @@ class Basket:
             self._exclusions += names
 
     def _verbless(self, clause: str) -> None:
-        phrase = read_phrase(clause, self._message)
+        phrase = read_phrase(clause if self.phrases else clause.removeprefix("for "), self._message)
         query = phrase.item.query
         if has(PROSE, query) or len(query.split()) > 12:
             self._note_strays(clause)
+            self.chatty = True
             self.unclear |= bool(self.phrases) and phrase.counted
+            return
+        if query and whole(_CONNECTIVES, query):
+            self._note_strays(clause)
             return
         last = self.corrections[-1].change.kind if self.corrections else None
         variant = not bare_noun(query) and not phrase.item.url
@@ -94,6 +122,8 @@ class Basket:
             self.corrections.append(Correction(Change(kind="remove", target=query)))
         elif last == "add" and query:
             self.corrections.append(added(phrase))
+        elif self._lacking and not self.phrases and not phrase.counted and has(PRODUCT, query):
+            self._lacking.append(query)
         elif self._cart and not self.phrases:
             if variant or (
                 line_named(query, self._cart) and (phrase.counted or query != bare_noun(query))
@@ -109,19 +139,29 @@ class Basket:
                 self._take(phrase, clause)
         elif not self.phrases and variant and self._rethinking and not self._shopping:
             self.corrections += swapped(phrase, None, ())
-        elif self.phrases or phrase.item.url or self._is_product(phrase):
+        elif (
+            self.phrases
+            or phrase.item.url
+            or self._is_product(phrase)
+            or (self._unplaced and phrase.counted)
+        ):
+            self.phrases += self._unplaced
+            self._unplaced = []
             self._take(phrase, clause)
         elif self._shopping:
             self._note_strays(clause)
+        elif query and not self.chatty and f"{clause}:" not in self._message.text:
+            self._unplaced.append(phrase)
 
     def _is_product(self, phrase: Phrase) -> bool:
         item = phrase.item
         if has(
-            r"^(?:more )?(?:min(?:ute)?|sec(?:ond)?|hour|day|week|month|year|moment|question|thing|time)s?\b|^(?:great|good|best|happy|bad)\b|问题|小时|星期",
+            r"^(?:more )?(?:min(?:ute)?|sec(?:ond)?|hour|day|week|month|year|moment|question|thing"
+            r"|time)s?\b|^(?:great|good|best|happy|bad)\b|问题|小时|星期",
             item.query,
         ):
             return False
-        named = has(PRODUCT, item.query) or item.brand or item.unit or item.pack_size
+        named = has(PRODUCT, item.query) or item.brand or item.size or item.unit or item.pack_size
         counted = (phrase.counted or self._polite) and bool(item.query)
         return bool(
             named
@@ -168,11 +208,16 @@ class Basket:
             return False
         if item.query and item.quantity_stated and last.item.quantity_stated and last.item.query:
             # "2 blue pens and 3 black" names a second item by its colour alone.
-            phrase.item = item.model_copy(
-                update={"query": f"{item.query} {bare_noun(last.item.query)}"}
-            )
+            noun = bare_noun(last.item.query).partition(" for ")[0]
+            query = noun if item.query.startswith("for ") else f"{item.query} {noun}"
+            phrase.item = item.model_copy(update={"query": query})
             return False
-        if phrase.counted and last.counted and item.quantity != last.item.quantity:
+        if (
+            phrase.counted
+            and last.counted
+            and last.doubt is None
+            and item.quantity != last.item.quantity
+        ):
             if has(r"\beach\b|每", words):
                 self._amend(pack_size=item.quantity)
                 return True
@@ -185,7 +230,7 @@ class Basket:
         extra = pattern(r"^(?:preferably|ideally|in) | ones?$|^最好是?").sub("", item.query)
         trailing = completes or has(r"^(?:with|for|compatible)\b", extra)
         names = filter(None, (last.item.query, extra) if trailing else (extra, last.item.query))
-        joined = described(("" if self._message.language == "zh" else " ").join(names))
+        joined = described(pattern(rf"(?<=[{HAN}]) (?=[{HAN}])").sub("", " ".join(names)))
         self._amend(
             **joined.model_dump(include={"query", "colour", "brand", "size"}),
             pack_size=item.pack_size or last.item.pack_size,
@@ -217,6 +262,15 @@ class Basket:
     def _finish(self) -> None:
         if not self.phrases and not self.corrections and not self._cart:
             self.phrases = [Phrase(described(name)) for name in self._lacking if has(PRODUCT, name)]
+        # "2 pizzas, one pepperoni and one cheese" may be two things or four.
+        if len(self.phrases) > 2:
+            total, *kinds = (each.item for each in self.phrases)
+            unnamed = all(each.quantity_stated and not has(PRODUCT, each.query) for each in kinds)
+            if total.quantity == sum(each.quantity for each in kinds):
+                if not total.colour and all(bare_noun(each.query) == total.query for each in kinds):
+                    del self.phrases[0]
+                elif unnamed:
+                    self.phrases[0].doubt = ()
         # "2 blue and 3 black pens": the first borrows the second's noun.
         for one, following in zip(self.phrases, self.phrases[1:], strict=False):
             if one.item.colour and not bare_noun(one.item.query):

@@ -8,7 +8,7 @@ from typing import Literal
 from bot.dialogue.numbers import CHINESE, DIGITS, NUMBER, WORDS, count_of, value_of
 from bot.dialogue.request import Budget, Context, Question
 from bot.dialogue.text import CUT, HAN, Message, has, pattern, whole
-from bot.dialogue.vocabulary import CLASSIFIER, UNIT
+from bot.dialogue.vocabulary import CLASSIFIER, MEAL, UNIT
 from ledger.money import MoneyError, to_minor
 
 Per = Literal["total", "item", "person"]
@@ -39,7 +39,8 @@ CURRENCY = rf"(?:{'|'.join(_NAMES.values())}|{_CODES}|{_DOLLAR}|{_YUAN}|cents?|p
 _SIGN = rf"(?:\b(?:us|ca?|au?|hk|s|nt|nz|r)\$|\b(?:cn|jp)¥|[$€£¥₹₩]|\b(?:{_CODES}|rmb)|人民币)"
 _FIGURE = rf"(?:{CHINESE}|(?<![\d.,])\d{{1,3}}(?: 000)+(?!\d)|{DIGITS}|{WORDS}|\ba(?= grand\b))"
 _EACH = (
-    rf"(?:each(?! person)|apiece|a piece|ea|per (?:item|{UNIT})|an? (?:{UNIT})(?! of))\b"
+    rf"(?:each(?! person)|apiece|a piece|ea|per (?!order|day|week|month|year)[a-z]{{2,15}}"
+    rf"|an? (?:{UNIT})(?! of))\b"
     rf"|/ ?(?:ea\b|each|item|{UNIT}|{CLASSIFIER})|每{CLASSIFIER}(?!人)|单价|单个"
 )
 _HEAD = (
@@ -51,40 +52,56 @@ _STRONG = (
     r"|under|below|less than|cheaper than|within"
 )
 _WEAK = (
-    r"(?<!pro )(?<!air )max(?:imum)?|up ?to|at (?:the )?most|no more than|not more than|total"
-    r"|(?:don't|dont|do not|not|no|nothing|never|can't|without)(?: to)?(?: (?:go|going|spend|spending|pay|be))?"
+    r"(?<!pro )(?<!\bair )max(?:imum)?|up ?to|at (?:the )?most|no more than|not more than|total"
+    r"|(?:don't|dont|do not|not|no|nothing|never|can't|without)(?: to)?"
+    r"(?: (?:go|going|spend|spending|pay|be))?"
     r" (?:over|above|exceed(?:ing)?|more than|higher than|past)"
 )
 _LINKING = (
     r"is|of|at|to|it|be|the|a|my|our|we|i|have|has|got|only|just|about|around|approx|roughly|keep"
     r"|them|stay|try|should|must|can|like|set|make|raise|lower|increase|bump|change|up|with|for|now"
-    r"|between|say|that|everything|all|please|but|on"
+    r"|between|say|go|could|that|everything|all|please|but|on"
 )
-_CHINESE_CUE = r"预算|经费|价格|价位|总价|上限|限额|封顶|控制在|[不别]要?能?(?:超过?|高于|多于)|最多|最高|至多|低于|少于|总共|一共|合计|总额|花"
+_CHINESE_CUE = (
+    r"预算|经费|价格|价位|总价|上限|限额|封顶|控制在|[不别]要?能?(?:超过?|高于|多于)|最多|最高"
+    r"|至多|低于|少于|总共|一共|合计|总额|花"
+)
 _CHINESE_LINKING = r"[是为在有就只总把]|大概|大约|[改调提加降][成到为高至]到?|提高|增加到|我们?的?"
 _BEFORE = (
-    rf"(?:(?:\b(?:{_STRONG}|{_WEAK}|{_LINKING})\b|\b(?:{_EACH}|{_HEAD})|(?=[{HAN}])(?:{_EACH}|{_HEAD})"
-    rf"|{_CHINESE_CUE}|{_CHINESE_LINKING}|[<≤~@=])[ :]{{0,2}}){{1,8}}$"
+    rf"(?:(?:\b(?:{_STRONG}|{_WEAK}|{_LINKING})\b|\b(?:{_EACH}|{_HEAD})"
+    rf"|(?=[{HAN}])(?:{_EACH}|{_HEAD})"
+    rf"|{_CHINESE_CUE}|{_CHINESE_LINKING}|'s|[<≤~@=])[ :]{{0,2}}){{1,8}}$"
 )
 _AFTER = (
-    rf"(?: ?(?:{_HEAD}|{_EACH}|(?:max(?:imum)?|tops|budget|limit|cap|(?:in )?total|at (?:the )?most|all[ -]in"
-    r"|or (?:less|under|below|so)|and under|altogether|overall|combined|for (?:everything|all of it|both|the lot)"
-    r"|(?:including|incl\.?|with) (?:tax|shipping)(?: and (?:tax|shipping))?|to spend|-?ish)\b"
-    rf"|[以之]?内|以下|左右|上下|封顶|的?预算|就行|一(?:{CLASSIFIER}|人|位)(?=[ ,.。的以]|左右|$)|的)){{0,4}}"
+    rf"(?: ?(?:{_HEAD}|{_EACH}|(?:max(?:imum)?|tops|budget"
+    r"|(?:is (?:the|my|our) )?(?:limit|cap|max|budget)|(?:in )?total"
+    r"|at (?:the )?most|all[ -]in"
+    r"|or (?:less|under|below|so)|and under|altogether|overall|combined"
+    r"|for (?:everything|all of it|both|the lot)"
+    r"|(?:including|incl\.?|with) (?:tax|shipping)(?: and (?:tax|shipping))?|to spend|left"
+    r"|remaining|available|-?ish)\b"
+    rf"|[以之]?内|以下|左右|上下|之间|封顶|的?预算|就行|一(?:{CLASSIFIER}|人|位)"
+    rf"(?=[ ,.。的以]|左右|$)|的)){{0,4}}"
 )
 _AMOUNT = (
-    rf"(?P<sign>{_SIGN} ?)?(?:(?P<low>{_FIGURE}) ?(?:-|~|to|到|至|(?<=\d )and(?= [$€£])) ?(?P<again>{_SIGN})?)?"
+    rf"(?P<sign>{_SIGN} ?)?(?:(?P<low>{_FIGURE}) ?(?:-|~|to|到|至|(?P<either>or|或者?|还是)"
+    r"|(?<=\d )and(?= [$€£])) ?"
+    rf"(?P<again>{_SIGN})?)?"
     rf"(?P<figure>{_FIGURE})(?P<scale> ?(?:k|grand|hundred|thousand)\b|w\b)?(?P<rough>多|来)?"
-    rf"(?: ?(?P<name>{CURRENCY})(?P<tenths>(?<=块)[1-9一二三四五六七八九]毛?(?![\d十百])(?!{CLASSIFIER})"
+    rf"(?: ?(?P<name>{CURRENCY})(?P<tenths>(?<=块)[1-9一二三四五六七八九]毛?(?![\d十百])"
+    rf"(?!{CLASSIFIER})"
     rf"| and {NUMBER} cents)?)?(?P<after>{_AFTER})"
 )
 _PEOPLE = (
-    rf"(?:\b(?:for|feed|feeds|there are|we are|we're|we have) (?:each of |all )?(?:the |our |my )?)?"
-    rf"(?<![\w-])(?P<a>{NUMBER}) (?:new )?(?:people|persons|ppl|pax|of us|guests|attendees|employees|hires|interns"
+    r"(?:\b(?:for|feed|feeds|there are|we are|we're|we have) (?:each of |all )?"
+    r"(?:the |our |my )?)?"
+    rf"(?<![\w-])(?P<a>{NUMBER}) (?:new )?(?:people|persons|ppl|pax|of us|guests|attendees"
+    r"|employees|hires|interns"
     r"|folks|staff|colleagues|engineers|developers|teammates|team members)\b"
     rf"|(?:\bfor )?(?:\b(?:a|the|our|my) )?\b(?:team|group|party) of (?P<b>{NUMBER})"
     rf"|\bfor (?P<c>{NUMBER})(?= ?(?:[,;!?\n]|\.(?!\d)|$))"
-    rf"|(?:给|我们|一共|总共|共|有){{0,3}}(?<![a-z])(?P<d>{NUMBER}) ?[个位名]?(?:人(?!体|民|均|工)|新?同事|新?员工)(?:份|吃|用)?的?"
+    rf"|(?:给|我们|一共|总共|共|有){{0,3}}(?<![a-z])(?P<d>{NUMBER}) ?[个位名]?"
+    r"(?:人(?!体|民|均|工)|新?同事|新?员工)(?:份|吃|用)?的?"
 )
 
 
@@ -138,7 +155,11 @@ def take_money(message: Message, context: Context) -> Money:
         if has(r"^(?:the )?budget", before):
             money.purpose = _take_purpose(kept) or money.purpose
     message.text = re.sub(r" {2,}", " ", "".join(kept) + text[position:])
-    heads = {count_of(each[each.lastgroup or 0]) for each in message.take(_PEOPLE, " ")}
+    crowds = message.take(_PEOPLE, " ")
+    heads = {count_of(each[each.lastgroup or 0]) for each in crowds}
+    if any(each["c"] for each in crowds) and not budgets and not has(MEAL, text):
+        # "A mouse for 25" may be a price.
+        budgets.append(None)
     if len(heads) == 1 and (people := next(iter(heads))):
         money.people = people
     elif heads:
@@ -184,7 +205,7 @@ def _judge(
     weight, lump = whole(r"pounds?", name), whole("块|刀", name)
     if weight and not found["sign"] and not (cued and (ends or after)):
         return "other"
-    if lump and not (cued or found["tenths"] or after.strip("的")):
+    if lump and not (cued or has(_EACH, before) or found["tenths"] or after.strip("的")):
         if not ends and not after:
             return "other"
         if has(rf"[{HAN}] ?$", lead) and not after:
@@ -205,12 +226,21 @@ def _judge(
             return "other"
         if not strong and (value_of(found["figure"]) or 0) <= 12 and not found["scale"]:
             return "unclear"
-    floor = r"(?:\b(?:at least|over|above|more than|min(?:imum)?|from|by|another|extra|add|was|not)|至少|高于|超过|[加减多少]|(?<![\w ])-|^-| -) ?$"
+    floor = (
+        r"(?:\b(?:at least|over|above|more than|min(?:imum)?|from|by|another|extra|add|was|not)"
+        r"|至少|高于|超过|[加减多少]|(?<![\w ])-|^-| -) ?$"
+    )
     if has(floor, lead) and not has(rf"{_WEAK}|[不别最至]", before) and not found["low"]:
         return "money" if lead.endswith("- ") else "unclear"
-    if found["rough"] or has(
-        r"^(?:[a-z\d]|[.,]\d| ?(?:以上|起|or more|\+|off\b|m\b|million|per (?!order)|a (?:day|week|month)|/))",
-        following,
+    if (
+        found["rough"]
+        or found["either"]
+        or has(
+            r"^(?:[a-z\d]|[.,]\d| ?(?:以上|起|or more|more\b|less\b|cheaper|extra\b(?! l)|\+|off\b"
+            r"|m\b"
+            r"|million|per (?!order)|a (?:day|week|month)|/))",
+            following,
+        )
     ):
         return "unclear"
     return "money"

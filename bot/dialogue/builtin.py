@@ -27,15 +27,22 @@ from bot.dialogue.vocabulary import CLASSIFIER
 from bot.dialogue.wishes import take_distance, take_payer, take_wishes
 
 _AS_LAST_TIME = (
-    r"\b(?:the )?same(?: (?:thing|order|ones?))? (?:as|like) (?:last (?:time|week|month)|before|usual)\b"
+    r"\b(?:the )?same(?: (?:thing|order|ones?))? (?:as|like) "
+    r"(?:last (?:time|week|month)|before|usual)\b"
     r"|\b(?:the )?same again\b|\b(?:the|my|our) usual\b(?! \w)|\bas last time\b"
-    r"|\b(?:re-?order|repeat)(?: (?:my|the|our) (?:last|previous) (?:order|purchase|one)| that| it|$)"
+    r"|\b(?:re-?order|repeat)(?: (?:my|the|our) (?:last|previous) (?:order|purchase|one)| that| it"
+    r"|$)"
     r"|\bwhat (?:i|we) (?:got|ordered|bought) last (?:time|week|month)"
     r"|[和跟同照按]上一?次(?:买的)?(?:一样|那样)?的?|老样子|再来一单|上次(?:买的|那个)"
 )
 _OF_EACH = (
     rf"(?<![\w$])({NUMBER}(?: (?:box(?:es)?|packs?))?) (?:of )?each(?= ?(?:[,.:]|please|$))"
     rf"|各[来买要]? ?({NUMBER} ?{CLASSIFIER})"
+)
+_UNREAD_MONEY = (
+    r"\b(?:budget|under|below|less than|spend|costs?|up to|(?<!pro )max)\b\D{0,12}\d"
+    r"|\d ?(?:max|tops)\b(?! case)"
+    r"|(?:预算|价格|不超过).{0,6}[\d十百千]|[\d十百千](?:以[内下]|出头)"
 )
 _PER_HEAD = (
     r"\b(?:for )?(?:each|every|per) (?:person|desk|of us|one|employee)\b|\beveryone\b|每个?人|人手"
@@ -80,9 +87,12 @@ def _read_shopping(message: Message, context: Context) -> Request:
     purposeful = (
         priced
         or diet != Diet()
-        or any(fields.get(name) for name in ("schedule", "merchant", "sort", "pay_from"))
+        or any(fields.get(name) for name in ("schedule", "merchant", "sort", "pay_from", "purpose"))
     )
     basket = Basket(message, context.cart, purposeful=purposeful or bool(of_each))
+    if of_each and all(each.counted for each in basket.phrases):
+        # Everything has its count already, so "150 each" is likelier a price.
+        questions.append(Question(topic="budget"))
     for phrase in basket.phrases:
         if of_each and not phrase.counted:
             shared = read_phrase(of_each[0][1] or of_each[0][2], message)
@@ -99,7 +109,8 @@ def _read_shopping(message: Message, context: Context) -> Request:
 
     # A price or a day in a remark ("I paid $5 for mine") changes nothing.
     remark = has(
-        r"\b(?:paid|spent|bought|was|were|wow|lol|see you|talk|i'm|i'll|i am|seems|is a lot)\b|[花见]了?|哈|天气",
+        r"\b(?:paid|spent|bought|was|were|wow|lol|see you|talk|i'm|i'll|i am|seems|thought"
+        r"|is a lot)\b|[花见]了?|哈|天气",
         said,
     )
     timed = (fields["deadline"] or timing_questions) and (
@@ -111,6 +122,8 @@ def _read_shopping(message: Message, context: Context) -> Request:
         or diet != Diet()
         or any(fields.get(name) for name in ("sort", "office", "merchant", "pay_from"))
     )
+    if basket.chatty and not has(r"budget|under|max|allerg|spic|need|预算|以内|过敏|辣", said):
+        adjusts = False
     rebudgets = (
         priced
         and not basket.phrases
@@ -119,7 +132,12 @@ def _read_shopping(message: Message, context: Context) -> Request:
         )
     )
     if basket.corrections or rebudgets or (context.cart and (basket.phrases or adjusts)):
-        return _as_change(basket, diet, context, questions, fields | {"language": message.language})
+        change = _as_change(
+            basket, diet, context, questions, fields | {"language": message.language}
+        )
+        if change.changes or change.questions or adjusts or rebudgets:
+            return change
+        return Request(act="other", language=message.language)
     if not (
         basket.phrases or basket.asks_to_buy or fields["repeat_last"] or (priced and not remark)
     ):
@@ -136,6 +154,8 @@ def _read_shopping(message: Message, context: Context) -> Request:
     ):
         questions.append(Question(topic="quantity"))
     phrases = phrases[:MOST_ITEMS]
+    if any(has(_UNREAD_MONEY, each.item.query) for each in phrases):
+        questions.append(Question(topic="budget"))
     shared_out = money.budget is not None and money.budget.per == "person"
     for index, phrase in enumerate(phrases):
         quantity = phrase.item.quantity

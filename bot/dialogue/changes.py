@@ -9,7 +9,8 @@ from bot.dialogue.text import Message, has, pattern, tidy, whole
 from bot.dialogue.vocabulary import BRAND, CLASSIFIER, COLOUR, PROSE, SIZE, UNIT
 
 UNDO = (
-    r"\b(?:forget|ignore|scratch|disregard) (?:what i (?:just )?(?:said|wrote)|that|my last|the last)"
+    r"\b(?:forget|ignore|scratch|disregard) (?:what i (?:just )?(?:said|wrote)|that|my last"
+    r"|the last)"
     r"|\b(?:undo|revert)\b|\b(?:go|change it|put it|switch) back\b|\btake that back"
     r"|当我没说|撤销|撤回|改回去|改回来|恢复(?:原来|之前)|刚才.{0,4}不算|(?:忘了|忘掉|忽略)我?刚才"
 )
@@ -18,26 +19,36 @@ _CHEAPER = (
     r"|便宜一?[点些]|更便宜|太贵|有点贵|换个?便宜"
 )
 _REMOVE = (
-    r"(?:remove|drop|delete|skip|lose|ditch|scrap|cancel|forget(?: about)?|take (?:out|off)|leave (?:out|off)|get rid of"
-    r"|(?:i |we )?(?:don't|dont|do not|no longer) need|no need for) (?P<a>.+?)(?: from (?:the |my )?(?:cart|order|list)| any ?more| after all)?"
-    r"|take (?P<b>.+) (?:off|out)|(?:去掉|删掉|删除|移除|取消|不用买)(?P<c>.+)|把?(?P<d>.+?)(?:去掉|删掉|删了|不要了|不用了|不买了|取消)吧?"
+    r"(?:remove|drop|delete|skip|lose|ditch|scrap|cancel|forget(?: about)?|take (?:out|off)"
+    r"|leave (?:out|off)|get rid of"
+    r"|(?:i |we )?(?:don't|dont|do not|no longer) need|no need for) (?P<a>.+?)"
+    r"(?: from (?:the |my )?(?:cart|order|list)| any ?more| after all)?"
+    r"|take (?P<b>.+) (?:off|out)|(?:去掉|删掉|删除|移除|取消|不用买)(?P<c>.+)"
+    r"|把?(?P<d>.+?)(?:去掉|删掉|删了|不要了|不用了|不买了|取消)吧?"
     r"|不要(?P<e>.+)了"
 )
 _MORE = (
-    rf"(?:(?:add|get|order|buy|i need|we need) )?(?:(?P<a>{NUMBER}|a (?:few|couple|dozen)) (?P<way>more|fewer|less|extra)|another)\b(?P<rest>.*)"
-    rf"|(?P<named>.{{0,12}}?)(?P<zhway>再多?[来加买要]|多[来加买要]?|增?加|少[来买要]?|减少?掉?) ?(?P<b>{NUMBER}|几) ?(?P<zhrest>{CLASSIFIER}.*|)"
+    rf"(?:(?:add|get|order|buy|i need|we need) )?(?:(?P<a>{NUMBER}|a (?:few|couple|dozen)) "
+    r"(?P<way>more|fewer|less|extra)|another)\b(?P<rest>.*)"
+    rf"|(?P<named>.{{0,12}}?)(?P<zhway>再多?[来加买要]|多[来加买要]?|增?加|少[来买要]?|减少?掉?) ?"
+    rf"(?P<b>{NUMBER}|几) ?(?P<zhrest>{CLASSIFIER}.*|)"
 )
 _SWAP = (
-    r"(?:change|switch|swap|replace|update|set|bump|increase|reduce|lower|raise) (?:(?P<a>.+?) )??(?:up |down |out )?(?:to|for|with) (?P<b>.+)"
+    r"(?:change|switch|swap|replace|update|set|bump|increase|reduce|lower|raise) (?:(?P<a>.+?) )??"
+    r"(?:up |down |out )?(?:to|for|with) (?P<b>.+)"
     r"|make (?:it|that|them|those|this|these) (?P<c>.+?)(?: instead(?: of (?P<d>.+))?)?"
     rf"|make (?P<e>the .+?) (?P<f>(?:{NUMBER}|{COLOUR}|{SIZE}).*?)(?: instead)?"
-    r"|(?:(?:i'd |i |we )?(?:get|buy|order|use|try|do|want|need|like|go with) (?:me )?)?(?P<g>.+?) (?:instead|rather than)(?: (?:of )?(?P<h>.+))?"
-    r"|(?:i meant?|i said|(?:it |that )?should be|i'd rather have|i'd prefer|i prefer|go with) (?P<i>.+)"
+    r"|(?:(?:i'd |i |we )?(?:get|buy|order|use|try|do|want|need|like|go with) (?:me )?)?"
+    r"(?P<g>.+?) (?:instead|rather than)(?: (?:of )?(?P<h>.+))?"
+    r"|(?:i meant?|i said|(?:it |that )?should be|i'd rather have|i'd prefer|i prefer|go with"
+    r"|(?:how|what) about) (?P<i>.+)"
     r"|把?(?P<j>.{0,20}?)(?:改成|改为|改到|换成|换为|变成|调成|加到|减到|只要|改|换)(?P<k>.+)"
 )
 _ADD = (
-    r"(?:(?:also )?(?:add|include|throw in|toss in|put in)|(?:i |we )?also(?: (?:get|need|want|buy|order|grab))?|plus) (?P<a>.+?)"
-    r"(?: to (?:it|that|(?:the|my|this) (?:cart|order|list)))?|(?:再加上?|再[来买要]|还要|添加|追加|加(?!湿|厚|长|大|热|州|急))(?P<b>.+)"
+    r"(?:(?:also )?(?:add|include|throw in|toss in|put in)"
+    r"|(?:i |we )?also(?: (?:get|need|want|buy|order|grab))?|plus) (?P<a>.+?)"
+    r"(?: to (?:it|that|(?:the|my|this) (?:cart|order|list)))?"
+    r"|(?:再加上?|再[来买要]|还要|添加|追加|加(?!油|湿|厚|长|大|热|州|急))(?P<b>.+)"
 )
 
 
@@ -55,6 +66,8 @@ def read_correction(clause: str, message: Message, cart: tuple[str, ...]) -> lis
     if found := whole(_REMOVE, clause):
         phrase = read_phrase(found[found.lastgroup or 0], message)
         target = phrase.item.query or None
+        if target and has(rf"^(?:by|in|off|to|on)\b|{PROSE}", target):
+            return []
         if phrase.counted:
             return [
                 Correction(
@@ -94,7 +107,7 @@ def read_correction(clause: str, message: Message, cart: tuple[str, ...]) -> lis
         phrase = read_phrase(found[found.lastgroup or 0], message)
         if phrase.counted and not phrase.item.query and not phrase.item.url:
             return [Correction(Change(kind="more", quantity=phrase.item.quantity), phrase.doubt)]
-        if (phrase.item.query or phrase.item.url) and not has(PROSE, phrase.item.query):
+        if (phrase.item.query or phrase.item.url) and not has(rf"^to\b|{PROSE}", phrase.item.query):
             return [added(phrase)]
     return []
 
@@ -129,12 +142,16 @@ def bare_noun(query: str) -> str:
     return tidy(pattern(variant).sub(" ", query))
 
 
+def _singulars(words: str) -> list[str]:
+    return [each.rstrip("s") for each in pattern(r"[a-z\d-]{2,}").findall(words.lower())]
+
+
 def line_named(words: str, cart: tuple[str, ...]) -> str | None:
     """The cart's line whose last word, or last two characters, the words mention."""
     for line in cart:
-        if (noun := (bare_noun(line) or line).lower().split()) and (
-            name := noun[-1].rstrip("s") if noun[-1].isascii() else noun[-1][-2:]
-        ):
-            if name in words.lower() or (not words.isascii() and line.endswith(words)):
-                return line
+        noun = (bare_noun(line) or line).lower().rpartition(" ")[2]
+        name = noun.rstrip("s") if noun.isascii() else noun[-2:]
+        named = name in words if not name.isascii() else name in _singulars(words)
+        if named or (not words.isascii() and line.endswith(words)):
+            return line
     return None

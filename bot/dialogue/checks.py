@@ -44,7 +44,7 @@ def _words(text: str) -> set[str]:
 
 
 class Check:
-    """`request` is what survives; `dropped` says what did not, without repeating the model's text."""
+    """`request` is what survives; `dropped` says what did not, in none of the model's words."""
 
     def __init__(self, reply: Reply, text: str, ruled: Request, context: Context) -> None:
         self.dropped: list[str] = []
@@ -69,12 +69,16 @@ class Check:
             return ruled
         if reply.act not in ("buy", "change"):
             return self._without_items(reply) if undecided else ruled
+        if undecided and reply.act == "buy" and self._context.cart:
+            self.dropped.append("act buy: a remark in a thread starts no purchase")
+            return ruled
+        changes: tuple[Change, ...] = ()
         if reply.act == "buy":
-            items, changes = self._items(reply.items), ()
+            items = self._items(reply.items)
         else:
             changes = self._changes(reply.changes)
             items = () if self._context.cart else tuple(filter(None, map(stated_item, changes)))
-        if undecided and not (items or changes):
+        if undecided and not (items or changes or self._questions):
             return ruled
         budget = self._budget(reply.budget)
         # Questions about an item were carried over with it, under its new number.
@@ -211,7 +215,6 @@ class Check:
                 if count in self._counts and 1 <= count <= LARGEST_QUANTITY:
                     # The rules saw no correction here, so the figure alone is not enough.
                     self._ask_quantity(None, *([count] if each.kind == "quantity" else []))
-                    changes.append(Change(kind="refine", target=target, item=Item(query="")))
                 else:
                     self.dropped.append(f"quantity {each.quantity}: not what the words count")
             elif (item or each.kind in ("remove", "cheaper", "undo")) and (

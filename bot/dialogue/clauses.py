@@ -10,44 +10,71 @@ from bot.dialogue.vocabulary import CLASSIFIER, COLOUR, MEASURE, PLAIN_UNIT, PRO
 
 _PAIRS = (
     r"salt pepper|mac cheese|macaroni cheese|fish chips|half half|sweet sour|hot sour|hook loop"
-    r"|cookies cream|salt vinegar|butter jelly|ham cheese|egg cheese|rice beans|arm hammer|black decker"
+    r"|cookies cream|salt vinegar|butter jelly|ham cheese|egg cheese|rice beans|arm hammer"
+    r"|black decker"
     r"|johnson johnson|ben jerry's|head shoulders|nuts bolts|dustpan brush|mortar pestle|sit stand"
-    r"|cream onion|plug play|peel stick|peel seal|wet dry|black white|spaghetti meatballs|barnes noble"
+    r"|cream onion|plug play|peel stick|peel seal|wet dry|black white|spaghetti meatballs"
+    r"|barnes noble"
 )
 _FILLER = (
-    r"^(?:(?:hi|hey|hello|yo|ok|okay|so|oh|um+|hmm+|well|please|pls|plz|kindly|and|then|but|just|quick one"
-    r"|earmark|bot|team|there|good (?:morning|afternoon)|morning|sorry|wait|actually|yes|yeah|oops|now|maybe"
-    r"|(?:can|could|would|will) (?:you|u|we)|let's|lets|go ahead and|i think|i guess|btw|fyi|thanks|thank you)\b[ :!-]{0,3}"
-    r"|你好|您好|嗨|麻烦你?|请你?|能不能|可不可以|可以|能否|帮我们?|帮忙|给我们?|替我|然后|那就|那么|那(?!个)|还是|嗯|哦|对了|其实|等等|不对|谢谢| ){1,10}"
+    r"^(?:(?:hi|hiya|howdy|hey|hello|yo|ok|okay|so|oh|um+|hmm+|well|please|pls|plz|kindly|and|then"
+    r"|but|just"
+    r"|quick one"
+    r"|earmark|bot|team|there|good (?:morning|afternoon)|morning|sorry|wait|actually|yes|yeah|oops"
+    r"|now|maybe"
+    r"|(?:can|could|would|will) (?:you|u|we)|let's|lets|go ahead and|i think|i guess|btw|fyi"
+    r"|thanks|thank you)\b[ :!-]{0,3}"
+    r"|你好|您好|嗨|麻烦你?|请你?|能不能|可不可以|可以|能否|帮我们?|帮忙|给我们?|替我|然后|那就"
+    r"|那么|那(?!个)|还是|嗯|哦|对了|其实|等等|不对|谢谢| ){1,10}"
 )
 _BUY = (
-    r"\b(?:(?:need|want|like|have|going|trying) to (?:get|buy|order|purchase|have|reorder|restock|grab|pick up)"
-    r"|(?<!the )(?<!my )(?<!an )(?<!one )(?<!last )(?<!this )(?<!that )(?<!your )(?<!our )(?<!in )(?:re-?)?order(?!s? of)"
-    r"|get(?:ting)?|buy(?:ing)?|purchase|ordering|grab(?:bing)?|pick up|needs?|wants?|wanna|find|fetch|restock|stock up on|source"
-    r"|(?:'d|would) (?:like|love)|id like|could use|look(?:ing)? for|search for|(?:can|could|may) (?:i|we) have"
-    r"|(?:send|bring|give|ship) (?:me|us)|gimme|hook (?:me|us) up with|(?:i'll|we'll) (?:take|have)|replace)\b(?: me\b| us\b)?:?"
-    rf"|(?:想要?|需要|要)?(?:购买|采购|订购|下单|买|订(?!书|单)|(?<![一早快晚有差])点(?!心|儿)|补充?货?(?=[点些\d{NUMERAL}]))"
-    rf"|想[要吃喝]|需要|(?<![不主重只])要(?!是|求)|(?<![原本起过回出未看])[来叫搞弄整拿找](?= ?(?:[\d{NUMERAL}点些几半俩]|{CLASSIFIER}))"
+    r"\b(?:(?:need|want|like|have|going|trying) to (?:get|buy|order|purchase|have|reorder|restock"
+    r"|grab|pick up)"
+    r"|(?<!the )(?<!my )(?<!an )(?<!one )(?<!last )(?<!this )(?<!that )(?<!your )(?<!our )(?<!in )"
+    r"(?:re-?)?order(?!s? of)"
+    r"|get(?:ting)?|buy(?:ing)?|purchase|ordering|grab(?:bing)?|pick up|needs?|wants?|wanna|find"
+    r"|fetch|restock|stock up on|source"
+    r"|(?:'d|would) (?:like|love)|id like|could use|look(?:ing)? for|search for"
+    r"|(?:can|could|may) (?:i|we) have"
+    r"|(?:send|bring|give|ship) (?:me|us)|(?:send|ship|deliver)(?= (?:\d|an? |some |two |three ))"
+    r"|gimme|(?:hook|set|sort) (?:me|us) (?:up|out) with|(?:i'll|we'll) (?:take|have)|replace)\b"
+    r"(?: me\b| us\b)?:?"
+    r"|(?:想要?|需要|要)?(?:购买|采购|订购|下单|买|订(?!书|单)|(?<![一早快晚有差])点(?!心|儿)"
+    rf"|补充?货?(?=[点些\d{NUMERAL}]))"
+    r"|想[要吃喝]|需要|(?<![不主重只])要(?!是|求)|(?<![原本起过回出未看])[来叫搞弄整拿找]"
+    rf"(?= ?(?:[\d{NUMERAL}点些几半俩]|{CLASSIFIER}))"
 )
 _NOT_BUYING = (
-    r"\b(?:don't|dont|do not|never|didn't|not|no|already|who|why|how|did|when did|where|stop|used to|won't)\b"
+    r"\b(?:don't|dont|do not|never|didn't|not|no|already|who|why|how|did|when did|where|stop"
+    r"|used to|won't|do you|you wanna|anyone$)\b"
     r"|[不别没]|已经|怎么|谁|刚|昨天"
 )
 _NOT_A_THING = (
-    r"^(?:to|back|going|started|rid|lost|well|better|out|ready|home|up|over|through|in|on|it(?! for)|you|your|him|her"
-    r"|help|a (?:break|nap|minute|moment|sec|second|vacation|holiday|hug|raise|life|chance|day off)|more time|time|sleep"
-    r"|some (?:sleep|rest|help|time|air)|what|that)\b|^[了过到不去开下睡]|^(?:休息|帮助|时间|想想|考虑)"
+    r"^(?:to|here|there|back|going|started|rid|lost|well|better|out|ready|home|up|over|through|in"
+    r"|on|it(?! for)|you|your|him|her"
+    r"|help|a (?:break|nap|minute|moment|sec|second|vacation|holiday|hug|raise|life|chance"
+    r"|day off)|more time|time|sleep"
+    r"|some (?:sleep|rest|help|time|air)|what|that)\b|^[了过到不去开下睡]"
+    r"|^(?:退|换货|取消|查|投诉|休息|帮助|时间|想想|考虑)"
 )
 _RUN_OUT = (
     r"\b(?:out of|low on|short on|no more) (?P<a>.{2,60})"
-    r"|^(?:the |our |my )?(?P<b>.{2,40}?) (?:(?:is|are|has|have) )?(?:just )?(?:died|broke|broken|dead|empty|ran out|run out|running low)\b"
+    r"|^(?:the |our |my )?(?P<b>.{2,40}?) (?:(?:is|are|has|have) )?(?:just )?"
+    r"(?:died|broke|broken|dead|empty|ran out|run out|running low)\b(?! on| of)"
     r"|^(?:我们?的?|办公室的?|公司的?)?(?P<c>.{1,12}?)(?:快|都|又)?(?:用完|没有?|喝完|坏|不够)了"
+    r"|没有?(?P<d>.{1,12})了$"
 )
 _SPLIT = (
-    r"(?<!\d),|,(?!\d)|[;!?\n。、]|(?<!\bno)(?<!\boz)(?<!\bft)(?<!\bdr)(?<!\bin)(?<!\bqty)\.(?![a-z\d])| - (?=\D)| ?— ?|:(?= ?[a-z]| ?\d+ ?[^\d ,.]|\n)(?<!qty:)(?<!量:)(?<!\d:)"
-    r"| (?:and(?! a half)|&|\+|plus(?= (?:an?|some|\d+|two|three) )|as well as|along with|so|because|since|then) |\+(?=\d|[\u4e00-\u9fff])"
-    r"|还有|以及|另外|外加|加上|顺便|(?<![柔温饱中调])和(?![牛田风面])|(?<![高脚])跟|(?=[再还][来买要加])"
-    rf"|(?={EXCLUDING})(?<!but )(?<!with )(?<!do )(?<!i )(?<!we )(?<!但)(?<!但是)(?<!why )(?<!'s )(?<!is )(?<!'m )(?!不要了)"
+    r"(?<!\d),|,(?!\d)|[;!?\n。、]|(?<!\bno)(?<!\boz)(?<!\bft)(?<!\bdr)(?<!\bin)(?<!\bqty)\."
+    r"(?![a-z\d])| - (?=\D|\d+ [a-z])| ?— ?|:(?= ?[a-z]| ?\d+ ?[^\d ,.]|\n)(?<!qty:)(?<!quantity:)"
+    r"(?<!量:)"
+    r"(?<!\d:)"
+    r"| (?:and(?! a half)|&|\+|plus(?= (?:an?|some|\d+|two|three) )|as well as|along with|so"
+    r"|because|since|then) |\+(?=\d|[\u4e00-\u9fff])"
+    r"|还有|以及|另外|外加|加上|顺便|(?<![柔温饱中调])和(?![牛田风面])|(?<![高脚])跟"
+    r"|(?=[再还][来买要加])"
+    rf"|(?={EXCLUDING})(?<!but )(?<!with )(?<!do )(?<!i )(?<!we )(?<!但)(?<!但是)(?<!why )(?<!'s )"
+    r"(?<!is )(?<!'m )(?!不要了)"
 )
 _STARTS_COUNTED = rf"(?<![a-z\d.每/第{NUMERAL}-])(?:{NUMBER}) ?{CLASSIFIER}(?!装|入|/|松鼠|套)"
 
@@ -58,9 +85,9 @@ def split(text: str) -> list[str]:
     )
     text = pattern(r"\b(between \w{1,9}|hundred) and ").sub(r"\1\0and\0", text)
     text = pattern(r"(?<=[a-z\d]),(?=\d{1,2} [a-z])").sub(", ", text)
-    text = pattern(rf"((?:不要|不放|不加|不吃)[{HAN}]{{1,4}})[和、跟](?![\d{NUMERAL}])").sub(
-        r"\1/", text
-    )
+    text = pattern(
+        rf"(?:不[要放加吃]|别[放加])(?:[{HAN}]{{1,4}}?[和、跟](?![\d{NUMERAL}])){{1,5}}"
+    ).sub(lambda found: pattern("[和、跟]").sub("/", found[0]), text)
     clauses = (
         tidy(each.replace("\0", " ")) if not has(r"^ ?-\d", each) else each.strip()
         for each in pattern(_SPLIT).split(text)
@@ -90,7 +117,8 @@ def _unrun(clause: str) -> list[str]:
             ):
                 cuts.append(following.start() if count_first else one.end())
     for found in pattern(
-        rf"\b([a-z]{{2,20}}) (?=(?:{NUMBER})x? (?!{MEASURE}|pack\b|count\b|ct\b|per\b|sheets)(?:(?:{PLAIN_UNIT}) \w|(?!{PLAIN_UNIT})[a-z]{{3,}}))"
+        rf"\b([a-z]{{2,20}}) (?=(?:{NUMBER})x? (?!{MEASURE}|pack\b|count\b|ct\b|per\b|sheets)"
+        rf"(?:(?:{PLAIN_UNIT}) \w|(?!{PLAIN_UNIT})[a-z]{{3,}}))"
     ).finditer(clause):
         if whole(PRODUCT, found[1]) and has(
             rf"{NUMBER}|\ban?\b", clause[max(0, found.start() - 50) : found.start()]

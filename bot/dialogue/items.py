@@ -5,39 +5,67 @@ from dataclasses import dataclass, field
 from bot.dialogue.numbers import NUMBER, NUMERAL, WORDS, count_of
 from bot.dialogue.request import LARGEST_QUANTITY, Item
 from bot.dialogue.text import HAN, LINK, Message, has, pattern, tidy, whole
-from bot.dialogue.vocabulary import BRAND, CLASSIFIER, COLOUR, MEASURE, PLAIN_UNIT, SIZE, UNIT
+from bot.dialogue.vocabulary import (
+    BRAND,
+    CLASSIFIER,
+    COLOUR,
+    FEATURE,
+    MEASURE,
+    PLAIN_UNIT,
+    SIZE,
+    UNIT,
+)
 
 _PADDING = (
-    r"^(?:(?:me|us|some|the|of|more|new|another|extra(?! large| small| long| fine)|just|only|about|around|like|maybe"
-    r"|those|these|this|that|any|good|decent|nice|exactly|approx(?:imately)?|roughly|total|replacement|at least|up to)\b ?"
+    r"^(?:(?:me|us|some|the|of|more|new|another|extra(?! large| small| long| fine)|just|only|about"
+    r"|around|like|maybe"
+    r"|those|these|this|that|any|good|decent|nice|exactly|approx(?:imately)?|roughly|total"
+    r"|replacement|at least|up to)\b ?"
     r"|一些|一点儿?|些|点(?!心)|一下|新的|的|大概|大约|这个|那个|就| ){1,8}"
 )
 _TRAILING = (
-    r"(?: ?\b(?:please|pls|plz|thanks|thank you|thx|too|as well|also|for me|for us|for|of them|of those|of these"
-    r"|more|again|or so|(?:in )?total|now|then|if (?:you can|possible)|when you (?:can|get a chance)"
-    r"|(?:would|will) be (?:great|nice|good|fine)|(?:is|are) fine|will do|with|from|at|that(?:'s| is| are))\b"
+    r"(?: ?\b(?:please|pls|plz|thanks|thank you|thx|too|as well|also|for me|for us|for|of them"
+    r"|of those|of these"
+    r"|more|again|or so|(?:in )?total|now|then|if (?:you can|possible)|you can find"
+    r"|when you (?:can|get a chance)"
+    r"|(?:would|will) be (?:great|nice|good|fine)|(?:is|are) fine"
+    r"|(?:will|should) (?:do(?: it)?|be enough)|with|from|at|that(?:'s| is| are))\b"
     r"|谢谢|就[行好够]了?|即可|可以吗|好吗|[吧啊呀哦呗啦的吗了]|左右|过来|回来| ){1,6}$"
 )
 # Names in which a numeral counts nothing.
-_NAMED = r"三只松鼠|[三四五]件套|八块腹肌|一条龙|五个女博士|\b(?:five star|five guys|seven up|one piece|7 ?up|5 hour energy)\b"
+_NAMED = (
+    r"三只松鼠|[三四五]件套|八块腹肌|一条龙|五个女博士|\b"
+    r"(?:five star|five guys|seven up|one piece|7 ?up|5 hour energy)\b"
+)
+_MODEL_LINE = (
+    r"\b(?:iphone|ipad|pixel|galaxy|airpods|switch|size|no|number|cat|model|type|windows)\b"
+)
 _VAGUE = (
-    r"(?:an? )?(?:couple|few|handful|bunch(?! of (?:bananas|flowers|grapes|roses))|lot|ton|load)(?: of)?\b"
-    r"|(?:several|lots|tons|loads|plenty|many|enough|dozens|hundreds)(?: of)?\b"
+    r"(?:an? )?(?:couple|few|handful|bunch(?! of (?:bananas|flowers|grapes|roses))|lot|ton|load)"
+    r"(?: of)?\b"
+    r"|\w{1,9} and a half(?: dozen)?\b|(?:several|lots|tons|loads|plenty|many|enough|dozens"
+    r"|hundreds)(?: of)?\b"
 )
 _PACKS = (
-    rf"(?<![\w.])({NUMBER})(?:-(?:packs?|pk|count|ct|pieces?|pcs?|rolls?|sheets?)| ?(?:pack|pk|count|ct))\b(?: of\b)?",
-    rf"(?:\bin )?(?:\ban? )?\b(?:pack|box|case|set|bag|carton)(?:e?s)? of ({NUMBER})(?![\w.-])(?! ?{MEASURE})",
+    rf"(?<![\w.])({NUMBER})(?:-(?:packs?|pk|count|ct|pieces?|pcs?|rolls?|sheets?)"
+    r"| ?(?:pack|pk|count|ct))\b(?: of\b)?",
+    rf"(?:\bin )?(?:\ban? )?\b(?:pack|box|case|set|bag|carton)(?:e?s)? of ({NUMBER})(?![\w.-])"
+    rf"(?! ?{MEASURE})",
     rf"(?<![\w.])({NUMBER})(?: \w{{2,12}})? (?:per|to a|in a|in each) (?:{UNIT})",
-    rf"(?<![a-z])({NUMBER}) ?(?:{CLASSIFIER}|枚)(?:装|入|/{CLASSIFIER}|[一每][盒包箱袋]装?(?=的))的?",
+    rf"(?<![a-z])({NUMBER}) ?(?:{CLASSIFIER}|枚)(?:装|入|/{CLASSIFIER}"
+    r"|[一每][盒包箱袋]装?(?=的))的?",
     rf"每{CLASSIFIER} ?({NUMBER}) ?{CLASSIFIER}的?",
 )
 _CHINESE_COUNT = (
-    rf"(?<![a-z\d.第{NUMERAL}])(?P<count>(?:{NUMBER}) ?(?:[-~到至或] ?{NUMBER}|[几多来])?|好?几十?|若干|半(?=打)|-\d+)"
+    rf"(?<![a-z\d.第{NUMERAL}])(?P<count>(?:{NUMBER}) ?(?:[-~到至或] ?{NUMBER}|[几多来])?|好?几十?"
+    r"|若干|半(?=打)|-\d+)"
     rf" ?(?P<unit>打(?!印|火|包|孔)|[大小]?{CLASSIFIER})"
 )
 _MARKED = (
-    r"(?:(?<![\w])(?<!\d )|(?<=[a-z]s))[x*] ?(?P<a>\d{1,6})(?= ?\)?$| [a-z]{4})|(?<![\w.])(?P<b>\d{1,6}) ?x(?= (?!\d{1,3}\b(?!-)(?! ?(?:pack|inch)))|$)"
-    rf"|(?:\b(?:qty|quantity|times)\b\.?(?: of| is)?|数量)[:= ]{{0,2}}(?P<c>-?{NUMBER}){CLASSIFIER}?"
+    r"(?:(?<![\w])(?<!\d )|(?<=[a-z]s))[x*] ?(?P<a>\d{1,6})(?= ?\)?$| [a-z]{4})"
+    r"|(?<![\w.])(?P<b>\d{1,6}) ?x(?= (?!\d{1,3}\b(?!-)(?! ?(?:pack|inch)))|$)"
+    rf"|(?:\b(?:qty|quantity|times)\b\.?(?: of| is)?|数量)[:= ]{{0,2}}"
+    rf"(?P<c>-?{NUMBER}){CLASSIFIER}?"
     rf"|\((?P<d>\d{{1,6}})\)|(?: -|:) (?P<e>\d{{1,6}})$|(?<=\d )x(?P<f>\d{{1,3}})$"
 )
 
@@ -70,11 +98,14 @@ class _Parts:
 
 def read_phrase(words: str, message: Message) -> Phrase:
     link = pattern(LINK).search(words)
+    negative = has(r"^-\d", words)
     words = tidy(pattern(LINK).sub(" ", words))
     parts = _Parts(_trim(words), article=has(r"^another\b", words))
     if marked := pattern(_MARKED).search(parts.text):
         parts.counts.append(count_of(marked[marked.lastgroup or 0]))
         parts.cut(*marked.span())
+    if negative:
+        parts.doubt()
     _leading_count(parts)
     _pack_size(parts)
     if has(f"[{HAN}]", parts.text):
@@ -85,7 +116,8 @@ def read_phrase(words: str, message: Message) -> Phrase:
         "", query
     )
     if whole(
-        rf"ones?|it|them|those|these|new ones?|{UNIT}(?<!cup)(?<!cups)|东西|something|stuff|things?",
+        rf"ones?|it|them|those|these|new ones?|{UNIT}(?<!cup)(?<!cups)|东西|something|stuff"
+        r"|things?",
         query,
     ) and not has(r"^(?:bag|box|pad|plate|bowl|book|tray|bottle)", query):
         query = ""
@@ -151,19 +183,20 @@ def _leading_count(parts: _Parts) -> None:
         parts.cut(*vague.span())
     elif number and not has(rf"^ ?(?:{CLASSIFIER}|打(?!印))", text[number.end() :]):
         _counted(parts, number[1], number.end())
+    elif feature := whole(rf"({NUMBER}) {FEATURE}.*[^s]s", text):
+        parts.doubt(1, count_of(feature[1]))
     elif article := pattern(r"(?:an?(?: single)?|single)\b(?![-/&])").match(text):
         parts.article = True
         parts.cut(*article.span())
     parts.text = pattern(_PADDING).sub("", parts.text)
-    if parts.counts or parts.article:
-        if pack := pattern(
-            rf"({NUMBER})[ -](?:packs|pieces?|pcs|rolls?|sheets?)\b(?: of\b)?"
-        ).match(parts.text):
-            parts.pack_size = count_of(pack[1])
-            parts.unit = "pack" if has("pack", pack[0]) else None
-            parts.cut(*pack.span())
+    packs = pattern(rf"({NUMBER})[ -](?:packs|pieces?|pcs|rolls?|sheets?)\b(?: of\b)?")
+    if (parts.counts or parts.article) and (pack := packs.match(parts.text)):
+        parts.pack_size = count_of(pack[1])
+        parts.unit = "pack" if has("pack", pack[0]) else None
+        parts.cut(*pack.span())
     unit = pattern(
-        rf"((?:big|large|small) )?(?:({UNIT})(?: of\b|$)|({PLAIN_UNIT})(?! for)|(box|bags|bottles|cans|ream)(?= \w+s$| (?:coffee|water|paper)))"
+        rf"((?:big|large|small) )?(?:({UNIT})(?: of\b|$)|({PLAIN_UNIT})(?! for)"
+        r"|(box|bags|bottles|cans|ream)(?= \w+s$| (?:coffee|water|paper)))"
     ).match(parts.text)
     if unit and (parts.counts or parts.article or unit[0].endswith("of")):
         parts.unit = (unit[2] or unit[3] or unit[4]).lower()
@@ -180,7 +213,7 @@ def _counted(parts: _Parts, written: str, end: int) -> None:
         # "two six packs" and "two three ring binders" are two numbers, not one.
         count, end = count_of(first[1]), first.end()
     elif has(r"^(?:count|ct|pk)\b", rest) or (has(r"^pack\b", rest) and count != 1):
-        if count and count < 6:
+        if count and count < 6 and rest != "pack":
             parts.doubt(1, count)
         return
     elif has(r"^sheets\b", rest) and count and count >= 50:
@@ -242,9 +275,11 @@ def _chinese_count(parts: _Parts) -> None:
 def _later_count(parts: _Parts) -> None:
     """A count after the name: "printer paper 5 reams", or "pens 5", which may be a model."""
     after = pattern(
-        rf"(?<![\w.#-])({NUMBER}) ?(?:({PLAIN_UNIT}|(?:box|bags|bottles|cans|sets|copies|ea)$)|of (?:them|those|these)\b|(dozen))"
+        rf"(?<![\w.#-])({NUMBER}) ?(?:({PLAIN_UNIT}|(?:box|bags|bottles|cans|sets|copies|ea)$)"
+        r"|of (?:them|those|these)\b|(dozen))"
     )
-    if found := after.search(parts.text):
+    found = after.search(parts.text)
+    if found and not has(rf"(?:{_MODEL_LINE}) $", parts.text[: found.start()]):
         count = count_of(found[1])
         if (
             parts.counts
@@ -263,11 +298,13 @@ def _later_count(parts: _Parts) -> None:
     ).search(parts.text):
         if not has(r"\b(?:series|windows|airpods|plus|os)\b", parts.text):
             parts.doubt(1, count_of(bare[0]))
-    elif loose := pattern(rf"(?<=[a-z] )({NUMBER}) (?!{MEASURE})(?=[a-z])").search(parts.text):
+    elif loose := pattern(rf"(?<=[a-z] )(?<!\bx )({NUMBER}) (?!{MEASURE})(?=[a-z])").search(
+        parts.text
+    ):
         # Unknown words before a number may be a verb, and then the number is the count.
         lead = parts.text[: loose.start()]
         if not parts.article and not has(
-            rf"{BRAND}|\b(?:iphone|ipad|pixel|galaxy|size|no|number|for|cat|model|type|windows|with)\b",
+            rf"{BRAND}|{_MODEL_LINE}|\b(?:for|with)\b",
             lead,
         ):
             parts.doubt(1, count_of(loose[1]))

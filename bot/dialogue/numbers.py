@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from text_to_num import text2num
+from text_to_num import text2num  # type: ignore[import-untyped]
 
 from bot.dialogue.text import simplified, whole
 
@@ -53,7 +53,7 @@ def _digits(written: str) -> Decimal | None:
 
 def _chinese(written: str) -> Decimal | None:
     # Imported here because it takes a fifth of a second, which English messages need not pay.
-    import cn2an
+    import cn2an  # type: ignore[import-untyped]
 
     if scaled := whole(r"(\d+(?:\.\d+)?)([百千万])(?:(\d)([百千]?))?", written):
         scales = {"百": 100, "千": 1000, "万": 10000}

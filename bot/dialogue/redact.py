@@ -35,7 +35,7 @@ _TOWN = (
     r"|(?:,| in) *(?-i:(?:[A-Z][a-z]{2,20} ?){1,3}(?:,? ?[A-Z]{2}\b)?(?: ?\d{5})?)"
     r"(?= *(?:[,.;\n]|$)))?"
 )
-_REST = rf"(?: +(?:[ns][ew]|[nsew])\b)?{_FLAT}{_TOWN}"
+_REST = rf"(?:\.(?=,| +(?:apt|suite|#)))?(?: +(?:[ns][ew]|[nsew])\b)?{_FLAT}{_TOWN}"
 _SENT_TO = r"(?:(?<=\bto )|(?<=\bat )|(?<=address is )|(?<=address: )|(?<=address ))"
 _PRIVATE = [
     re.compile(source, re.I | re.ASCII)
@@ -49,22 +49,29 @@ _PRIVATE = [
         r"(?<![\w$-])(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}(?![\w-])",
         r"(?<![\w-])(?:1[3-9]\d[ -]?\d{4}[ -]?\d{4}|0\d{2,4}[ -]\d{3,4} ?\d{3,4})(?![\w-])",
         r"(?:\b(?:phone|tel|call|text|cell|mobile|(?:my|contact) number)"
-        r"(?: me| number)?(?: at| on| is)?|[电電][话話]|手[机機][号號]?)[:： ]{0,2}\d(?:[ .-]?\d){6,11}(?!\d)",
+        r"(?: me| number)?(?: at| on| is)?|[电電][话話]|手[机機][号號]?)[:： ]{0,2}\d"
+        r"(?:[ .-]?\d){6,11}(?!\d)",
+        r"(?<![\w#$-])(?<!isbn )(?<!sku )(?<!item )(?<!part )(?<!model )[2-9]\d\d[2-9]\d{6}"
+        r"(?![\w-])",
         r"\bp\.? ?o\.? box +\d{1,6}" + _TOWN,
         rf"{_SENT_TO}{_HOUSE}{_NAME}{{0,4}}(?:{_STREET}|{_MAYBE_STREET})\b{_REST}",
         rf"{_HOUSE}{_NAME}{{1,3}}(?:{_STREET})\b"
-        r"(?! +(?:signs?|maps?|bikes?|cones?|salt|tacos?|stickers?|books?|lights?)\b)" + _REST,
+        r"(?! +(?:(?:sign|map|bike|cone|salt|taco|sticker|book|light|tin|chocolate)s?)\b)" + _REST,
         rf"{_HOUSE}{_NAME}{{0,3}}(?:{_MAYBE_STREET})\b"
         rf"(?=[^\n]{{0,50}}?\b{_POSTCODE}|,? *(?:apt|suite)\b){_REST}",
     )
 ]
 _HAN = r"(?:(?![到至往给給是在买買送寄址])[\u4e00-\u9fff])"
 _FIGURE = r"[A-Za-z]?[0-9０-９一二三四五六七八九十百零-]{1,6}"
-_DOOR = rf"(?: ?{_HAN}{{0,8}}? ?(?:{_FIGURE}|[A-Z]) ?(?:[号號][楼樓院]?|[弄巷栋棟幢座楼樓层層室]|[单單]元))"
+_DOOR = (
+    rf"(?: ?{_HAN}{{0,8}}? ?(?:{_FIGURE}|[A-Z]) ?(?:[号號][楼樓院]?|[弄巷栋棟幢座楼樓层層室]"
+    r"|[单單]元))"
+)
 _CHINESE_ADDRESS = re.compile(
     rf"{_HAN}{{1,20}}(?:路|街|大道|胡同|巷)(?:{_FIGURE}段)?(?: ?{_FIGURE} ?[巷弄]){{0,2}}"
     rf" ?{_FIGURE} ?[号號弄](?![电電])[楼樓院]?{_DOOR}{{0,5}}(?:\d{{3,4}}(?![\d元块]))?"
-    rf"|{_HAN}{{1,20}}(?:小[区區]|大[厦廈]|花[园園]|公寓|[广廣][场場]|[园園][区區]|中心){_DOOR}{{1,5}}"
+    rf"|{_HAN}{{1,20}}(?:小[区區]|大[厦廈]|花[园園]|公寓|[广廣][场場]|[园園][区區]"
+    rf"|中心){_DOOR}{{1,5}}"
     r"(?:\d{3,4}(?![\d元块]))?"
 )
 _DIGIT_RUN = re.compile(r"(?<![0-9A-Za-z-])\d{14,19}(?![0-9A-Za-z-])")

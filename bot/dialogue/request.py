@@ -115,6 +115,8 @@ class Request(Typed):
     cuisine: str | None = None
     within_metres: int | None = None
     nearby: bool = False
+    # Prepared food, which a restaurant brings, as against goods.
+    meal: bool = False
     purpose: str | None = None
     office: str | None = None
     # "from the company budget" is `company`; "from the design budget" also names the budget.

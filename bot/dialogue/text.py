@@ -115,15 +115,17 @@ _PRIVATE = re.escape(PLACEHOLDER)
 _NOISE = (
     (r"(?<![\w])@[a-z][\w.-]{0,30}[,:]?|^ ?/?earmark\b[,:]?", " "),
     (r"(?<!\d):[a-z+][a-z0-9_+-]{1,30}:", " "),
-    (r"(?m)^ ?(?:[-*•·▪>] ?(?=\D)|[-*•·] |\d{1,2}(?:[.)] |、|[.)](?=[^\d ])))", ""),
+    (r"(?m)^ ?(?:[-*•·▪>] ?|\d{1,2}(?:[.)] |、|[.)](?=[^\d ])))", ""),
     # Struck-through text was taken back by its writer.
     (r"(?<![\w])~[^~\n\d$ ][^~\n]{0,80}~|(?<![\w])~[^~\n, ]{1,12}~", " "),
     (r"(?<![^ \n])[*_]+(?=\S)(?!\d{1,3}(?![\w* ]| \w))|[*_]+(?![^ \n,.!?])|`", ""),
     (
         r"(?:\b(?:and )?(?:please )?(?:(?:ship|send|deliver|mail|bring)(?:ped|ed|ping|y)?"
         r"(?: it| them| this| everything)? )?(?:to|at)|\b(?:my |the |our )?(?:shipping |delivery )?"
-        r"(?:address|phone|number|card|email)(?: number)?(?: is)?|\b(?:call|text|reach) me(?: at| on)?"
-        r"|\b(?:use|with|on|charge) (?:my |this )?card|[送寄发][到至往给去]|(?:我的|收货)?(?:地址|电话|手机号?|卡号)是?)?"
+        r"(?:address|phone|number|card|email)(?: number)?(?: is)?"
+        r"|\b(?:call|text|reach) me(?: at| on)?"
+        r"|\b(?:use|with|on|charge) (?:my |this )?card|[送寄发][到至往给去]"
+        r"|(?:我的|收货)?(?:地址|电话|手机号?|卡号)是?)?"
         rf"[: ]{{0,2}}{_PRIVATE}",
         CUT,
     ),

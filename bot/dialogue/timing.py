@@ -28,41 +28,51 @@ _CLOCK = (
 _BARE_HOUR = r"\d{1,2}(?= ?(?:[,.;!](?!\d)|\n|$|today|tomorrow))"
 _NEAR_DAY = r"(?:today|tonight|tomorrow|tmrw?|this (?:morning|afternoon|evening))\b"
 _DAY = (
-    rf"(?:(?:the )?day after tomorrow|{_NEAR_DAY}|(?:{_WEEKDAY},? )?{_MONTH} \d{{1,2}}(?:st|nd|rd|th)?\b(?:,? 20\d\d)?"
+    rf"(?:(?:the )?day after tomorrow|{_NEAR_DAY}|(?:{_WEEKDAY},? )?{_MONTH} \d{{1,2}}"
+    r"(?:st|nd|rd|th)?\b(?:,? 20\d\d)?"
     rf"|(?:the )?\d{{1,2}}(?:st|nd|rd|th)? (?:of )?{_MONTH}(?: 20\d\d)?|(?:this |next )?{_WEEKDAY}"
     rf"|the {_ORDINAL}(?! floor)|20\d\d-\d\d-\d\d|\d{{1,2}}/\d{{1,2}}(?:/\d{{2,4}})?"
     r"|(?:the )?end of (?:the |this |next )?(?:week|month)|eow\b|(?:this|next) week)"
     r"(?: (?:morning|afternoon|evening|night))?"
 )
 _CHINESE_DAY = (
-    rf"(?:今[天晚日]|明[天早晚日]|大?后天|[这本下]?个?(?:周|星期|礼拜)[一二三四五六日天]|[这本下]周|月底"
+    r"(?:今[天晚日]|明[天早晚日]|大?后天|[这本下]?个?(?:周|星期|礼拜)[一二三四五六日天]"
+    r"|[这本下]周|月底"
     rf"|{_SMALL}月{_SMALL}[日号]|{_SMALL}[日号](?=[之以]?前))"
 )
 _PART = r"(?:早上|上午|中午|下午|傍晚|晚上|下班)"
 _CHINESE_CLOCK = rf"(?:{_PART}? ?(?:{_SMALL} ?点(?:半|{_SMALL}分?|钟)?|\d{{1,2}}:\d\d)|{_PART})"
 _ARRIVE = r"(?:(?:一定|必须)?[要能得]?(?:送到|送达|到货|送来|收到|到|要用|用))"
 _DEADLINE = (
-    r"(?:\b(?:(?:i|we) )?(?:need(?:ed|s)?|must|has to|have to|should|to)(?: it| them| these| this| to)?"
-    r"(?: arrive| be here| be delivered| get here)? |\b(?:delivered|arriving|arrive|deliver|delivery) )?"
-    rf"(?P<en>\b(?:by|before|no later than|due|until|deadline(?: is|:)?) (?:(?:{_CLOCK}|{_BARE_HOUR})(?: (?:on )?{_DAY})?"
+    r"(?:\b(?:(?:i|we) )?(?:need(?:ed|s)?|must|has to|have to|should|to)"
+    r"(?: it| them| these| this| to)?"
+    r"(?: arrive| be here| be delivered| get here)? |\b(?:delivered|arriving|arrive|deliver"
+    r"|delivery) )?"
+    r"(?P<en>\b(?:by|before|no later than|due|until|deadline(?: is|:)?) "
+    rf"(?:(?:{_CLOCK}|{_BARE_HOUR})(?: (?:on )?{_DAY})?"
     rf"|{_DAY}(?: (?:at |by )?{_CLOCK}| at {_BARE_HOUR})?)"
-    rf"|\b(?:(?:for|on) {_DAY}|{_NEAR_DAY}(?: morning| afternoon)?)(?!'s)(?: (?:at |by |before )?{_CLOCK}| (?:at|by) {_BARE_HOUR})?"
+    rf"|\b(?:(?:for|on) {_DAY}|{_NEAR_DAY}(?: morning| afternoon)?)(?!'s)"
+    rf"(?: (?:at |by |before )?{_CLOCK}| (?:at|by) {_BARE_HOUR})?"
     rf"|\b(?:at|for) {_CLOCK}(?: {_DAY})?)"
     rf"|(?:最晚|最迟|要在|请在|在|需要|希望)?(?P<zh>{_CHINESE_DAY} ?{_CHINESE_CLOCK}?(?!茶)"
     rf"|{_CHINESE_CLOCK}(?= ?(?:[之以]?前|{_ARRIVE}))) ?(?:[之以]?[前内])?{_ARRIVE}?的?"
 )
 _WITHIN = (
-    rf"(?:\b(?:delivered|arriving|arrives?|need (?:it|them)) )?\b(?:with)?in (?:the next |under )?(?P<a>{NUMBER}|an?|half an) "
+    r"(?:\b(?:delivered|arriving|arrives?|need (?:it|them)) )?\b(?:with)?in (?:the next |under )?"
+    rf"(?P<a>{NUMBER}|an?|half an) "
     r"(?:business |working )?(?P<b>min(?:ute)?|hour|hr|day|week)s?\b"
     rf"|(?P<c>{NUMBER}|半) ?个?(?P<d>分钟|小时|天|周)[之以]?(?:内{_ARRIVE}?|{_ARRIVE})的?"
 )
 _EVERY = (
-    rf"\b(?:(?:every|each) (?P<en>(?:other |second |\d+ |two )?(?:{_WEEKDAY}(?:(?:,| and|, and| &|/) ?{_WEEKDAY}){{0,6}}"
-    rf"|(?:week|work|working |business )?days?\b|morning|weeks?\b(?: on {_WEEKDAY})?|months?\b(?: on the {_ORDINAL})?))"
+    r"\b(?:(?:every|each) (?P<en>(?:other |second |\d+ |two )?"
+    rf"(?:{_WEEKDAY}(?:(?:,| and|, and| &|/) ?{_WEEKDAY}){{0,6}}"
+    rf"|(?:week|work|working |business )?days?\b|morning|weeks?\b(?: on {_WEEKDAY})?"
+    rf"|months?\b(?: on the {_ORDINAL})?))"
     rf"|(?:on )?the (?P<nth>{_ORDINAL}|first) of (?:every|each) month"
     rf"|(?P<ly>daily|weekly|monthly)(?: on (?:{_WEEKDAY}|the {_ORDINAL})|(?= ?(?:[,.:]|at\b|$))))"
     rf"(?: morning| afternoon)?(?:,? (?:at )?(?P<clock>{_CLOCK})| at (?P<hour>\d{{1,2}})\b)?"
-    rf"|每个?(?P<zh>天|工作日|(?:周|星期|礼拜)(?:[一二三四五六日天](?:[、和到至]?周?[一二三四五六日](?![点份个十])){{0,6}})?"
+    r"|每个?(?P<zh>天|工作日|(?:周|星期|礼拜)(?:[一二三四五六日天]"
+    rf"(?:[、和到至]?周?[一二三四五六日](?![点份个十])){{0,6}})?"
     rf"|月(?:{_SMALL}[日号])?) ?(?P<zhclock>{_CHINESE_CLOCK})?"
 )
 

@@ -2,7 +2,8 @@
 
 UNIT = (
     r"(?:box|pack|package|packet|pkg|pk|case|carton|bag|bottle|can|roll|ream|set|pair|tube|jar|tin"
-    r"|tub|pad|sleeve|bundle|bunch|crate|tray|cup|bowl|order|serving|portion|piece|pc|unit|container"
+    r"|tub|pad|sleeve|bundle|bunch|crate|tray|cup|bowl|order|serving|portion|piece|pc|unit"
+    r"|container"
     r"|bar|gallon|pallet|pot|slice|stack|bucket|canister|book|sheet|stick|plate|bx)(?:e?s)?\b"
     r"|cop(?:y|ies)\b|loa(?:f|ves)\b"
 )
@@ -12,53 +13,93 @@ PLAIN_UNIT = (
 )
 MEASURE = (
     r"(?:\"|'|%|°|(?:inch(?:es)?|in|ft|foot|feet|mm|cm|m|meters?|metres?|yards?|oz|ounces?|fl|lbs?"
-    r"|pounds?|kg|kilos?|g|grams?|ml|l|lit(?:er|re)s?|gal|gallon(?!s| of)|qt|quart|[kmgt]b|gigs?|w|watts?"
+    r"|pounds?|kg|kilos?|g|grams?|ml|l|lit(?:er|re)s?|gal|gallon(?!s| of)|qt|quart|[kmgt]b|gigs?|w"
+    r"|watts?"
     r"|v|volts?|mah|amp|hz|ghz|k|ply|ring|hole|port|tier|drawer|shelf|outlet|way|prong|pin|tab|gsm"
-    r"|subject|mil|pt|point|x[sl]|xxl|star|button|key|speed|seater|person|step|page|sheet(?!s)|cup(?!s)"
+    r"|subject|mil|pt|point|x[sl]|xxl|star|button|key|speed|seater|person|step|page|sheet(?!s)"
+    r"|cup(?!s)"
     r"|colou?r(?= ballpoint| pen\b)|compartment|hour|day|month|year|up|degree|gauge|percent)\b(?!-)"
-    r"|x ?\d|by \d|英?寸|毫[米升安]|厘米|米(?!饭|线|粉)|公分|升|克|瓦|号|孔|层|色|口|核|码|页|抽|度)"
+    r"|x ?\d|by \d|英?寸|毫[米升安]|厘米|米(?!饭|线|粉)|公分|升|克|瓦|号|孔|层|色|口|核|码|页|抽"
+    r"|度)"
 )
-CLASSIFIER = r"(?:公斤|[个盒包箱瓶支枝只张本把台部份杯碗袋卷条根块件套双对罐桶提节片颗粒副顶盏辆斤令册串盆束听组板扎筒盘款])"
+# Measures that may as well begin a name: "2 hole punches" is two punches, or one kind.
+FEATURE = (
+    r"(?:ring|hole|port|tier|drawer|shelf|outlet|pin|tab|subject|point|x[sl]|xxl|star|button|key"
+    r"|speed"
+    r"|step|page|sheet|cup|day|month|year|[klmv]|pound|foot|yard|amp|gallon)\b"
+)
+MEAL = (
+    r"\b(?:lunch(?:es)?|dinner|breakfast|meals?|takeout|restaurant)\b"
+    r"(?! ?(?:box|bag|plate|napkin|bar|cereal|tea))"
+    r"|[早午晚][餐饭]|外卖|[餐菜饭]馆|餐厅|[份碗](?!.{0,6}(?:纸|文件|礼))"
+)
+CLASSIFIER = (
+    r"(?:公斤|[个盒包箱瓶支枝只张本把台部份杯碗袋卷条根块件套双对罐桶提节片颗粒副顶盏辆斤令册串盆"
+    r"束听组板扎筒盘款])"
+)
 COLOUR = (
     r"\b(?:(?:light|dark|navy|sky|space) )?(?:black|white|blue|red|green|yellow|orange|purple|pink"
     r"|brown|gr[ae]y|silver|gold|beige|navy|teal|clear|violet)\b"
-    r"(?! (?:tea|coffee|pepper|bull|wine|rice|juice|chicken|beans?|sugar|bottle coffee|noise|board|out)\b)"
+    r"(?! (?:tea|coffee|pepper|bull|wine|rice|juice|chicken|beans?|sugar|bottle coffee|noise|board"
+    r"|out)\b)"
     r"|[深浅]?[黑白蓝红绿黄橙紫粉灰棕银金]色|透明|[黑蓝红](?=笔|墨)"
 )
 SIZE = (
     r"\b(?:extra[ -])?(?:small|medium|large)\b(?! roast| point)|\bx{1,3}[sl]\b|\bsize \w{1,4}\b"
     r"|\b[ab][3-6]\b|\b(?:letter|legal)[ -]sized?\b|[大中小](?:号|杯|份|码)"
-    r"|(?<![\w.])\d{1,5}(?:\.\d{1,2})?(?: ?x ?\d{1,4}(?:\.\d{1,2})?)?[ -]?(?:\"|英?寸|毫[米升]|厘米|米|升|克"
-    r"|(?:inch(?:es)?|in|ft|foot|feet|mm|cm|m(?<!3m)|oz|lbs?|pounds?|kg|g|ml|l|lit(?:er|re)s?|[gt]b)\b)"
+    r"|(?<![\w.])\d{1,5}(?:\.\d{1,2})?(?: ?x ?\d{1,4}(?:\.\d{1,2})?)?[ -]?"
+    r"(?:\"|英?寸|毫[米升]|厘米|米|升|克"
+    r"|(?:inch(?:es)?|in|ft|foot|feet|mm|cm|m(?<!3m)|oz|lbs?|pounds?|kg|g|ml|l|lit(?:er|re)s?"
+    r"|[gt]b)\b)"
 )
 BRAND = (
     r"\b(?:bic|pilot|sharpie|paper ?mate|uni-?ball|pentel|zebra|expo|post-it|scotch|3m|avery|hp"
     r"|swingline|hammermill|moleskine|duracell|energizer|amazon ?basics|logitech|anker|dell|lenovo"
-    r"|apple(?! juice| pie| cider)|samsung|lg|sony|bose|jabra|canon|epson|brother|belkin|sandisk|kleenex|clorox"
+    r"|apple(?! juice| pie| cider)|samsung|lg|sony|bose|jabra|canon|epson|brother|belkin|sandisk"
+    r"|kleenex|clorox"
     r"|lysol|purell|bounty|charmin|dixie|keurig|nespresso|lavazza|starbucks|folgers|lipton|twinings"
     r"|la ?croix|ticonderoga|fellowes|fiskars|microsoft|ikea|muji|five star)\b"
-    r"|得力|晨光|南孚|罗技|羅技|小米(?!粥|辣)|华为|華為|联想|聯想|惠普|戴尔|三菱|百乐|斑马|农夫山泉|雀巢|三只松鼠|维达|清风"
+    r"|得力|晨光|南孚|罗技|羅技|小米(?!粥|辣)|华为|華為|联想|聯想|惠普|戴尔|三菱|百乐|斑马"
+    r"|农夫山泉|雀巢|三只松鼠|维达|清风"
 )
 # Evidence that a message with no verb names a product. With a verb, any words may.
 PRODUCT = (
-    r"\b(?:pen|pencil|marker|sharpie|highlighter|eraser|paper|notebook|notepad|note|post-it|stapler?"
-    r"|tape|scissor|glue|clip|paperclip|folder|binder|envelope|label|stamp|ink|toner|cartridge|printer"
-    r"|batter(?:y|ie)|cable|charger|adapter|hub|dock|mouse|mice|keyboard|monitor|laptop|webcam|headset"
-    r"|headphone|earbud|speaker|drive|ssd|chair|desk|lamp|stand|whiteboard|mat|mug|cup|plate|fork|spoon"
-    r"|napkin|towel|tissue|wipe|soap|sanitizer|sponge|bag|coffee|tea|milk|sugar|water|soda|juice|snack"
-    r"|cookie|chip|bar|pizza|sandwich|salad|burrito|sushi|bulb|cord|strip|kit|calculator|ruler|pad|pod"
+    r"\b(?:pen|pencil|marker|sharpie|highlighter|eraser|paper|notebook|notepad|note|post-it"
+    r"|stapler?"
+    r"|tape|scissor|glue|clip|paperclip|folder|binder|envelope|label|stamp|ink|toner|cartridge"
+    r"|printer"
+    r"|batter(?:y|ie)|cable|charger|adapter|hub|dock|mouse|mice|keyboard|monitor|laptop|webcam"
+    r"|headset"
+    r"|headphone|earbud|speaker|drive|ssd|chair|desk|lamp|stand|whiteboard|mat|mug|cup|plate|fork"
+    r"|spoon"
+    r"|napkin|towel|tissue|wipe|soap|sanitizer|sponge|bag|coffee|tea|milk|sugar|water|soda|juice"
+    r"|snack"
+    r"|cookie|chip|bar|pizza|sandwich|salad|burrito|sushi|bulb|cord|strip|kit|calculator|ruler|pad"
+    r"|pod"
+    r"|punch|organi[sz]er|holder|dispenser|planner|calendar|clipboard|board|router|projector"
+    r"|scanner|tablet|phone|protector|backpack|bottle|shelf|stool|cabinet|magnet|tack|pin|band"
+    r"|refill|wrap|foil|detergent|spray|broom|creamer|cereal|candy|donut|bagel|fruit|banana|nut"
+    r"|gum|bandage|thermometer|heater|microphone|tripod"
     r"|filter|lanyard|badge|card|shredder|kettle|fan|plant|shirt|glove|mask|cleaner|bin)(?:e?s)?\b"
-    r"|笔|纸|本子|电池|胶|订书|文件[夹袋]|信封|墨|硒鼓|鼠标|键盘|显示器|耳机|充电|[据电网]线|椅|桌|灯|杯|咖啡|茶"
-    r"|牛奶|泉水|可乐|零食|饼干|[炒盒米]饭|[肉拉炒汤]面|毛血旺|鸡丁|豆腐|饺|汉堡|披萨|剪刀|橡皮|便利贴|插线板|湿巾|垃圾袋|u盘"
+    r"|笔|纸|本子|电池|胶|订书|文件[夹袋]|信封|墨|硒鼓|鼠标|键盘|显示器|耳机|充电|[据电网]线|椅|桌"
+    r"|灯|杯|咖啡|茶"
+    r"|牛奶|泉水|可乐|零食|饼干|[炒盒米]饭|[肉拉炒汤]面|毛血旺|鸡丁|豆腐|饺|汉堡|披萨|剪刀|橡皮"
+    r"|便利贴|插线板|湿巾|垃圾袋|u盘"
 )
 # Words that make a clause a remark, where a product's name would have none.
 PROSE = (
-    r"\b(?:i|i'm|im|i've|i'll|i'd|we|we're|we've|you|you're|your|he|she|they|they're|it|it's|its|that's"
-    r"|there|there's|is|are|was|were|am|be|been|has|have|had|do|does|did|don't|dont|doesn't|didn't|isn't"
-    r"|can't|won't|will|would|should|could|what|who|why|how|when|where|if|because|since|died|broke|broken"
-    r"|ran|keeps?|looks?|sounds?|seems?|works|went|said|thanks?|thx|sorry|lol|haha|nice|cool|awesome"
-    r"|love|hate|whatever|anything|either|ago|later|yesterday|rush|hurry|fine|me|us|him|her|them)\b"
-    r"|[我你他她]|了$|[吗呢么哈嗯哦]|谢|辛苦|觉得|真|太|很|因为|不错|已经|昨天|随便|都行|都可以|不急|(?<!订书)是|没"
+    r"\b(?:i|i'm|im|i've|i'll|i'd|we|we're|we've|you|you're|your|he|she|they|they're|it|it's|its"
+    r"|that's"
+    r"|there|there's|is|are|was|were|am|be|been|has|have|had|do|does|did|don't|dont|doesn't|didn't"
+    r"|isn't"
+    r"|can't|won't|will|would|should|could|what|who|why|how|when|where|if|because|since|died|broke"
+    r"|broken"
+    r"|ran|keeps?|looks?|sounds?|seems?|works|went|said|thanks?|thx|sorry|lol|haha|nice|cool"
+    r"|awesome"
+    r"|love|hate|cheers|appreciated?|great|congrats|whatever|anything|either|ago|later|yesterday"
+    r"|rush|hurry|fine|me|us|him|her|them)\b"
+    r"|[我你他她]|了$|[吗呢么哈嗯哦]|谢|辛苦|觉得|真|太|很|因为|不错|已经|昨天|随便|都行|都可以"
+    r"|不急|(?<!订书)是|没"
 )
 CUISINE = (
     r"\b(?:sichuan|szechuan|cantonese|hunan|chinese|japanese|korean|thai|vietnamese|indian|italian"

@@ -6,7 +6,7 @@ from typing import Any
 from bot.dialogue.numbers import NUMBER, value_of
 from bot.dialogue.request import Context
 from bot.dialogue.text import CUT, HAN, Message, has, pattern, tidy
-from bot.dialogue.vocabulary import CUISINE
+from bot.dialogue.vocabulary import CUISINE, MEAL
 
 _SORTS = {
     "rating": r"\b(?:best|top|highest|well|highly)[ -](?:rated|reviewed)\b|\b(?:with )?(?:the )?"
@@ -18,7 +18,8 @@ _SORTS = {
     r"|\burgent(?:ly)?\b|(?:配?送得?)?最快的?|尽快|盡快|越快越好|加急|急用",
 }
 _DISTANCE = (
-    rf"(?:\b(?:within|under|less than) )(?P<a>{NUMBER}|a) ?(?P<b>km|kilomet(?:er|re)s?|miles?|mi)\b(?: away)?"
+    rf"(?:\b(?:within|under|less than) )(?P<a>{NUMBER}|a) ?"
+    r"(?P<b>km|kilomet(?:er|re)s?|miles?|mi)\b(?: away)?"
     rf"|\bwithin (?P<c>{NUMBER}) ?(?P<d>m|met(?:er|re)s)\b"
     rf"|(?P<e>{NUMBER}) ?(?P<f>公里|千米|km|(?<=[0百])米)(?:[以之]?内|范围内)的?"
 )
@@ -32,21 +33,28 @@ _MERCHANT = (
     rf"|[在从去](?P<d>[{HAN}a-z]{{2,10}}?)(?=[买订点](?!书))"
 )
 _PAYER = (
-    r"\b(?:(?:paid |pay |charge (?:it |this |them )?|put (?:it|this) )?(?:from|on|to|out of|using|use|with|against)) "
-    r"(?:the |our |my )?(?P<a>(?:(?!from|the)[a-z&-]{2,20} ){0,2}?)(?P<b>budget|wallet|(?<=company )(?:card|account|money|funds)"
+    r"\b(?:(?:paid |pay |charge (?:it |this |them )?|put (?:it|this) )?"
+    r"(?:from|on|to|out of|using|use|with|against)) "
+    r"(?:the |our |my )?(?P<a>(?:(?!from|the)[a-z&-]{2,20} ){0,2}?)"
+    r"(?P<b>budget|wallet|(?<=company )(?:card|account|money|funds)"
     r"|(?<=own )(?:money|card|pocket)|(?<=personal )card)\b"
-    rf"|[用走从](?P<c>[{HAN}]{{2,6}}?)的?(?P<d>预算|经费|账户|钱包|(?<=公司)[账钱卡])[里出付扣]{{0,2}}|(?P<e>我自己[付出]钱?|自费)"
+    rf"|[用走从](?P<c>[{HAN}]{{2,6}}?)的?(?P<d>预算|经费|账户|钱包"
+    rf"|(?<=公司)[账钱卡])[里出付扣]{{0,2}}|(?P<e>我自己[付出]钱?|自费)"
 )
 _OCCASION = (
     r"office|kitchen|team|meeting|offsite|party|hires?|interns?|workshop|event|room|lobby|reception"
-    r"|desk|lab|onboarding|conference|training|hackathon|birthday|clients?|guests|visitors|demo|launch"
-    r"|all[ -]hands|standup|retreat|project|department|floor|pantry|warehouse|studio|everyone|supplies"
+    r"|desk|lab|onboarding|conference|training|hackathon|birthday|clients?|guests|visitors|demo"
+    r"|launch"
+    r"|all[ -]hands|standup|retreat|project|department|floor|pantry|warehouse|studio|supplies"
     r"|presentation|celebration|staff|booth|show|class|lunch|breakfast|dinner|session|bathroom|work"
 )
 _PURPOSE = (
-    rf"\bfor (?:the |our |my |an? )?(?P<a>(?:(?!and |for )[a-z][\w'-]{{0,20}} ){{0,3}}(?:{_OCCASION})"
-    r"(?:(?<=room) \d{1,4}\w?)?)(?= ?(?:[,.;:!?\n(]|$|(?:and|please|pls|we|i|can|but|get|buy|order)\b))"
-    rf"|(?:用于|用来)(?P<b>[{HAN}]{{2,12}})|(?:给|为)(?P<c>(?![我你])[{HAN}]{{2,8}}?)(?=[买订点]|采购|准备)"
+    r"\bfor (?:the |our |my |an? )?(?P<a>(?:(?!and |for )"
+    rf"(?:[a-z]|\d\d?[ap]m)[\w'-]{{0,20}} ){{0,3}}(?:{_OCCASION})"
+    r"(?:(?<=room) \d{1,4}\w?)?)(?= ?(?:[,.;:!?\n(]|$|(?:and|please|pls|we|i|can|but|get|buy"
+    r"|order)\b))"
+    rf"|(?:用于|用来)(?P<b>[{HAN}]{{2,12}})|(?:给|为)(?P<c>(?![我你])[{HAN}]{{2,8}}?)"
+    r"(?=[买订点]|采购|准备)"
     r"|(?P<d>开会|会议|团建|培训|办公室?|活动|前台)要?用的?(?!品)"
 )
 
@@ -76,13 +84,15 @@ def take_wishes(message: Message, context: Context) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for office in sorted(context.offices, key=len, reverse=True):
         named = (
-            r"(?:\b(?:and )?(?:(?:ship|send|deliver)(?:ped|ed)?(?: it| them)? )?(?:to|for|at|in) (?:the |our )?|[送寄发]?[到至往给])"
+            r"(?:\b(?:and )?(?:(?:ship|send|deliver)(?:ped|ed)?(?: it| them)? )?(?:to|for|at|in) "
+            r"(?:the |our )?|[送寄发]?[到至往给])"
             rf"{re.escape(office)}(?![a-z])(?: office|办公室)?(?: instead)?"
         )
         if office.strip() and message.take(named):
             fields.setdefault("office", office)
     message.take(
-        r"\b(?:and )?(?:ship|send|deliver)(?:ped|ed)?(?: it| them)? to (?:the|our|my) (?:office|desk)\b"
+        r"\b(?:and )?(?:ship|send|deliver)(?:ped|ed)?(?: it| them)? to (?:the|our|my) "
+        r"(?:office|desk)\b"
         r"|[送寄]到(?:公司|办公室|前台)"
     )
     for sort, words in _SORTS.items():
@@ -95,7 +105,8 @@ def take_wishes(message: Message, context: Context) -> dict[str, Any]:
     if cuisine := pattern(CUISINE).search(message.text):
         fields["cuisine"] = cuisine[0]
     message.take(
-        rf"\bfrom (?:an? |the |some |any )?(?:good )?(?:(?:{CUISINE}) )?(?:restaurant|place|spot|shop|store)\b"
+        rf"\bfrom (?:an? |the |some |any )?(?:good )?(?:(?:{CUISINE}) )?"
+        r"(?:restaurant|place|spot|shop|store)\b"
         rf"|(?:一家)?(?:{CUISINE})(?:馆|店|餐厅)[的里]|(?:餐厅|饭馆|店)的",
         " ",
     )
@@ -103,4 +114,5 @@ def take_wishes(message: Message, context: Context) -> dict[str, Any]:
         fields["merchant"] = found[found.lastgroup or 0]
     for found in message.take(_PURPOSE, CUT if message.language == "en" else " "):
         fields["purpose"] = found[found.lastgroup or 0]
+    fields["meal"] = bool(cuisine) or has(MEAL, message.text)
     return fields
