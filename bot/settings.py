@@ -292,6 +292,7 @@ class Secrets(BaseSettings):
     slack_bot_token: SecretStr = SecretStr("")
     slack_app_token: SecretStr = SecretStr("")
     slack_signing_secret: SecretStr = SecretStr("")
+    zinc_webhook_secret: SecretStr = SecretStr("")
     zinc_api_key: SecretStr = SecretStr("")
     openai_api_key: SecretStr = SecretStr("")
     database_url: SecretStr = SecretStr("")

@@ -44,6 +44,11 @@ class Intent(Value):
     rail: str
     payee: Payee
     budget: str
+    # The budget's period that holds the ceiling. None for a budget without a limit.
+    period: str | None = None
+    category: str | None = None
+    # The version of the policy that named the approvers.
+    policy: str | None = None
     approvers: tuple[Step, ...] = Field(min_length=1)
     mode: Mode
     expires_at: Moment

@@ -97,6 +97,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_notices")),
     )
     op.create_table(
+        "preferences",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_preferences")),
+        sa.UniqueConstraint(
+            "person",
+            "kind",
+            "subject",
+            "value",
+            name=op.f("uq_preferences_person_kind_subject_value"),
+        ),
+    )
+    op.create_table(
         "purchases",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("origin", sa.Text(), nullable=False),
@@ -119,6 +135,14 @@ def upgrade() -> None:
     op.create_index(op.f("ix_purchases_family"), "purchases", ["family"], unique=False)
     op.create_index(op.f("ix_purchases_requester"), "purchases", ["requester"], unique=False)
     op.create_table(
+        "standing_orders",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_standing_orders")),
+    )
+    op.create_index(op.f("ix_standing_orders_person"), "standing_orders", ["person"], unique=False)
+    op.create_table(
         "surfaces",
         sa.Column("purchase", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -127,6 +151,7 @@ def upgrade() -> None:
         sa.Column("drawn", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("purchase", "name", name=op.f("pk_surfaces")),
     )
+    op.create_index(op.f("ix_surfaces_channel_ts"), "surfaces", ["channel", "ts"], unique=False)
     op.create_table(
         "trace",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

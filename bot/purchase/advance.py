@@ -44,7 +44,7 @@ def advance(desk: Desk, job: Job) -> None:
         purchase = desk.store.get(job.subject)
         if purchase is None:
             return
-        version = purchase.version
+        version, state = purchase.version, purchase.state
         try:
             wait_seconds = _step(desk, purchase)
         except Overtaken:
@@ -53,6 +53,8 @@ def advance(desk: Desk, job: Job) -> None:
             with desk.database.write() as transaction:
                 report_damage(desk, transaction, damage, Audience.thread_of(purchase))
             raise TryLater(f"the journal is damaged: {damage}") from None
+        if purchase.state != state:
+            log.info("purchase.moved", state=purchase.state.value)
         with desk.database.write() as transaction:
             if desk.store.lock(transaction, purchase.id).version == version:
                 if wait_seconds is not None:
@@ -94,7 +96,8 @@ def _step(desk: Desk, purchase: Purchase) -> float | None:
 
 def _withdraw_stale_requests(desk: Desk, purchase: Purchase, record: Record) -> float | None:
     try:
-        desk.rail.withdraw(purchase.id, keep=record.intent_hash if record.current else None)
+        for rail in desk.rails.values():
+            rail.withdraw(purchase.id, keep=record.intent_hash if record.current else None)
     except RailUnavailable:
         return desk.next_poll_seconds(purchase.since)
     return None

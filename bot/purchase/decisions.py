@@ -56,7 +56,7 @@ def approve(
     if approvals.approve(desk.journal, transaction, purchase.id, str(record.intent_hash), person):
         purchase.move(State.APPROVED)
         # A wallet's approval window is short, so it opens only when its owner is there.
-        if person == purchase.requester or not desk.rail.needs_payer:
+        if person == purchase.requester or not desk.rail(record.intent).needs_payer:
             start_funding(purchase)
 
 

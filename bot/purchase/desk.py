@@ -1,5 +1,6 @@
 """The purchasing desk: everything that a step of a purchase works with."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,12 +11,13 @@ from bot.settings import Settings
 from commerce.merchant import Merchant
 from ledger.canonical import now
 from ledger.database import Database
+from ledger.intent import Intent
 from ledger.journal import Journal
 from ledger.record import Record
 from payments.link.wallets import Wallets
 from payments.rail import Rail
 
-# A wait is polled at a tenth of its age, so a long one costs few calls and is noticed in proportion.
+# A wait is polled at a tenth of its age, so that a long one costs few calls.
 BACK_OFF = 10
 
 
@@ -27,9 +29,17 @@ class Desk:
     jobs: Jobs
     store: Store
     notices: Notices
+    # Where products are found. Orders go by the route that belongs to their rail.
     merchant: Merchant
-    rail: Rail
+    rails: Mapping[str, Rail]
+    routes: Mapping[str, Merchant]
     wallets: Wallets
+
+    def rail(self, intent: Intent) -> Rail:
+        return self.rails[intent.rail]
+
+    def route(self, intent: Intent) -> Merchant:
+        return self.routes[intent.rail]
 
     def record(self, purchase_id: str) -> Record:
         with self.database.read() as connection:

@@ -39,9 +39,28 @@ class Want(BaseModel):
     def listing(self, product_id: str | None) -> Listing | None:
         return next((one for one in self.listings if one.product_id == product_id), None)
 
+    @property
+    def name(self) -> str:
+        """The person's words for it. A pasted link has none, and goes by its title."""
+        listing = self.listing(self.chosen)
+        return self.item.query or (listing and listing.title) or self.item.url or ""
+
+    @property
+    def product(self) -> Listing:
+        listing = self.listing(self.chosen)
+        if listing is None:
+            raise LookupError("no product has been chosen for this line")
+        return listing
+
     def keep(self, listing: Listing) -> None:
         others = [one for one in self.listings if one.product_id != listing.product_id]
         self.listings = [*others, listing]
+
+    def set_count(self, count: int) -> None:
+        """A quantity that refers to the card counts the product shown there, whatever its pack."""
+        unit = self.item.unit or ("pack" if self.chosen else None)
+        update = {"quantity": count, "quantity_stated": True, "unit": unit}
+        self.item, self.count = self.item.model_copy(update=update), count
 
     def unchoose(self) -> None:
         self.chosen, self.picked = None, False
@@ -53,7 +72,7 @@ class Choice(BaseModel):
     label: Said
     field: Literal[
         "quantity", "budget", "currency", "per", "people", "deadline", "conflict",
-        "product", "remove", "office", "correction",
+        "product", "remove", "office", "correction", "nothing",
     ]  # fmt: skip
     value: str = ""
     line: int = 0
@@ -92,7 +111,10 @@ class Draft(Wishes):
     questions: list[Question] = []
     ask: Ask | None = None
     searched: bool = False
+    # The latest change was typed in the thread, so its outcome is answered there too.
+    reply: bool = False
     # Remarks for the card, such as a preference that was used.
     remarks: list[Said] = []
+    warnings: list[Said] = []
     # The wishes before each correction, for "forget what I said".
     earlier: list[Wishes] = []

@@ -36,7 +36,7 @@ def follow_order(desk: Desk, purchase: Purchase, record: Record) -> float | None
     except RailUnavailable:
         silent.append("provider")
     try:
-        _apply(desk, purchase, record, desk.merchant.report(accepted(desk, purchase)))
+        _apply(desk, purchase, record, desk.route(record.intent).report(accepted(desk, purchase)))
     except (MerchantUnavailable, MerchantRefused):
         silent.append("merchant")
     if purchase.state in (State.SUBMITTED, State.PLACED) and now() - purchase.since > SLOW:

@@ -14,7 +14,9 @@ LONGEST_POLL_SECONDS = 10
 
 
 def fund(desk: Desk, purchase: Purchase, record: Record) -> float | None:
-    funding = desk.rail.fund(record.intent, str(record.intent_hash), purchase.attempt)
+    funding = desk.rail(record.intent).fund(
+        record.intent, str(record.intent_hash), purchase.attempt
+    )
     if funding.status == "ready":
         return paying.submit(desk, purchase, record)
     if funding.status == "waiting" and purchase.funding and not funding.url:
@@ -35,7 +37,7 @@ def _changed(desk: Desk, purchase: Purchase, funding: Funding) -> None:
             endings.end_unsent(desk, transaction, purchase, State.DENIED, why, purchase.requester)
         elif funding.status not in ("waiting", "action"):
             purchase.move(State.APPROVED)
-        elif funding.url:
+        elif funding.url and purchase.thread:
             label = said("button.open_link")
             button = Button(label=label, action="open_link", url=funding.url, primary=True)
             line = said(f"nudge.{funding.status}")

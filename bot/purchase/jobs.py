@@ -53,6 +53,13 @@ class Jobs(Protocol):
         Of several jobs with the same `once`, only the first is kept.
         """
 
+    def start(self, runner: "Runner") -> None: ...
+
+    def stop(self) -> None: ...
+
+    def prune(self) -> None:
+        """Forget finished jobs."""
+
 
 class Runner:
     """Runs a job, and queues it again, later each time, until it succeeds."""

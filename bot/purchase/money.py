@@ -5,19 +5,26 @@ from bot.purchase.purchase import Purchase
 from ledger import books, exceptions
 from ledger.canonical import Json
 from ledger.record import Record
-from payments.rail import Payment, Refund
+from payments.rail import Funding, PayerUnreachable, Payment, Refund
 
 REFUND_OVERDUE = "refund_overdue"
+NO_WALLET = Funding(status="no_wallet")
 
 
 def follow(desk: Desk, purchase: Purchase, record: Record) -> Payment:
     """Read the payment, and book what is new in it."""
     intent = record.intent
-    payment = desk.rail.payment(intent, str(record.intent_hash))
+    try:
+        payment = desk.rail(intent).payment(intent, str(record.intent_hash))
+    except PayerUnreachable:
+        if purchase.funding != NO_WALLET:
+            with desk.store.change(purchase.id) as (_, current):
+                current.funding = NO_WALLET
+        raise
     unbooked = payment.status == "charged" and not record.charged
     if not (unbooked or _new_money(record, payment.refund) or payment.action != purchase.funding):
         return payment
-    source = desk.rail.account(intent)
+    source = desk.rail(intent).account(intent)
     with desk.store.change(purchase.id) as (transaction, current):
         current.funding = payment.action
         if payment.status == "charged":

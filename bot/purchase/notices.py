@@ -49,9 +49,16 @@ class Audience(Value):
         return Audience(person=self.person, language=self.language)
 
 
+class Row(Value):
+    """A line of a list, with buttons of its own."""
+
+    line: Said
+    buttons: tuple[Button, ...]
+
+
 class Notice(Value):
     audience: Audience
-    lines: tuple[Said, ...]
+    lines: tuple[Said | Row, ...]
     buttons: tuple[Button, ...] = ()
 
 
@@ -71,7 +78,7 @@ class Notices:
         self,
         transaction: Transaction,
         audience: Audience,
-        *lines: Said,
+        *lines: Said | Row,
         buttons: tuple[Button, ...] = (),
         once: str | None = None,
     ) -> None:

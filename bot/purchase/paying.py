@@ -42,7 +42,7 @@ def submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
 
     def pay(order: Order, request: bytes) -> Pass:
         released = _release(desk, purchase, intent_hash, order, request)
-        credential = desk.rail.credential(intent, released)
+        credential = desk.rail(intent).credential(intent, released)
         if intent.mode == "test":
             with desk.store.commit(purchase) as transaction:
                 why = said("ending.test_finished")
@@ -59,7 +59,7 @@ def submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
             _quote_again(desk, transaction, purchase)
         return None
     try:
-        outcome = desk.merchant.place(intent, intent_hash, address, pay)
+        outcome = desk.route(intent).place(intent, intent_hash, address, pay)
     except NotSent:
         return desk.settings.jobs.poll_seconds
     except MerchantRefused as refusal:

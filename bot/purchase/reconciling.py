@@ -46,7 +46,7 @@ def reconcile(desk: Desk, purchase: Purchase, record: Record) -> float | None:
         sent = authorizations.live(desk.journal, connection, purchase.id)
     if sent is None:
         return None
-    outcome = desk.merchant.find(sent)
+    outcome = desk.route(record.intent).find(sent)
     if isinstance(outcome, Accepted) or purchase.state == State.SUBMITTING:
         conclude(desk, purchase.id, outcome)
         return None
@@ -57,7 +57,7 @@ def reconcile(desk: Desk, purchase: Purchase, record: Record) -> float | None:
         payment = money.follow(desk, purchase, record)
         if payment.status == "open" and landed and not exists and not payment.action:
             # Once the request is cancelled its token is dead, and the provider's word is final.
-            desk.rail.withdraw(purchase.id, keep=None)
+            desk.rail(record.intent).withdraw(purchase.id, keep=None)
             payment = money.follow(desk, purchase, record)
     except RailUnavailable:
         payment = None

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from bot.logs import log
 from bot.purchase.jobs import Job, Jobs
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS
@@ -42,12 +41,15 @@ class Store:
     def save(self, transaction: Transaction, purchase: Purchase) -> None:
         """For a purchase that this transaction has locked."""
         purchase.version += 1
-        mine = purchases.c.id == purchase.id
-        transaction.connection.execute(purchases.update().where(mine), _row(purchase))
+        self.overwrite(transaction, purchase)
         self.wake(transaction, purchase.id)
         self._jobs.enqueue(transaction, Job(DRAW, purchase.id))
-        fields = {"purchase": purchase.id, "state": purchase.state.value}
-        transaction.after_commit.append(lambda: log.debug("purchase.saved", **fields))
+
+    @staticmethod
+    def overwrite(transaction: Transaction, purchase: Purchase) -> None:
+        """For a change that no step and no card depends on."""
+        mine = purchases.c.id == purchase.id
+        transaction.connection.execute(purchases.update().where(mine), _row(purchase))
 
     def wake(self, transaction: Transaction, purchase_id: str, delay_seconds: float = 0) -> None:
         token = secrets.token_hex(6)
@@ -55,7 +57,8 @@ class Store:
         transaction.connection.execute(purchases.update().where(mine), {"wake": token})
         self._jobs.enqueue(transaction, Job(ADVANCE, purchase_id, token), delay_seconds)
 
-    def lock(self, transaction: Transaction, purchase_id: str) -> Purchase:
+    @staticmethod
+    def lock(transaction: Transaction, purchase_id: str) -> Purchase:
         """Lock a purchase before the journal, never after, so that nothing deadlocks."""
         query = select(purchases.c.body).where(purchases.c.id == purchase_id).with_for_update()
         return Purchase.model_validate_json(transaction.connection.execute(query).scalar_one())

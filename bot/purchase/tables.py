@@ -1,6 +1,6 @@
 """The working state of purchases. Unlike the journal, all of it can be changed and erased."""
 
-from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text, UniqueConstraint
 
 from ledger.tables import Serial, metadata
 
@@ -36,6 +36,25 @@ notices = Table(
     # The message it became, where that can be updated later.
     Column("channel", Text),
     Column("ts", Text),
+)
+
+preferences = Table(
+    "preferences",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("person", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("value", Text, nullable=False),
+    UniqueConstraint("person", "kind", "subject", "value"),
+)
+
+standing_orders = Table(
+    "standing_orders",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("person", Text, nullable=False, index=True),
+    Column("body", Text, nullable=False),
 )
 
 trace = Table(

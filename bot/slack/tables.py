@@ -29,4 +29,5 @@ surfaces = Table(
     # NULL from just before the first post until its reply: it may or may not be in Slack.
     Column("ts", Text),
     Column("drawn", Text),
+    Index(None, "channel", "ts"),
 )

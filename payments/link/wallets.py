@@ -43,7 +43,7 @@ class Wallets:
 
     def poll_login(self, person: str, login: Login) -> Literal["waiting", "connected", "failed"]:
         try:
-            self.connect(person, self._login.collect(login))
+            keep_tokens(self._database, self._keys, person, self._login.collect(login))
         except LoginRefused as refusal:
             if refusal.code == "slow_down":
                 slower = {"interval": login.interval + SLOW_DOWN_SECONDS}
@@ -54,15 +54,6 @@ class Wallets:
             return "failed"
         self._keep_login(person, None)
         return "connected"
-
-    def connect(self, person: str, tokens: Tokens) -> None:
-        values = {"tokens": self._sealed(tokens), "refreshing_until": None}
-        with self._database.write() as transaction:
-            transaction.connection.execute(
-                transaction.insert(wallets)
-                .values(person=person, **values)
-                .on_conflict_do_update(index_elements=["person"], set_=values)
-            )
 
     def disconnect(self, person: str) -> None:
         sealed, tokens = self._stored(person)
@@ -115,7 +106,7 @@ class Wallets:
             transaction.connection.execute(
                 wallets.update()
                 .where(same)
-                .values(tokens=self._sealed(tokens), refreshing_until=None)
+                .values(tokens=_sealed(self._keys, tokens), refreshing_until=None)
                 if tokens
                 else wallets.delete().where(same)
             )
@@ -126,7 +117,9 @@ class Wallets:
                 wallet_logins.delete().where(wallet_logins.c.person == person)
             )
             if login:
-                transaction.insert_new(wallet_logins, person=person, login=self._sealed(login))
+                transaction.insert_new(
+                    wallet_logins, person=person, login=_sealed(self._keys, login)
+                )
 
     def _stored(self, person: str) -> tuple[bytes, Tokens | None]:
         with self._database.read() as connection:
@@ -135,5 +128,16 @@ class Wallets:
             return b"", None
         return sealed, Tokens.model_validate_json(self._keys.unseal(sealed))
 
-    def _sealed(self, secret: Value) -> bytes:
-        return self._keys.seal(secret.model_dump_json().encode())
+
+def keep_tokens(database: Database, keys: Keys, person: str, tokens: Tokens) -> None:
+    values = {"tokens": _sealed(keys, tokens), "refreshing_until": None}
+    with database.write() as transaction:
+        transaction.connection.execute(
+            transaction.insert(wallets)
+            .values(person=person, **values)
+            .on_conflict_do_update(index_elements=["person"], set_=values)
+        )
+
+
+def _sealed(keys: Keys, secret: Value) -> bytes:
+    return keys.seal(secret.model_dump_json().encode())

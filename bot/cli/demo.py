@@ -1,0 +1,141 @@
+"""`earmark demo` and `earmark sandbox`: the only code that knows both Earmark and its stand-ins."""
+
+import logging
+import os
+import tempfile
+import time
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.options import DEFAULT_HOME, HomeOption, home_at
+from bot.cli.serve import wait_for_signal
+from bot.home import Home, HomeError
+from bot.logs import configure_logs
+from bot.schema import migrate
+from ledger.canonical import Json
+from ledger.database import Database
+from ledger.journal import Journal
+from ledger.keys import load_keys, load_trusted
+from ledger.story import overview
+from payments.link.login import Tokens
+from payments.link.wallets import keep_tokens
+
+if TYPE_CHECKING:
+    from sandbox.server import Sandbox
+    from sandbox.world import Clock
+
+PortOption = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+
+
+def demo(
+    port: PortOption = 0,
+    browser: Annotated[bool, typer.Option(help="Open the chat page.")] = True,
+    home: Annotated[
+        Path | None,
+        typer.Option(envvar="EARMARK_HOME", help="Keep the demo's ledger in this folder."),
+    ] = None,
+) -> None:
+    """Run the real app against local stand-ins, with a chat page. No accounts, no money."""
+    import time_machine
+
+    from bot.app import Earmark
+    from sandbox.world import Clock
+
+    configure_logs(logging.WARNING)
+    # Secrets in the environment are for a real home, and would override the demo's own.
+    for name in [name for name in os.environ if name.upper().startswith("EARMARK_")]:
+        del os.environ[name]
+    place = home_at(home or Path(tempfile.mkdtemp(prefix="earmark-demo-")))
+    with (
+        time_machine.travel(time.time(), tick=True) as traveller,
+        _stand_ins(place, port, Clock(traveller.shift)) as stand_ins,
+        Earmark(place),
+    ):
+        typer.echo(f"The demo is at {stand_ins.url}/  (Ctrl-C stops it)")
+        typer.echo(f"Its ledger: earmark ledger report --home {place.folder}")
+        if browser:
+            webbrowser.open(stand_ins.url)
+        wait_for_signal()
+
+
+def sandbox(port: PortOption = 0, home: HomeOption = DEFAULT_HOME) -> None:
+    """Run the stand-ins alone, and write a home from which `earmark serve` uses them."""
+    configure_logs(logging.WARNING)
+    place = home_at(home)
+    with _stand_ins(place, port, None) as stand_ins:
+        typer.echo(f"The sandbox is at {stand_ins.url}/  (Ctrl-C stops it)")
+        typer.echo(f"Start the app with: earmark serve --home {place.folder}")
+        wait_for_signal()
+
+
+@contextmanager
+def _stand_ins(home: Home, port: int, clock: "Clock | None") -> Iterator["Sandbox"]:
+    from sandbox.server import Sandbox
+
+    if home.settings_file.exists() and home.settings().mode != "sandbox":
+        raise HomeError(f"{home.folder} is a real home. Give the sandbox another with --home.")
+    database = Database(home.database_url())
+    try:
+        stand_ins = Sandbox(port, clock, lambda: overview(database, load_trusted(home.keys_folder)))
+    except OSError as error:
+        raise HomeError(f"cannot listen on port {port}: {error.strerror}") from None
+    try:
+        furnish(home, stand_ins, sandbox_settings(stand_ins))
+        stand_ins.start()
+        yield stand_ins
+    finally:
+        stand_ins.stop()
+        database.close()
+
+
+def sandbox_settings(stand_ins: "Sandbox") -> Json:
+    url = stand_ins.url
+    office = {
+        "label": "Main office",
+        "first_name": "Front",
+        "last_name": "Desk",
+        "line1": "4180 Sandbox Terrace",
+        "city": "San Francisco",
+        "state": "CA",
+        "postal_code": "94103",
+        "phone": "4156203918",
+    }
+    return {
+        "mode": "sandbox",
+        "time_zone": "America/Los_Angeles",
+        "offices": [office],
+        "policy": {"self_approve_up_to": 50, "approvers": ["UAPPROVER"]},
+        "finance": {"members": ["UFINANCE"], "channel": "CFINANCE"},
+        "slack": {"api_url": f"{url}/slack/api/"},
+        "link": {
+            "client_id": stand_ins.link.client_id,
+            "api_url": f"{url}/link/api",
+            "login_url": f"{url}/link/login",
+        },
+        "zinc": {"url": f"{url}/zinc"},
+        "jobs": {"poll_seconds": 1, "longest_poll_seconds": 1},
+    }
+
+
+def furnish(home: Home, stand_ins: "Sandbox", settings: Json) -> None:
+    """Write a complete home for these stand-ins, with the requester's wallet connected."""
+    secrets = {
+        "slack_bot_token": stand_ins.slack.bot_token,
+        "slack_app_token": stand_ins.slack.app_token,
+        "slack_signing_secret": stand_ins.slack.signing_secret,
+        "zinc_api_key": stand_ins.zinc.api_key,
+    }
+    home.write(settings, secrets)
+    database, keys = Database(home.database_url()), load_keys(home.keys_folder)
+    try:
+        migrate(database)
+        Journal(database, keys, home.settings().mode)
+        tokens = Tokens.granted(stand_ins.link.grant("UREQUESTER"))
+        keep_tokens(database, keys, "UREQUESTER", tokens)
+    finally:
+        database.close()

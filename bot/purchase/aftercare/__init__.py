@@ -1,0 +1,1 @@
+"""After the order: tracking, cancelling, receiving, returns and claims."""

@@ -1,0 +1,160 @@
+"""The requester changes their cart. Each change is a new revision, and may raise Refused."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bot.dialogue.request import Budget, Item, Request
+from bot.messages import people, said
+from bot.purchase import corrections, endings, questions
+from bot.purchase.decisions import require_current, require_requester
+from bot.purchase.desk import Desk
+from bot.purchase.draft import Ask, Choice, Draft, Want
+from bot.purchase.notices import Refused
+from bot.purchase.purchase import Purchase, new_id
+from bot.purchase.states import UNSENT, State
+from ledger.canonical import Value
+from ledger.database import Transaction
+
+
+class LineEdit(Value):
+    quantity: int
+    # One of the line's results, or new words to search for.
+    product: str | None = None
+    query: str | None = None
+
+
+class Edit(Value):
+    """What the Edit form holds."""
+
+    lines: tuple[LineEdit, ...]
+    ceiling: int | None = None
+
+
+@contextmanager
+def _revising(desk: Desk, transaction: Transaction, purchase: Purchase) -> Iterator[Draft]:
+    """The draft is changed with its open question still in place, and then quoted again."""
+    had_lines = bool(purchase.draft.wants)
+    endings.take_back(desk, transaction, purchase)
+    yield purchase.draft
+    if had_lines and not purchase.draft.wants:
+        why = said("ending.cancelled", person=people(purchase.requester))
+        endings.end(desk, transaction, purchase, State.CANCELLED, why, purchase.requester)
+    else:
+        endings.revise(desk, transaction, purchase, purchase.requester)
+
+
+def correct(
+    desk: Desk,
+    transaction: Transaction,
+    purchase: Purchase,
+    request: Request,
+    line: int | None = None,
+) -> None:
+    ask = None
+    with _revising(desk, transaction, purchase) as draft:
+        corrected = draft.model_copy(deep=True)
+        try:
+            corrections.correct(corrected, request, line)
+            purchase.draft = corrected
+        except corrections.WhichLine:
+            ask = _which_line(draft, request)
+    purchase.draft.ask = ask
+
+
+def answer(
+    desk: Desk, transaction: Transaction, purchase: Purchase, ask_id: str, index: int, person: str
+) -> None:
+    require_requester(purchase, person)
+    ask = purchase.draft.ask
+    if ask is None or ask.id != ask_id or not 0 <= index < len(ask.choices):
+        raise Refused(said("refused.old_question"))
+    choice = ask.choices[index]
+    if ask.pending and choice.field == "correction":
+        correct(desk, transaction, purchase, ask.pending, choice.line)
+        return
+    with _revising(desk, transaction, purchase) as draft:
+        draft.questions = [question for question in draft.questions if question != ask.expects]
+        questions.answer(draft, choice)
+
+
+def swap(
+    desk: Desk,
+    transaction: Transaction,
+    purchase: Purchase,
+    revision: int,
+    person: str,
+    line: int,
+    product: str | None,
+) -> None:
+    """Put another of the results on a line. With no product, remove the line."""
+    _require_own_current(purchase, revision, person)
+    wants = purchase.draft.wants
+    if purchase.state == State.GATHERING or not 0 <= line < len(wants):
+        raise Refused(said("refused.old_revision"))
+    with _revising(desk, transaction, purchase) as draft:
+        corrections.remember_for_undo(draft)
+        draft.ceiling = None
+        if product is None:
+            corrections.remove(draft, wants[line])
+        else:
+            _pick(wants[line], product)
+
+
+def edit(
+    desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str, form: Edit
+) -> None:
+    _require_own_current(purchase, revision, person)
+    if len(form.lines) != max(len(purchase.draft.wants), 1):
+        raise Refused(said("refused.old_revision"))
+    with _revising(desk, transaction, purchase) as draft:
+        corrections.remember_for_undo(draft)
+        if form.ceiling not in (None, draft.ceiling):
+            # A ceiling set by hand is this purchase's own, and no part of a shared budget.
+            purchase.family = new_id()
+        fill(draft, form, desk.merchant.currency)
+
+
+def explain_no_form(purchase: Purchase, revision: int, person: str) -> None:
+    """A click on Edit that opened no form ends here, with the reason."""
+    _require_own_current(purchase, revision, person)
+    raise Refused(said("refused.no_form" if purchase.state in UNSENT else "refused.already_sent"))
+
+
+def fill(draft: Draft, form: Edit, currency: str) -> None:
+    wants = draft.wants or [Want(item=Item(query=""))]
+    for want, line in zip(wants, form.lines, strict=True):
+        if line.query and line.query != want.item.query:
+            want.item = Item(query=line.query, allergies=want.item.allergies, unit="pack")
+            want.unchoose()
+        elif line.product and line.product != want.chosen:
+            _pick(want, line.product)
+        want.set_count(line.quantity)
+    draft.wants = [want for want in wants if want.item.quantity]
+    draft.ceiling = form.ceiling
+    if form.ceiling:
+        draft.budget = Budget(amount=form.ceiling, currency=currency)
+    # The form settles the lines, but says nothing about an unclear budget unless it has a ceiling.
+    settled = {"item", "quantity", "conflict"}
+    settled |= {"budget", "currency", "per", "people"} if form.ceiling else set()
+    draft.questions = [question for question in draft.questions if question.topic not in settled]
+
+
+def _pick(want: Want, product: str) -> None:
+    if want.listing(product) is None:
+        raise Refused(said("refused.old_revision"))
+    want.item = want.item.model_copy(update={"url": None})
+    want.chosen, want.picked = product, True
+
+
+def _require_own_current(purchase: Purchase, revision: int, person: str) -> None:
+    require_requester(purchase, person)
+    require_current(purchase, revision)
+
+
+def _which_line(draft: Draft, request: Request) -> Ask:
+    choices = [
+        Choice(label=said("choice.text", text=want.name), field="correction", line=line)
+        for line, want in enumerate(draft.wants)
+    ]
+    choices.append(Choice(label=said("choice.no_change"), field="nothing"))
+    return Ask(question=said("ask.which_line"), choices=choices, pending=request)

@@ -1,0 +1,82 @@
+"""The steps before a card: ask what is unclear, search, choose, quote."""
+
+from datetime import timedelta
+
+from bot.messages import known, said
+from bot.purchase import endings, finding, proposing, questions, trace
+from bot.purchase.desk import Desk
+from bot.purchase.draft import Ask, Draft, Want
+from bot.purchase.notices import Audience
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import State
+from commerce.merchant import MerchantRefused
+from ledger.canonical import now
+from ledger.lookups import LookupCapReached
+from ledger.record import Record
+
+
+def gather(desk: Desk, purchase: Purchase, _record: Record) -> float | None:
+    patience = timedelta(hours=desk.settings.policy.expiry_hours)
+    left_seconds = (purchase.since + patience - now()).total_seconds()
+    state = State.FAILED
+    try:
+        if left_seconds <= 0:
+            state, why = State.EXPIRED, said("ending.unanswered")
+        else:
+            if purchase.draft.ask is None:
+                _work(desk, purchase)
+            return left_seconds
+    except LookupCapReached:
+        why = said("ending.lookup_cap")
+    except MerchantRefused as refusal:
+        key = f"ending.{refusal.code}"
+        why = said(key) if known(key) else said("ending.merchant_refused", code=refusal.code)
+        state = State.HANDED_OVER if refusal.code == "unsupported_retailer" else state
+    with desk.store.commit(purchase) as transaction:
+        endings.end_unsent(desk, transaction, purchase, state, why)
+    return None
+
+
+def _work(desk: Desk, purchase: Purchase) -> None:
+    draft, log = purchase.draft, trace.Log()
+    ask = questions.before_searching(desk.settings, draft, desk.merchant.currency)
+    address = desk.settings.office(draft.office)
+    if ask is None and not draft.searched:
+        finding.search(desk.merchant, draft, log)
+        draft.searched = True
+    elif ask is None and address:
+        ask = _choose(desk, draft, log) or proposing.propose(desk, purchase, address, log)
+        if ask is None:
+            return
+    with desk.store.commit(purchase) as transaction:
+        draft.ask, purchase.trouble = ask, None
+        if ask:
+            log.append(trace.Decision(step="ask", why=ask.question.key))
+        if ask and draft.reply:
+            desk.notices.tell(transaction, Audience.thread_of(purchase), said("notice.question"))
+        trace.write(transaction, purchase.id, log)
+
+
+def _choose(desk: Desk, draft: Draft, log: trace.Log) -> Ask | None:
+    dearer = [(want, want.cheaper_than) for want in draft.wants if want.cheaper_than]
+    finding.choose(desk.merchant, draft, log)
+    for want, current in dearer:
+        if want.chosen is None:
+            draft.remarks.append(said("remark.nothing_cheaper", query=want.item.query))
+            want.cheaper_than, want.chosen, want.picked = None, current.product_id, True
+            finding.choose(desk.merchant, draft, log)
+    missing = (line for line, want in enumerate(draft.wants) if want.chosen is None)
+    if (line := next(missing, None)) is not None:
+        return questions.about_missing(draft, line)
+    draft.wants = _merged(draft.wants)
+    return None
+
+
+def _merged(wants: list[Want]) -> list[Want]:
+    """Two lines that came to the same product are one line of the order."""
+    by_product: dict[str | None, Want] = {}
+    for want in wants:
+        first = by_product.setdefault(want.chosen, want)
+        if first is not want:
+            first.set_count(first.count + want.count)
+    return list(by_product.values())

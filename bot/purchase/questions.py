@@ -1,0 +1,163 @@
+"""The one question that Earmark asks when a wrong guess would matter, and taking its answer."""
+
+from datetime import datetime
+
+from bot.dialogue.request import Budget, Question
+from bot.messages import Said, cash, said
+from bot.purchase.draft import Ask, Choice, Draft, Want
+from bot.settings import Settings
+from ledger.canonical import now
+from ledger.money import to_major, whole_unit
+
+MOST_CHOICES = 4
+
+
+def before_searching(settings: Settings, draft: Draft, currency: str) -> Ask | None:
+    budget = draft.budget
+    if not draft.wants:
+        return Ask(question=said("ask.item"), expects=Question(topic="item"))
+    if draft.questions:
+        return _from_reader(draft, draft.questions[0], currency)
+    if budget and budget.per == "person" and not budget.people:
+        return _from_reader(draft, Question(topic="people", choices=("2", "4", "6")), currency)
+    if budget and budget.currency != currency:
+        same_number = _same_number(budget, currency)
+        label = said("choice.amount", amount=cash(same_number, currency))
+        return Ask(
+            question=said(
+                "ask.other_currency", budget=cash(budget.amount, budget.currency), currency=currency
+            ),
+            choices=[
+                Choice(label=label, field="currency", value=currency),
+                Choice(label=said("choice.no_budget"), field="budget"),
+            ],
+            expects=Question(topic="budget"),
+        )
+    if settings.office(draft.office) is None:
+        offices = [
+            Choice(label=said("choice.text", text=one.label), field="office", value=one.label)
+            for one in settings.offices[:MOST_CHOICES]
+        ]
+        return Ask(question=said("ask.office", office=str(draft.office)), choices=offices)
+    if draft.deadline and draft.deadline <= now():
+        return Ask(question=said("ask.deadline_passed"), choices=[_no_deadline()])
+    return None
+
+
+def about_missing(draft: Draft, line: int) -> Ask:
+    """Nothing matches exactly. A near miss is offered as one, and never put in the cart unasked."""
+    want = draft.wants[line]
+    choices = []
+    for alternative in want.alternatives:
+        if listing := want.listing(alternative.product_id):
+            price = cash(listing.price, listing.currency)
+            label = said("choice.product", price=price, title=listing.title)
+            choices.append(
+                Choice(label=label, field="product", value=listing.product_id, line=line)
+            )
+    key = "ask.near_miss" if choices else "ask.nothing_found"
+    if draft.deadline:
+        key = "ask.nothing_in_time"
+        choices.append(_no_deadline())
+    if len(draft.wants) > 1:
+        choices.append(Choice(label=said("choice.leave_out"), field="remove", line=line))
+    question = said(key, query=want.name)
+    return Ask(question=question, choices=choices, expects=Question(topic="item", item=line))
+
+
+def about_budget(known: int, room: int, enough: int, currency: str) -> Ask:
+    """`enough` is the budget that would leave the usual allowance for tax."""
+    label = said("choice.raise_budget", amount=cash(enough, currency))
+    return Ask(
+        question=said("ask.over_budget", known=cash(known, currency), budget=cash(room, currency)),
+        choices=[Choice(label=label, field="budget", value=f"{enough} {currency} total")],
+        expects=Question(topic="budget"),
+    )
+
+
+def answer(draft: Draft, choice: Choice) -> None:
+    budget, value = draft.budget, choice.value
+    want = draft.wants[choice.line] if choice.line < len(draft.wants) else None
+    match choice.field:
+        case "budget" if value:
+            amount, currency, per = value.split()
+            people = budget.people if budget else None
+            fields = {"amount": amount, "currency": currency, "per": per, "people": people}
+            draft.budget, draft.ceiling = Budget.model_validate(fields), None
+        case "budget":
+            draft.budget, draft.ceiling = None, None
+        case "currency" | "per" | "people":
+            complete_budget(draft, choice.field, value)
+        case "deadline":
+            draft.deadline = datetime.fromisoformat(value) if value else None
+        case "office":
+            draft.office = value
+        case "quantity" if want:
+            update = {"quantity": int(value), "quantity_stated": True}
+            want.item = want.item.model_copy(update=update)
+        case "product" if want:
+            want.chosen, want.picked = value, True
+        case "remove" if want:
+            draft.wants.remove(want)
+        case "conflict" if want:
+            _give_up(want, value)
+
+
+def complete_budget(draft: Draft, field: str, value: str) -> None:
+    """Settle the currency, the per or the people of a budget that was stated earlier."""
+    if budget := draft.budget:
+        amount = _same_number(budget, value) if field == "currency" else budget.amount
+        draft.budget = Budget.model_validate(budget.model_dump() | {field: value, "amount": amount})
+
+
+def _give_up(want: Want, wish: str) -> None:
+    """Drop the side of a conflict that the person did not choose."""
+    item, word = want.item, wish.casefold()
+    kept = tuple(one for one in item.exclude if one.casefold() not in word)
+    excludes_it = kept != item.exclude and word not in item.query.casefold()
+    negated = any(word != one.casefold() and one.casefold() in word for one in item.exclude)
+    if excludes_it or negated:
+        allergies = tuple(one for one in item.allergies if one in kept)
+        want.item = item.model_copy(update={"exclude": kept, "allergies": allergies})
+        return
+    fields = {name: getattr(item, name) for name in ("colour", "brand", "size")}
+    dropped = {name: None for name, value in fields.items() if value and value.casefold() == word}
+    query = " ".join(item.query.casefold().replace(word, " ").split()) or item.query
+    want.item = item.model_copy(update=dropped | {"query": query})
+
+
+def _from_reader(draft: Draft, question: Question, currency: str) -> Ask:
+    line = min(question.item or 0, len(draft.wants) - 1)
+    budget = draft.budget
+    currency = budget.currency if budget else currency
+    choices = []
+    for text in question.choices[:MOST_CHOICES]:
+        label: Said = said("choice.text", text=text)
+        value = text
+        match question.topic:
+            case "item":
+                continue
+            case "budget":
+                label = said("choice.amount", amount=cash(int(text), currency))
+                value = f"{text} {currency} {budget.per if budget else 'total'}"
+            case "per":
+                label = said(f"choice.per_{text}")
+            case "deadline":
+                label = said("choice.time", time=datetime.fromisoformat(text))
+            case "conflict":
+                value = next((other for other in question.choices if other != text), "")
+        choices.append(Choice(label=label, field=question.topic, value=value, line=line))
+    if question.topic == "deadline":
+        choices.append(_no_deadline())
+    key = "ask.which_item" if question.topic == "item" else f"ask.{question.topic}"
+    asked = said(key, query=draft.wants[line].name)
+    return Ask(question=asked, choices=choices, expects=question)
+
+
+def _no_deadline() -> Choice:
+    return Choice(label=said("choice.no_deadline"), field="deadline")
+
+
+def _same_number(budget: Budget, currency: str) -> int:
+    """The figure that was typed, in another currency. Earmark never converts at a rate."""
+    return int(to_major(budget.amount, budget.currency) * whole_unit(currency))

@@ -1,0 +1,38 @@
+"""One consistent view of a purchase: all that a card is drawn from."""
+
+from dataclasses import dataclass
+
+from bot.purchase.desk import Desk
+from bot.purchase.purchase import Purchase
+from bot.purchase.tables import purchases
+from ledger.intent import Intent, Mode
+from ledger.record import Record
+from payments.differences import Difference
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    purchase: Purchase
+    record: Record
+    mode: Mode
+
+    @property
+    def previous_intent(self) -> Intent | None:
+        proposals = self.record.all("intent.proposed")
+        return Intent.model_validate(proposals[-2].data["intent"]) if len(proposals) > 1 else None
+
+    @property
+    def refusal(self) -> list[Difference]:
+        """What the gate found, if its refusal is why the cart is quoted anew."""
+        refused = self.record.last("authorization.refused")
+        hashes = [entry.data["intent_hash"] for entry in self.record.all("intent.proposed")]
+        replaced = hashes[-2:-1] if self.record.current else hashes[-1:]
+        if refused is None or refused["intent_hash"] not in replaced:
+            return []
+        return [Difference.model_validate(one) for one in refused["differences"]]
+
+
+def take(desk: Desk, purchase_id: str) -> Snapshot:
+    with desk.database.read() as connection:
+        (purchase,) = desk.store.find(connection, purchases.c.id == purchase_id)
+        return Snapshot(purchase, desk.journal.record(connection, purchase_id), desk.journal.mode)

@@ -1,0 +1,93 @@
+"""What each button and form does, once it has been stored and the person has been checked."""
+
+from collections.abc import Callable
+
+from bot.dialogue.request import Request
+from bot.messages import said
+from bot.purchase import connecting, decisions, editing, memory, standing
+from bot.purchase.draft import Draft
+from bot.purchase.notices import Refused
+from bot.purchase.purchase import Purchase
+from bot.purchase.turn import Turn
+from bot.slack import aftercare, commands
+from bot.slack.incoming import Act, PurchaseAction
+from bot.slack.views import forms
+
+
+def on_purchase(act: Act, purchase: Purchase, revision: int, more: list[str]) -> None:
+    desk, transaction, person = act.desk, act.transaction, act.person
+    match act.incoming.action.rstrip("_0123456789"), more:
+        case "approve", []:
+            decisions.approve(desk, transaction, purchase, revision, person)
+        case "deny", []:
+            decisions.deny(desk, transaction, purchase, revision, person)
+        case "denial_form", []:
+            decisions.explain_denial(purchase, person, act.incoming.answers.get("reason", ""))
+        case "cancel", []:
+            decisions.cancel(desk, transaction, purchase, person)
+        case "pay", []:
+            decisions.pay(desk, transaction, purchase, revision, person)
+        case "quote_again", []:
+            decisions.quote_again(desk, transaction, purchase, person)
+        case "connect_wallet", []:
+            connecting.request(desk, transaction, act.audience, "connect")
+        case "edit", []:
+            editing.explain_no_form(purchase, revision, person)
+        case "edit_form", []:
+            form = forms.read_edit(act.incoming.answers, desk.merchant.currency)
+            editing.edit(desk, transaction, purchase, revision, person, form)
+        case "answer", [ask_id, index] if index.isdecimal():
+            editing.answer(desk, transaction, purchase, ask_id, int(index), person)
+        case "swap" | "remove" | "line_menu", [line, *product] if line.isdecimal():
+            chosen = product[0] if product else None
+            editing.swap(desk, transaction, purchase, revision, person, int(line), chosen)
+        case _:
+            raise Refused(said("refused.unknown_button"))
+
+
+def request_form(act: Act) -> None:
+    desk, draft = act.desk, Draft()
+    currency = desk.merchant.currency
+    editing.fill(draft, forms.read_edit(act.incoming.answers, currency), currency)
+    memory.apply(act.transaction, act.person, draft)
+    request = Request(act="buy", language=act.audience.language)
+    turn = Turn(act.incoming.key, act.workspace, act.member.time_zone, act.audience, request)
+    desk.store.add(act.transaction, turn.new_purchase(draft))
+
+
+def forget_preference(act: Act) -> None:
+    if act.incoming.value.isdecimal():
+        memory.forget(act.transaction, act.person, int(act.incoming.value))
+    commands.preferences(act)
+
+
+def manage_standing(act: Act) -> None:
+    action = act.incoming.action.removesuffix("_standing")
+    standing.manage(act.desk, act.transaction, act.person, act.incoming.value, action)
+    commands.standing_orders(act)
+
+
+def disconnect_wallet(act: Act) -> None:
+    connecting.request(act.desk, act.transaction, act.audience, "disconnect")
+
+
+PERSONAL_ACTIONS: dict[str, Callable[[Act], None]] = {
+    "request_form": request_form,
+    "forget_preference": forget_preference,
+    "disconnect_wallet": disconnect_wallet,
+    **dict.fromkeys(("pause_standing", "resume_standing", "end_standing"), manage_standing),
+}
+
+
+def carry_out(act: Act, about: Purchase | None) -> None:
+    action, store = act.incoming.action, act.desk.store
+    if personal := PERSONAL_ACTIONS.get(action):
+        personal(act)
+        return
+    revision, *more = act.incoming.value.partition(":")[2].split(":")
+    if about is None or not revision.isdecimal():
+        raise Refused(said("refused.unknown_button"))
+    handler: PurchaseAction = aftercare.PURCHASE_ACTIONS.get(action, on_purchase)
+    purchase = store.lock(act.transaction, about.id)
+    handler(act, purchase, int(revision), more)
+    store.save(act.transaction, purchase)

@@ -1,0 +1,85 @@
+"""Calls to Slack's Web API from jobs. A hold-up postpones the job, and a post is made only once."""
+
+from contextlib import suppress
+from typing import Any
+
+from slack_sdk import WebClient
+from slack_sdk.errors import SlackApiError
+
+from bot.purchase.jobs import TryLater
+from bot.slack.views.blocks import Message, without_images
+from ledger.canonical import Json
+
+PASSING = ("fatal_error", "internal_error", "service_unavailable", "request_timeout", "ratelimited")
+LOOK_BACK_MESSAGES = 200
+
+
+class SlackRefused(Exception):
+    """Slack said no, and would again."""
+
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.code = code
+
+
+class SlackApi:
+    def __init__(self, token: str, url: str, timeout_seconds: float) -> None:
+        # The SDK's default resends after a dropped connection, which can post twice.
+        self.client = WebClient(token, url, timeout=round(timeout_seconds) or 1, retry_handlers=[])
+
+    def call(self, method: str, **arguments: Any) -> Json:
+        try:
+            return dict(getattr(self.client, method)(**arguments).data)
+        except SlackApiError as error:
+            reply = error.response
+            status = getattr(reply, "status_code", 500)
+            if status == 429:
+                wait = reply.headers.get("Retry-After") or reply.headers.get("retry-after") or 1
+                raise TryLater("Slack is rate limiting", float(wait)) from None
+            if status >= 500 or reply["error"] in PASSING:
+                raise TryLater("Slack failed") from None
+            raise SlackRefused(reply["error"]) from None
+        except OSError:
+            raise TryLater("Slack did not answer") from None
+
+    def show(self, method: str, message: Message, **where: Any) -> Json:
+        """A picture that Slack cannot fetch fails the whole message, so it then goes without."""
+        try:
+            return self.call(method, text=message.text, blocks=message.blocks, **where)
+        except SlackRefused as refusal:
+            if refusal.code != "invalid_blocks":
+                raise
+        return self.call(method, text=message.text, blocks=without_images(message.blocks), **where)
+
+    def direct_channel(self, person: str) -> str:
+        return str(self.call("conversations_open", users=person)["channel"]["id"])
+
+    def post(
+        self, channel: str, thread: str | None, message: Message, tag: str, tried_before: bool
+    ) -> str:
+        """Slack has no idempotency key, so a post is tagged, and looked for before another try."""
+        if tried_before and (found := self._find(channel, thread, tag)):
+            self.show("chat_update", message, channel=channel, ts=found)
+            return found
+        posted = self.show(
+            "chat_postMessage",
+            message,
+            channel=channel,
+            thread_ts=thread,
+            unfurl_links=False,
+            unfurl_media=False,
+            metadata={"event_type": "earmark", "event_payload": {"id": tag}},
+        )
+        return str(posted["ts"])
+
+    def _find(self, channel: str, thread: str | None, tag: str) -> str | None:
+        query = {"channel": channel, "include_all_metadata": True, "limit": LOOK_BACK_MESSAGES}
+        with suppress(SlackRefused):
+            if thread:
+                page = self.call("conversations_replies", ts=thread, **query)
+            else:
+                page = self.call("conversations_history", **query)
+            for message in page["messages"]:
+                if (message.get("metadata") or {}).get("event_payload", {}).get("id") == tag:
+                    return str(message["ts"])
+        return None

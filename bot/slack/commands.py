@@ -1,0 +1,59 @@
+"""The words after /earmark that are not a request. Each is answered privately."""
+
+from collections.abc import Callable
+
+from bot.messages import said
+from bot.purchase import connecting, memory, standing
+from bot.purchase.conversation import help_buttons
+from bot.purchase.notices import Button, Row
+from bot.slack import aftercare
+from bot.slack.incoming import Act
+
+
+def explain(act: Act) -> None:
+    act.desk.notices.tell(act.transaction, act.audience, said("help.text"), buttons=help_buttons())
+
+
+def wallet(act: Act) -> None:
+    connecting.request(act.desk, act.transaction, act.audience, "show")
+
+
+def preferences(act: Act) -> None:
+    rows = [
+        Row(line=memory.describe(preference), buttons=(_button("forget_preference", str(number)),))
+        for number, preference in memory.listed(act.transaction.connection, act.person).items()
+    ]
+    heading = said("preference.heading" if rows else "preference.none")
+    act.desk.notices.tell(act.transaction, act.audience, heading, *rows)
+
+
+def standing_orders(act: Act) -> None:
+    rows = [
+        Row(
+            line=order.describe(),
+            buttons=(
+                _button("resume_standing" if order.paused else "pause_standing", order.id),
+                _button("end_standing", order.id),
+            ),
+        )
+        for order in standing.listed(act.transaction.connection, act.person)
+    ]
+    heading = said("standing.heading" if rows else "standing.none")
+    act.desk.notices.tell(act.transaction, act.audience, heading, *rows)
+
+
+def _button(action: str, value: str) -> Button:
+    return Button(label=said(f"button.{action}"), action=action, value=value)
+
+
+COMMANDS: dict[str, Callable[[Act], None]] = {
+    **dict.fromkeys(("", "help", "帮助"), explain),
+    **dict.fromkeys(("wallet", "钱包"), wallet),
+    **dict.fromkeys(("prefs", "preferences", "偏好"), preferences),
+    **dict.fromkeys(("standing", "standing orders", "定期"), standing_orders),
+}
+
+
+def named(text: str) -> Callable[[Act], None] | None:
+    words = " ".join(text.casefold().strip(" .!?。！？").split())
+    return COMMANDS.get(words) or aftercare.COMMANDS.get(words)

@@ -1,0 +1,35 @@
+"""Who someone is, by Slack's word. Only full members of this workspace may ask or approve."""
+
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from bot.dialogue.request import Language
+from bot.slack.api import SlackApi, SlackRefused
+
+
+@dataclass(frozen=True)
+class Member:
+    time_zone: ZoneInfo
+    language: Language
+
+
+class Directory:
+    def __init__(self, api: SlackApi, workspace: str, default_zone: ZoneInfo) -> None:
+        self._api, self.workspace, self._default_zone = api, workspace, default_zone
+
+    def member(self, person: str) -> Member | None:
+        """Never cached: someone who was deactivated a second ago must not approve."""
+        try:
+            user = self._api.call("users_info", user=person, include_locale=True)["user"]
+        except SlackRefused as refusal:
+            if refusal.code in ("user_not_found", "user_not_visible"):
+                return None
+            raise
+        barred = ("deleted", "is_bot", "is_stranger", "is_restricted", "is_ultra_restricted")
+        if user.get("team_id") != self.workspace or any(map(user.get, barred)):
+            return None
+        try:
+            zone = ZoneInfo(user["tz"])
+        except (KeyError, TypeError, ValueError, ZoneInfoNotFoundError):
+            zone = self._default_zone
+        return Member(zone, "zh" if str(user.get("locale")).startswith("zh") else "en")

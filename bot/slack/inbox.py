@@ -1,0 +1,244 @@
+"""Everything people do is stored here before Slack is acknowledged, and carried out by a job."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from sqlalchemy import Connection, func, select
+
+from bot.dialogue.request import LONGEST_MESSAGE, Context, Language, Reader, Reading
+from bot.logs import log, where
+from bot.messages import people, said
+from bot.purchase import conversation
+from bot.purchase.advance import report_damage
+from bot.purchase.desk import Desk
+from bot.purchase.jobs import Job, TryLater
+from bot.purchase.notices import Audience, Notice, Refused
+from bot.purchase.purchase import Purchase
+from bot.purchase.tables import purchases
+from bot.purchase.trace import Decision
+from bot.purchase.turn import Turn
+from bot.slack import actions, commands
+from bot.slack.delivery import Delivery
+from bot.slack.directory import Directory, Member
+from bot.slack.incoming import Act, Incoming
+from bot.slack.tables import inbox, surfaces
+from bot.slack.views import blocks
+from ledger.canonical import now, timestamp
+from ledger.database import Transaction
+from ledger.entry import JournalDamaged
+
+INBOX = "inbox"
+MOST_A_MINUTE = 60
+# After this many failures that were not an outage, an item stops holding up its conversation.
+GIVE_UP_AFTER = 4
+
+Effect = Callable[[Transaction], None]
+
+
+def store(desk: Desk, incoming: Incoming) -> None:
+    with desk.database.write() as transaction:
+        moment = now()
+        recent = select(func.count()).where(
+            inbox.c.person == incoming.person,
+            inbox.c.received_at > timestamp(moment - timedelta(minutes=1)),
+        )
+        if (transaction.connection.scalar(recent) or 0) >= MOST_A_MINUTE:
+            once = f"rate:{incoming.person}:{moment:%F%R}"
+            line = said("refused.too_fast", most=MOST_A_MINUTE)
+            desk.notices.tell(transaction, _audience(incoming, "en"), line, once=once)
+        elif transaction.insert_new(
+            inbox,
+            key=incoming.key,
+            conversation=incoming.conversation,
+            person=incoming.person,
+            received_at=timestamp(moment),
+            body=incoming.model_dump_json(),
+        ):
+            desk.jobs.enqueue(transaction, Job(INBOX, incoming.conversation))
+
+
+def is_our_thread(desk: Desk, incoming: Incoming) -> bool:
+    waiting = (inbox.c.conversation == incoming.conversation) & inbox.c.handled_at.is_(None)
+    with desk.database.read() as connection:
+        pending = connection.scalar(select(inbox.c.id).where(waiting).limit(1))
+        return pending is not None or bool(_in_thread(desk, connection, incoming))
+
+
+class Inbox:
+    def __init__(
+        self, desk: Desk, directory: Directory, delivery: Delivery, reader: Reader
+    ) -> None:
+        self._desk, self._directory = desk, directory
+        self._delivery, self._reader = delivery, reader
+
+    def work(self, job: Job) -> None:
+        waiting = select(inbox.c.id, inbox.c.body).order_by(inbox.c.id)
+        waiting = waiting.where(inbox.c.conversation == job.subject, inbox.c.handled_at.is_(None))
+        with self._desk.database.read() as connection:
+            rows = connection.execute(waiting).all()
+        for row in rows:
+            incoming = Incoming.model_validate_json(row.body)
+            try:
+                self._handle(row.id, incoming)
+            except TryLater:
+                raise
+            except Exception as error:
+                if job.failures < GIVE_UP_AFTER:
+                    raise
+                log.error("inbox.abandoned", error=where(error))
+                self._refuse(row.id, _audience(incoming, "en"), Refused(said("refused.failed")))
+
+    def _handle(self, row_id: int, incoming: Incoming) -> None:
+        member = self._directory.member(incoming.person)
+        about, in_thread = self._about(incoming)
+        language = about[0].language if about else member.language if member else "en"
+        audience = _audience(incoming, language)
+        try:
+            if member is None:
+                raise Refused(said("refused.not_a_member"))
+            if incoming.too_long:
+                raise Refused(said("refused.too_long", most=LONGEST_MESSAGE))
+            command = commands.named(incoming.text) if incoming.addressed else None
+            if incoming.kind == "click" or command:
+                effect = self._act(incoming, member, audience, about, command)
+            else:
+                turn = self._turn(incoming, member, about, in_thread)
+                audience = turn.audience.privately()
+                effect = lambda transaction: conversation.respond(self._desk, transaction, turn)  # noqa: E731
+            self._finish(row_id, effect)
+        except Refused as refusal:
+            quiet = not incoming.addressed and (member is None or incoming.too_long)
+            self._refuse(row_id, audience, None if quiet else refusal)
+        except JournalDamaged as damage:
+            with self._desk.database.write() as transaction:
+                report_damage(self._desk, transaction, damage, audience)
+            self._refuse(row_id, audience, None)
+
+    def _act(
+        self,
+        incoming: Incoming,
+        member: Member,
+        audience: Audience,
+        about: list[Purchase],
+        command: Callable[[Act], None] | None,
+    ) -> Effect:
+        def effect(transaction: Transaction) -> None:
+            workspace = self._directory.workspace
+            act = Act(self._desk, transaction, incoming, member, workspace, audience)
+            if command and incoming.kind != "click":
+                command(act)
+            else:
+                actions.carry_out(act, next(iter(about), None))
+
+        return effect
+
+    def _turn(
+        self, incoming: Incoming, member: Member, about: list[Purchase], in_thread: bool
+    ) -> Turn:
+        desk = self._desk
+        carts = conversation.open_carts(about, incoming.person, in_thread)
+        context = Context(
+            now=now(),
+            time_zone=member.time_zone,
+            currency=desk.merchant.currency,
+            cart=tuple(want.name for cart in carts for want in cart.draft.wants),
+            asked=next((cart.draft.ask.expects for cart in carts if cart.draft.ask), None),
+            offices=tuple(office.label for office in desk.settings.offices),
+        )
+        reading = self._reader.read(incoming.text, context)
+        request = reading.request
+        if carts and not any(character.isalpha() for character in incoming.text):
+            request = request.model_copy(update={"language": carts[0].language})
+        audience = _audience(incoming, request.language)
+        if incoming.kind == "message":
+            thread = incoming.thread or (None if incoming.direct else incoming.ts)
+            audience = audience.model_copy(update={"thread": thread, "visibility": "public"})
+        elif request.act == "buy":
+            audience = self._open_thread(incoming, audience)
+        return Turn(
+            origin=incoming.key,
+            workspace=self._directory.workspace,
+            time_zone=member.time_zone,
+            audience=audience,
+            request=request,
+            reading=_decisions(incoming.text, reading),
+            addressed=incoming.addressed,
+            in_thread=in_thread,
+            about=tuple(about),
+        )
+
+    def _open_thread(self, incoming: Incoming, audience: Audience) -> Audience:
+        """A command leaves no message behind, so one is posted for the card's thread."""
+        line = said("notice.asked", person=people(incoming.person), text=incoming.text)
+        public = audience.model_copy(update={"visibility": "public"})
+        message = blocks.notice(Notice(audience=public, lines=(line,)))
+        channel, ts = self._delivery.keep_showing(incoming.key, "request", public, message)
+        return public.model_copy(update={"channel": channel, "thread": ts})
+
+    def _about(self, incoming: Incoming) -> tuple[list[Purchase], bool]:
+        """The purchases that this could concern, and whether it was said in their own thread."""
+        find = self._desk.store.find
+        with self._desk.database.read() as connection:
+            if incoming.kind == "click":
+                return find(connection, purchases.c.id == incoming.conversation), True
+            if found := _in_thread(self._desk, connection, incoming):
+                return found, True
+            here = purchases.c.channel == incoming.channel
+            return find(connection, here, purchases.c.requester == incoming.person), False
+
+    def _refuse(self, row_id: int, audience: Audience, refusal: Refused | None) -> None:
+        def tell(transaction: Transaction) -> None:
+            if refusal:
+                self._desk.notices.tell(transaction, audience, refusal.why, buttons=refusal.buttons)
+
+        self._finish(row_id, tell)
+
+    def _finish(self, row_id: int, effect: Effect) -> None:
+        """The effect and the mark commit together. Only the key is kept, against repeats."""
+        unhandled = (inbox.c.id == row_id) & inbox.c.handled_at.is_(None)
+        with self._desk.database.write() as transaction:
+            mark = inbox.update().where(unhandled).values(handled_at=timestamp(now()), body=None)
+            if transaction.connection.execute(mark).rowcount:
+                effect(transaction)
+
+
+def _in_thread(desk: Desk, connection: Connection, incoming: Incoming) -> list[Purchase]:
+    """A thread is a purchase's if its card is in it, or it hangs from the request or a card."""
+    channel, thread = incoming.channel, incoming.thread
+    if thread is None:
+        return []
+    shown = select(surfaces.c.purchase).where(
+        surfaces.c.channel == channel, surfaces.c.ts == thread
+    )
+    return desk.store.find(
+        connection,
+        ((purchases.c.channel == channel) & (purchases.c.thread == thread))
+        | (purchases.c.origin == f"message:{channel}:{thread}")
+        | purchases.c.id.in_(shown),
+    )
+
+
+def _audience(incoming: Incoming, language: Language) -> Audience:
+    return Audience(
+        person=incoming.person, channel=incoming.channel, thread=incoming.thread, language=language
+    )
+
+
+def _decisions(text: str, reading: Reading) -> tuple[Decision, ...]:
+    calls = [
+        Decision(
+            step="model",
+            call=call.model,
+            why=call.outcome,
+            milliseconds=call.milliseconds,
+            tokens=call.input_tokens + call.output_tokens,
+        )
+        for call in reading.calls
+    ]
+    understood = Decision(
+        step="understand",
+        inputs={"text": text},
+        choice=reading.request.model_dump(mode="json", exclude_defaults=True),
+        why="; ".join([f"{reading.reader} reader", *reading.dropped]),
+    )
+    return (*calls, understood)

@@ -1,0 +1,77 @@
+"""Something a person did in Slack, in the form in which it is stored."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from bot.purchase.desk import Desk
+from bot.purchase.notices import Audience
+from bot.purchase.purchase import Purchase
+from bot.slack.directory import Member
+from ledger.canonical import Json, Value
+from ledger.database import Transaction
+
+
+class Incoming(Value):
+    key: str
+    kind: Literal["message", "command", "click"]
+    person: str
+    channel: str | None = None
+    thread: str | None = None
+
+    ts: str | None = None
+    text: str = ""
+    too_long: bool = False
+    addressed: bool = True
+    direct: bool = False
+
+    # A submitted form is a click with answers.
+    action: str = ""
+    value: str = ""
+    answers: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def conversation(self) -> str:
+        if self.kind == "message":
+            return str(self.channel) if self.direct else f"{self.channel}:{self.thread or self.ts}"
+        return self.value.partition(":")[0] or self.person
+
+
+@dataclass(frozen=True)
+class Act:
+    """A click or command being carried out, in one transaction, for a full member."""
+
+    desk: Desk
+    transaction: Transaction
+    incoming: Incoming
+    member: Member
+    workspace: str
+    # The person alone, where they acted.
+    audience: Audience
+
+    @property
+    def person(self) -> str:
+        return self.incoming.person
+
+
+# On a locked purchase, which is saved afterwards: the revision and the rest of the button's value.
+PurchaseAction = Callable[[Act, Purchase, int, list[str]], None]
+# The form that a click opens at once, if this person may have it. Slack allows three seconds.
+Opener = Callable[[Desk, Incoming, Purchase], Json | None]
+
+
+def plain_text(slack_text: str) -> str:
+    """A message as it was typed: links as their addresses, and no mentions."""
+
+    def unwrap(found: re.Match[str]) -> str:
+        target, _, label = found[1].partition("|")
+        if target.startswith(("http://", "https://")):
+            # Slack makes a link of a bare "amazon.com"; the person named a shop, not a page.
+            return label if label and "/" not in label and target.endswith(label) else target
+        return " " if target.startswith(("@", "!")) else label
+
+    text = re.sub(r"<([^<>]*)>", unwrap, slack_text)
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip()

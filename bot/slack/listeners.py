@@ -1,0 +1,172 @@
+"""Bolt's listeners: parse, store, acknowledge. Only a form must be opened on the spot."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from slack_bolt import Ack, App, BoltContext
+
+from bot.dialogue.redact import redact
+from bot.dialogue.request import LONGEST_MESSAGE
+from bot.logs import log
+from bot.purchase.decisions import may_decide, reference
+from bot.purchase.desk import Desk
+from bot.purchase.draft import Draft
+from bot.purchase.jobs import TryLater
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import UNSENT
+from bot.reader import private_words
+from bot.slack import aftercare, inbox
+from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.incoming import Incoming, Opener, plain_text
+from bot.slack.views import forms
+from bot.slack.views.voice import Voice
+from ledger.canonical import Json
+
+ANY = re.compile("")
+TYPED_SUBTYPES = (None, "thread_broadcast", "file_share")
+
+
+class Listeners:
+    def __init__(self, desk: Desk, api: SlackApi) -> None:
+        self._desk, self._api = desk, api
+        self._private = private_words(desk.settings)
+        read_edit = partial(forms.read_edit, currency=desk.merchant.currency)
+        self._checks: dict[str, Callable[[dict[str, str]], object]] = {
+            "edit_form": read_edit,
+            "request_form": read_edit,
+            **aftercare.FORM_CHECKS,
+        }
+
+    def register(self, app: App) -> None:
+        app.event("app_mention")(self.message)
+        app.event("message")(self.message)
+        app.command(ANY)(self.command)
+        app.action({"type": "block_actions", "action_id": ANY})(self.click)
+        app.view(ANY)(self.submit)
+
+    def message(self, event: Json, context: BoltContext) -> None:
+        """A mention arrives as two events, and again if it is edited: all have one key."""
+        if event.get("subtype") not in TYPED_SUBTYPES or event.get("bot_id") or "user" not in event:
+            return
+        text, direct = event.get("text") or "", event.get("channel_type") == "im"
+        incoming = Incoming(
+            key=f"message:{event['channel']}:{event['ts']}",
+            kind="message",
+            person=event["user"],
+            channel=event["channel"],
+            thread=event.get("thread_ts"),
+            ts=event["ts"],
+            direct=direct,
+            addressed=direct or f"<@{context.bot_user_id}" in text,
+        )
+        if incoming.addressed or (incoming.thread and inbox.is_our_thread(self._desk, incoming)):
+            inbox.store(self._desk, self._with_text(incoming, text))
+
+    def command(self, ack: Ack, body: Json) -> None:
+        incoming = Incoming(
+            key=f"command:{body['trigger_id']}",
+            kind="command",
+            person=body["user_id"],
+            channel=body["channel_id"],
+        )
+        inbox.store(self._desk, self._with_text(incoming, body.get("text") or ""))
+        ack()
+
+    def click(self, ack: Ack, body: Json, action: Json) -> None:
+        container = body.get("container") or {}
+        incoming = Incoming(
+            key=f"click:{body['trigger_id']}",
+            kind="click",
+            person=body["user"]["id"],
+            channel=container.get("channel_id"),
+            thread=container.get("thread_ts") or (body.get("message") or {}).get("thread_ts"),
+            action=action["action_id"],
+            value=(action.get("selected_option") or action).get("value") or "",
+        )
+        if "url" not in action and incoming.action != "open_link":
+            form = self._form_for(incoming)
+            # Deny counts at once; its form only adds the reason.
+            if incoming.action == "deny":
+                inbox.store(self._desk, incoming)
+            if not (form and self._open(body["trigger_id"], form, incoming)):
+                inbox.store(self._desk, incoming)
+        ack()
+
+    def submit(self, ack: Ack, body: Json, view: Json) -> None:
+        opened_by = Incoming.model_validate_json(view["private_metadata"])
+        answers = {
+            name: (element.get("selected_option") or element).get("value") or ""
+            for name, block in view["state"]["values"].items()
+            for element in block.values()
+        }
+        try:
+            if check := self._checks.get(view["callback_id"]):
+                check(answers)
+        except forms.Invalid as invalid:
+            voice = self._voice(self._desk.store.get(opened_by.conversation))
+            errors = {name: voice.plain(why) for name, why in invalid.problems.items()}
+            ack(response_action="errors", errors=errors)
+            return
+        typed = {
+            b["block_id"]
+            for b in view["blocks"]
+            if b.get("element", {}).get("type") == "plain_text_input"
+        }
+        answers |= {name: redact(answers[name], self._private) for name in typed & set(answers)}
+        submitted = {
+            "key": f"form:{view['id']}",
+            "person": body["user"]["id"],
+            "action": view["callback_id"],
+            "answers": answers,
+        }
+        inbox.store(self._desk, opened_by.model_copy(update=submitted))
+        ack()
+
+    def _with_text(self, incoming: Incoming, slack_text: str) -> Incoming:
+        text = plain_text(slack_text)
+        if len(text) > LONGEST_MESSAGE:
+            return incoming.model_copy(update={"too_long": True})
+        return incoming.model_copy(update={"text": redact(text, self._private)})
+
+    def _form_for(self, incoming: Incoming) -> Json | None:
+        if incoming.action == "new_request":
+            currency = self._desk.merchant.currency
+            return forms.edit_form(Voice("en"), "request_form", Draft(), currency, None)
+        opener = OPENERS.get(incoming.action)
+        purchase = self._desk.store.get(incoming.conversation) if opener else None
+        return opener(self._desk, incoming, purchase) if opener and purchase else None
+
+    def _open(self, trigger_id: str, form: Json, incoming: Incoming) -> bool:
+        view = form | {"private_metadata": incoming.model_dump_json(exclude_defaults=True)}
+        try:
+            self._api.call("views_open", trigger_id=trigger_id, view=view)
+        except (SlackRefused, TryLater) as error:
+            log.warning("form.not_opened", why=str(error))
+            return False
+        return True
+
+    @staticmethod
+    def _voice(purchase: Purchase | None) -> Voice:
+        return Voice(purchase.language if purchase else "en")
+
+
+def _is_open(incoming: Incoming, purchase: Purchase) -> bool:
+    return incoming.value == reference(purchase) and purchase.state in UNSENT
+
+
+def _edit_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | None:
+    if incoming.person != purchase.requester or not _is_open(incoming, purchase):
+        return None
+    voice, currency = Voice(purchase.language), desk.merchant.currency
+    return forms.edit_form(voice, "edit_form", purchase.draft, currency, purchase.claim)
+
+
+def _denial_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | None:
+    if not purchase.revision or not _is_open(incoming, purchase):
+        return None
+    allowed = may_decide(desk, desk.record(purchase.id), incoming.person)
+    return forms.denial_form(Voice(purchase.language)) if allowed else None
+
+
+OPENERS: dict[str, Opener] = {"edit": _edit_form, "deny": _denial_form, **aftercare.OPENERS}

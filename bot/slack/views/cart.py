@@ -1,0 +1,173 @@
+"""The cart itself. Its figures come from the journal, so what is shown is what is signed."""
+
+from bot.messages import Said, cash, people, said
+from bot.purchase.decisions import reference
+from bot.purchase.draft import Want
+from bot.purchase.notices import Button
+from bot.purchase.policy import tax_allowance
+from bot.purchase.snapshot import Snapshot
+from bot.purchase.states import State
+from bot.slack.views import blocks
+from bot.slack.views.voice import Voice, clip, escape
+from commerce.matching import Check
+from ledger.canonical import Json
+from ledger.cart import Line, goods
+from ledger.intent import SHORT_HASH_LENGTH
+
+LONGEST_TITLE = 300
+SHORT_TITLE = 40
+# With more lines than this, a line's choices fold into a menu, to stay within Slack's 50 blocks.
+ROOMY_LINES = 5
+
+
+def lines(voice: Voice, snapshot: Snapshot, editable: bool, reasons: bool) -> list[Json]:
+    intent = snapshot.record.intent
+    wants = {want.chosen: (n, want) for n, want in enumerate(snapshot.purchase.draft.wants)}
+    roomy = len(intent.lines) <= ROOMY_LINES
+    shown: list[Json] = []
+    for line in intent.lines:
+        block = _line(voice, snapshot, line)
+        shown.append(block)
+        if line.product_id not in wants:
+            continue
+        index, want = wants[line.product_id]
+        choices = _choices(snapshot, index, want) if editable else []
+        if choices and not roomy:
+            options = [blocks.option(voice.plain(c.label), str(c.value)) for c in choices]
+            block["accessory"] = {"type": "overflow", "action_id": "line_menu", "options": options}
+        elif blocks.usable_url(want.product.image):
+            picture = {"type": "image", "image_url": want.product.image}
+            block["accessory"] = picture | {"alt_text": voice.plain("cart.picture")}
+        if reasons and (notes := _reasons(want)):
+            shown.append(blocks.context("  ·  ".join(map(voice.markdown, notes))))
+        if roomy:
+            shown += blocks.actions(blocks.button(voice, choice) for choice in choices)
+    return shown
+
+
+def costs(voice: Voice, snapshot: Snapshot) -> Json:
+    intent = snapshot.record.intent
+
+    def field(key: str, amount: int | None) -> str:
+        value = said("cost.not_known") if amount is None else cash(amount, intent.currency)
+        return voice(f"cost.{key}", value=value)
+
+    settled = snapshot.record.last("purchase.settled")
+    if settled and "subtotal" in settled["parts"]:
+        parts = settled["parts"]
+        texts = [field("items", parts["subtotal"])]
+        texts += [field(name, parts.get(name)) for name in ("shipping", "tax")]
+        texts += [field(name, parts[name]) for name in ("fees", "discount") if parts.get(name)]
+    elif settled:
+        texts = [field("retailer_total", settled["total"])]
+    else:
+        texts = [
+            field("items", goods(intent.lines)),
+            field("shipping_estimate", intent.shipping),
+            field("tax", None),
+        ]
+    texts += [field("fee", settled["fee"] if settled else intent.fee)]
+    texts += [field("ceiling", intent.ceiling), voice("cost.goes_to", value=intent.address_label)]
+    if intent.deliver_by:
+        texts.append(voice.markdown(said("cost.needed_by", value=intent.deliver_by)))
+    return {"type": "section", "fields": blocks.fields(texts)}
+
+
+def cautions(snapshot: Snapshot) -> list[Said]:
+    intent = snapshot.record.intent
+    listed = goods(intent.lines)
+    room = intent.ceiling - listed - intent.shipping - intent.fee
+    tight = [said("caution.tight_ceiling", room=cash(room, intent.currency))]
+    return (tight if room < tax_allowance(listed) else []) + snapshot.purchase.draft.warnings
+
+
+def assumptions(snapshot: Snapshot) -> list[Said]:
+    """Each default that was taken, and each wish that is not about one line."""
+    draft, intent = snapshot.purchase.draft, snapshot.record.intent
+    notes = list(draft.remarks)
+    if (budget := draft.total_budget()) is not None and not draft.ceiling:
+        notes.append(said("default.within_budget", budget=cash(budget, intent.currency)))
+    if draft.sort:
+        notes.append(said(f"sort.{draft.sort}"))
+    if draft.office is None:
+        notes.append(said("default.office", office=intent.address_label))
+    notes.append(said("default.own_ceiling" if draft.ceiling else "default.ceiling"))
+    return notes
+
+
+def small_print(snapshot: Snapshot) -> list[Said]:
+    purchase, record = snapshot.purchase, snapshot.record
+    notes = [said("print.purchase", id=purchase.id)]
+    if record.proposal is None or purchase.state == State.GATHERING:
+        return notes
+    intent = record.intent
+    short_hash = str(record.intent_hash)[:SHORT_HASH_LENGTH]
+    notes.append(said("print.intent", hash=short_hash, revision=intent.revision))
+    if placed := record.last("order.placed"):
+        numbers = ", ".join(placed["order_numbers"])
+        notes += [said("print.order_number", number=numbers)] if numbers else []
+    elif record.current and not record.authorized:
+        notes.append(said("print.expires", at=intent.expires_at))
+    if intent.purpose:
+        notes.append(said("print.purpose", purpose=intent.purpose))
+    notes.append(said(f"print.paid_by_{intent.rail}", requester=people(intent.requester)))
+    return notes
+
+
+def _line(voice: Voice, snapshot: Snapshot, line: Line) -> Json:
+    intent = snapshot.record.intent
+    price = voice(
+        "cart.price",
+        quantity=line.quantity,
+        each=cash(line.unit_price, intent.currency),
+        total=cash(line.quantity * line.unit_price, intent.currency),
+    )
+    page = blocks.link(line.url, voice("cart.view", retailer=intent.merchant.title()))
+    condition = voice("cart.new") if line.condition == "New" else escape(line.condition)
+    return {
+        "type": "section",
+        "text": blocks.plain(line.title, LONGEST_TITLE),
+        "fields": blocks.fields([price, f"{page} · {condition}"]),
+    }
+
+
+def _choices(snapshot: Snapshot, index: int, want: Want) -> list[Button]:
+    purchase, choices = snapshot.purchase, []
+    for number, alternative in enumerate(want.alternatives):
+        if listing := want.listing(alternative.product_id):
+            label = said(
+                "button.swap" if alternative.exact else "button.swap_near_miss",
+                price=cash(listing.price, listing.currency),
+                title=clip(listing.title, SHORT_TITLE),
+            )
+            value = reference(purchase, index, listing.product_id)
+            choices.append(Button(label=label, action=f"swap_{number}", value=value))
+    remove = Button(label=said("button.remove"), action="remove", value=reference(purchase, index))
+    return [*choices, remove]
+
+
+def _reasons(want: Want) -> list[Said]:
+    item = want.item
+    notes = [_check(check) for check in want.checks]
+    if want.pack_size and want.pack_size > 1:
+        each = cash(round(want.product.price / want.pack_size), want.product.currency)
+        notes.append(said("check.pack", size=want.pack_size, each=each))
+    if want.count != item.quantity:
+        notes.append(said("check.packs_cover", wanted=item.quantity, count=want.count))
+    elif not item.quantity_stated:
+        notes.append(said("default.quantity"))
+    if item.note:
+        notes.append(said("check.note_not_passed", note=item.note))
+    if item.spice:
+        notes.append(said("check.spice"))
+    return notes
+
+
+def _check(check: Check) -> Said:
+    labelled = check.kind in ("exclude", "allergy", "deadline", "pack_size", "merchant")
+    wanted = said(f"wanted.{check.kind if labelled else 'words'}", wanted=check.wanted)
+    if check.kind == "allergy" and check.verdict == "unchecked":
+        return said("check.allergy_unchecked", wanted=wanted)
+    if check.verdict == "missed" and check.found:
+        return said("check.missed_for", wanted=wanted, found=check.found)
+    return said(f"check.{check.verdict}", wanted=wanted)

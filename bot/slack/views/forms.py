@@ -1,0 +1,159 @@
+"""The forms, and reading what people put in them."""
+
+from decimal import Decimal, InvalidOperation
+
+from bot.dialogue.request import LARGEST_QUANTITY
+from bot.messages import Said, cash, said
+from bot.purchase.draft import Draft, Want
+from bot.purchase.editing import Edit, LineEdit
+from bot.purchase.finding import ranked
+from bot.slack.views import blocks
+from bot.slack.views.voice import Voice
+from ledger.canonical import Json
+from ledger.money import MoneyError, to_major, to_minor
+
+LONGEST_ANSWER = 200
+LARGEST_CEILING = Decimal(1_000_000)
+PRODUCTS_OFFERED = 15
+
+
+class Invalid(Exception):
+    """What is wrong with each field. The form stays open, with everything that was typed."""
+
+    def __init__(self, problems: dict[str, Said]) -> None:
+        super().__init__(", ".join(problems))
+        self.problems = problems
+
+
+def modal(voice: Voice, name: str, fields: list[Json]) -> Json:
+    """`name` is the form's action, and the catalogue's section for its title and buttons."""
+    return {
+        "type": "modal",
+        "callback_id": name,
+        **{
+            part: blocks.plain(voice.plain(f"{name}.{part}"), 24)
+            for part in ("title", "submit", "close")
+        },
+        "blocks": fields,
+    }
+
+
+def field(
+    voice: Voice,
+    name: str,
+    label: Said,
+    element: Json,
+    optional: bool = False,
+    hint: Said | None = None,
+) -> Json:
+    block = {
+        "type": "input",
+        "block_id": name,
+        "optional": optional,
+        "label": blocks.plain(voice.plain(label), 200),
+        "element": element | {"action_id": name},
+    }
+    return block | ({"hint": blocks.plain(voice.plain(hint), 500)} if hint else {})
+
+
+def text_input(initial: str = "") -> Json:
+    element = {"type": "plain_text_input", "max_length": LONGEST_ANSWER}
+    return element | ({"initial_value": initial[:LONGEST_ANSWER]} if initial else {})
+
+
+def denial_form(voice: Voice) -> Json:
+    reason = field(voice, "reason", said("denial_form.reason"), text_input(), optional=True)
+    return modal(voice, "denial_form", [reason])
+
+
+def edit_form(voice: Voice, name: str, draft: Draft, currency: str, ceiling: int | None) -> Json:
+    """Edit, or a new request when the draft is empty."""
+    fields: list[Json] = []
+    for index, want in enumerate(draft.wants or [None]):
+        suffix = f"_{index + 1}" if index else ""
+        if want and (menu := _products(voice, draft, want)):
+            label = said("form.product", query=want.name)
+            fields.append(field(voice, "product" + suffix, label, menu, optional=not want.chosen))
+        if not (want and want.chosen):
+            words = text_input(want.item.query if want else "")
+            fields.append(field(voice, "query" + suffix, said("form.query"), words))
+        count = (want.count if want.chosen else want.item.quantity) if want else 1
+        number = {"type": "number_input", "is_decimal_allowed": False, "initial_value": str(count)}
+        hint = said("form.zero_removes") if len(draft.wants) > 1 else None
+        fields.append(field(voice, "quantity" + suffix, said("form.quantity"), number, hint=hint))
+    amount: Json = {"type": "number_input", "is_decimal_allowed": True}
+    if draft.ceiling:
+        amount["initial_value"] = str(to_major(draft.ceiling, currency))
+    hint = (
+        said("form.ceiling_now", ceiling=cash(ceiling, currency))
+        if ceiling
+        else said("form.ceiling_hint")
+    )
+    fields.append(
+        field(voice, "ceiling", said("form.ceiling", currency=currency), amount, True, hint)
+    )
+    return modal(voice, name, fields)
+
+
+def read_edit(answers: dict[str, str], currency: str) -> Edit:
+    problems: dict[str, Said] = {}
+    lines = []
+    count = sum(name.startswith("quantity") for name in answers)
+    least = 0 if count > 1 else 1
+    for suffix in ["", *(f"_{number}" for number in range(2, count + 1))]:
+        quantity = answers.get("quantity" + suffix, "").strip()
+        product, query = answers.get("product" + suffix), answers.get("query" + suffix)
+        if (
+            not quantity.isdecimal()
+            or len(quantity) > 9
+            or not least <= int(quantity) <= LARGEST_QUANTITY
+        ):
+            problems["quantity" + suffix] = said(
+                "form.bad_quantity", least=least, most=LARGEST_QUANTITY
+            )
+        elif query is not None and not query.strip():
+            problems["query" + suffix] = said("form.bad_query")
+        else:
+            lines.append(
+                LineEdit(
+                    quantity=int(quantity), product=product or None, query=query and query.strip()
+                )
+            )
+    ceiling = None
+    if typed := answers.get("ceiling", "").strip():
+        try:
+            if not 0 < Decimal(typed) <= LARGEST_CEILING:
+                raise MoneyError(typed)
+            ceiling = to_minor(Decimal(typed), currency)
+        except (MoneyError, InvalidOperation):
+            largest = cash(to_minor(LARGEST_CEILING, currency), currency)
+            problems["ceiling"] = said("form.bad_ceiling", most=largest)
+    if problems:
+        raise Invalid(problems)
+    return Edit(lines=tuple(lines), ceiling=ceiling)
+
+
+def _products(voice: Voice, draft: Draft, want: Want) -> Json | None:
+    offered = {
+        match.listing.product_id: match.exact for match in ranked(draft, want)[:PRODUCTS_OFFERED]
+    }
+    if want.chosen:
+        offered = {want.chosen: offered.get(want.chosen, True)} | offered
+    options = [
+        blocks.option(
+            voice.plain(
+                said(
+                    "choice.product" if exact else "choice.near_miss",
+                    price=cash(listing.price, listing.currency),
+                    title=listing.title,
+                )
+            ),
+            product_id,
+        )
+        for product_id, exact in offered.items()
+        if (listing := want.listing(product_id))
+    ]
+    if not options:
+        return None
+    menu = {"type": "static_select", "options": options}
+    return menu | ({"initial_option": options[0]} if want.chosen else {})

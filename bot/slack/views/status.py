@@ -1,0 +1,147 @@
+"""The first lines of a card: what has happened, on what evidence, and who must act."""
+
+from bot.messages import Cash, People, Said, When, cash, people, said
+from bot.purchase.decisions import waiting_for
+from bot.purchase.snapshot import Snapshot
+from bot.purchase.states import State
+from ledger.intent import Intent
+from payments.differences import Difference, Reason
+
+MONEY_REASONS = (
+    Reason.PRICE_ROSE,
+    Reason.FEE_ROSE,
+    Reason.TOTAL_OVER_CEILING,
+    Reason.CHARGE_OVER_CEILING,
+)
+MOST_LISTED = 6
+
+
+def status(snapshot: Snapshot) -> list[Said]:
+    purchase, record = snapshot.purchase, snapshot.record
+    requester = people(purchase.requester)
+    match purchase.state:
+        case State.GATHERING:
+            ask = purchase.draft.ask
+            lines = [said("status.question", question=ask.question)] if ask else _plan(snapshot)
+        case State.REVIEW:
+            lines = _review(snapshot)
+        case State.APPROVED:
+            stalled = "status.stalled" if purchase.funding else "status.approved"
+            lines = [said(stalled, requester=requester)]
+        case State.FUNDING:
+            lines = [said("status.funding", requester=requester)]
+        case State.SUBMITTING | State.SUBMITTED | State.UNKNOWN:
+            lines = [said(f"status.{purchase.state}")]
+        case State.PLACED:
+            lines = [said("status.placed")]
+        case State.SETTLED:
+            lines = [said("status.settled", spent=cash(record.spent, record.intent.currency))]
+        case _:
+            lines = [purchase.ending or said("refused.ended")]
+            if purchase.denial_reason:
+                lines.append(said("status.reason", reason=purchase.denial_reason))
+    return lines + _money(snapshot) + ([purchase.trouble] if purchase.trouble else [])
+
+
+def changes(snapshot: Snapshot) -> list[Said]:
+    """Why this revision exists: what the gate found, or else what differs from the one before."""
+    if snapshot.purchase.state not in (State.GATHERING, State.REVIEW):
+        return []
+    record, before = snapshot.record, snapshot.previous_intent
+    lines: list[Said] = []
+    if found := snapshot.refusal:
+        named = [_difference(one, record.intent.currency) for one in found[:MOST_LISTED]]
+        lines += [said("change.refused"), *named]
+    if before and record.current and (edits := _edits(before, record.intent)):
+        lines += [said("change.heading"), *edits[:MOST_LISTED]]
+        if len(edits) > MOST_LISTED:
+            lines.append(said("change.more", count=len(edits) - MOST_LISTED))
+    return lines
+
+
+def _plan(snapshot: Snapshot) -> list[Said]:
+    draft = snapshot.purchase.draft
+    steps = [
+        said("plan.read", what=", ".join(want.name for want in draft.wants)),
+        said("plan.search"),
+        said("plan.quote"),
+        said("plan.card"),
+    ]
+    done = 2 if draft.searched else 1
+    marks = ["done"] * done + ["doing"] + ["to_do"] * (len(steps) - done - 1)
+    ticked = [said(f"plan.{mark}", step=step) for mark, step in zip(marks, steps, strict=True)]
+    return [said("plan.heading"), *ticked]
+
+
+def _review(snapshot: Snapshot) -> list[Said]:
+    record = snapshot.record
+    intent = record.intent
+    ceiling = cash(intent.ceiling, intent.currency)
+    lines = [said("status.review", ceiling=ceiling, requester=people(intent.requester))]
+    lines += [said("status.approved_by", person=people(p)) for p in record.approved_by.values()]
+    if any(not step.any_of for step in intent.approvers):
+        return [*lines, said("status.nobody_can_approve")]
+    others = [person for person in waiting_for(record) if person != intent.requester]
+    if others:
+        lines.append(said("status.needs_too", people=people(*others[:MOST_LISTED])))
+    if record.approved_by and intent.requester in waiting_for(record):
+        lines.append(said("status.needs_too", people=people(intent.requester)))
+    return lines
+
+
+def _money(snapshot: Snapshot) -> list[Said]:
+    """Charged and refunded come from the provider's word alone, by way of the journal."""
+    record, state = snapshot.record, snapshot.purchase.state
+    if not record.charged:
+        return []
+    currency = record.intent.currency
+    lines = []
+    if state != State.SETTLED:
+        lines.append(said("money.charged", amount=cash(record.charged, currency)))
+    if record.refunded:
+        lines.append(said("money.refunded", amount=cash(record.refunded, currency)))
+    if record.refund_due:
+        lines.append(said("money.due", amount=cash(record.refund_due, currency)))
+    return lines
+
+
+def _difference(difference: Difference, currency: str) -> Said:
+    def shown(value: int | str | None) -> str | int | Cash | People | When:
+        is_money = difference.reason in MONEY_REASONS and isinstance(value, int)
+        return cash(int(value or 0), currency) if is_money else value or ""
+
+    return Said(
+        key=f"difference.{difference.reason}",
+        values={
+            "line": difference.line or "",
+            "approved": shown(difference.approved),
+            "found": shown(difference.found),
+        },
+    )
+
+
+def _edits(before: Intent, after: Intent) -> list[Said]:
+    old = {(line.product_id, line.title): line for line in before.lines}
+    new = {(line.product_id, line.title): line for line in after.lines}
+    edits = [said("change.removed", title=line.title) for k, line in old.items() if k not in new]
+    for key, line in new.items():
+        if key not in old:
+            edits.append(said("change.added", title=line.title))
+            continue
+        was = old[key]
+        if was.quantity != line.quantity:
+            edits.append(
+                said("change.quantity", title=line.title, old=was.quantity, new=line.quantity)
+            )
+        if was.unit_price != line.unit_price:
+            prices = [cash(one.unit_price, after.currency) for one in (was, line)]
+            edits.append(said("change.price", title=line.title, old=prices[0], new=prices[1]))
+    for name in ("shipping", "fee", "ceiling"):
+        amounts = [cash(getattr(one, name), one.currency) for one in (before, after)]
+        if amounts[0] != amounts[1]:
+            edits.append(said(f"change.{name}", old=amounts[0], new=amounts[1]))
+    if before.address != after.address:
+        edits.append(said("change.address", old=before.address_label, new=after.address_label))
+    if before.deliver_by != after.deliver_by:
+        edits.append(said("change.deadline"))
+    return edits

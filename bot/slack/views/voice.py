@@ -1,0 +1,57 @@
+"""Putting what Earmark says into one language's words. Values stay text, whatever they hold."""
+
+from dataclasses import dataclass
+from datetime import UTC
+
+from bot.messages import Cash, People, Said, When, catalogue, said
+from ledger.money import show
+
+LONGEST_VALUE = 200
+# Slack has no escape for its formatting marks, so text from outside gets look-alikes.
+_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "*": "∗", "`": "ˋ", "~": "∼"})
+
+
+def clip(text: str, most: int) -> str:
+    """Slack counts in UTF-16 units, where an emoji is two."""
+    units = text.encode("utf-16-le")
+    if len(units) <= most * 2:
+        return text
+    return units[: (most - 1) * 2].decode("utf-16-le", "ignore").rstrip() + "…"
+
+
+def escape(text: str) -> str:
+    return clip(" ".join(text.split()), LONGEST_VALUE).translate(_ESCAPES)
+
+
+@dataclass(frozen=True)
+class Voice:
+    language: str
+
+    def __call__(self, key: str, **values: str | int | Cash | People | When | Said) -> str:
+        return self.markdown(Said(key=key, values=values))
+
+    def markdown(self, what: Said) -> str:
+        return self._fill(what, markdown=True)
+
+    def plain(self, what: Said | str) -> str:
+        """For buttons and labels, where Slack interprets nothing."""
+        return self._fill(said(what) if isinstance(what, str) else what, markdown=False)
+
+    def _fill(self, what: Said, markdown: bool) -> str:
+        values = {name: self._value(value, markdown) for name, value in what.values.items()}
+        return catalogue(self.language)[what.key].format_map(values)
+
+    def _value(self, value: str | int | Cash | People | When | Said, markdown: bool) -> str:
+        match value:
+            case Said():
+                return self._fill(value, markdown)
+            case Cash():
+                return show(value.amount, value.currency)
+            case People():
+                return self("word.or").join(f"<@{person}>" for person in value.ids)
+            case When():
+                fallback = value.at.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
+                local = f"<!date^{int(value.at.timestamp())}^{{date_short}} {{time}}|{fallback}>"
+                return local if markdown else fallback
+            case _:
+                return escape(str(value)) if markdown else str(value)
