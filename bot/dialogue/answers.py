@@ -51,7 +51,6 @@ def bare_answer(message: Message, context: Context) -> dict[str, Any] | None:
                 item = item.model_validate({"query": "", "spice": text.lower()})
             return {"changes": (Change(kind="refine", target=target, item=item),)}
         case "item" if phrase.item.query and len(text) < 60 and not has(PROSE, text):
-            message.text = (
-                message.text if has(r"\b(?:get|buy|order|add)\b|买", text) else f"add {text}"
-            )
+            if not has(r"\b(?:get|buy|order|add|instead)\b|[买换]", text):
+                message.text = f"{text} instead" if target else f"add {text}"
     return None

@@ -41,7 +41,7 @@ _SWAP = (
     r"|(?:(?:i'd |i |we )?(?:get|buy|order|use|try|do|want|need|like|go with) (?:me )?)?"
     r"(?P<g>.+?) (?:instead|rather than)(?: (?:of )?(?P<h>.+))?"
     r"|(?:i meant?|i said|(?:it |that )?should be|i'd rather have|i'd prefer|i prefer|go with"
-    r"|(?:how|what) about) (?P<i>.+)"
+    r"|(?:do|try|say)(?= \d)|(?:how|what) about) (?P<i>.+)"
     r"|把?(?P<j>.{0,20}?)(?:改成|改为|改到|换成|换为|变成|调成|加到|减到|只要|改|换)(?P<k>.+)"
 )
 _ADD = (

@@ -156,6 +156,7 @@ def test_a_correction_with_no_cart_still_shows_its_quantity():
     [
         ("quantity", "3", "changes", (Change(kind="quantity", target=CART[1], quantity=3),)),
         ("quantity", "两盒", "changes", (Change(kind="quantity", target=CART[1], quantity=2),)),
+        ("item", "glue", "changes", (Change(kind="replace", item=Item(query="glue")),)),
         ("currency", "USD", "currency", "USD"),
         ("per", "per person", "per", "person"),
         ("people", "six", "people", 6),
