@@ -17,6 +17,7 @@ from bot.cli.serve import wait_for_signal
 from bot.home import Home, HomeError
 from bot.logs import configure_logs
 from bot.schema import migrate
+from bot.slack.scopes import SCOPES
 from ledger.canonical import Json
 from ledger.database import Database
 from ledger.journal import Journal
@@ -131,6 +132,7 @@ def furnish(home: Home, stand_ins: "Sandbox", settings: Json) -> None:
         "zinc_api_key": stand_ins.zinc.api_key,
     }
     home.write(settings, secrets)
+    stand_ins.slack.scopes = set(SCOPES)
     database, keys = Database(home.database_url()), load_keys(home.keys_folder)
     try:
         migrate(database)

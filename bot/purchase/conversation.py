@@ -48,7 +48,9 @@ def open_carts(about: Sequence[Purchase], person: str, in_thread: bool) -> list[
     """The carts that this person's words could change. Outside a thread, only their latest."""
     mine = [purchase for purchase in about if purchase.requester == person]
     latest = [one for one in mine if in_thread or one.family == mine[0].family]
-    return [purchase for purchase in latest if purchase.state in CHANGEABLE]
+    live = [purchase for purchase in latest if purchase.state in CHANGEABLE]
+    # A correction that comes after the expiry starts the same cart afresh.
+    return live or [one for one in mine[:1] if in_thread and one.state == State.EXPIRED]
 
 
 def help_buttons() -> tuple[Button, ...]:
@@ -58,6 +60,7 @@ def help_buttons() -> tuple[Button, ...]:
 def _adds_to(cart: Purchase, turn: Turn) -> bool:
     ask, request = cart.draft.ask, turn.request
     answers = bool(ask and ask.expects and ask.expects.topic == "item")
+    answers = answers and turn.audience.thread is None
     return (turn.in_thread or answers) and not (request.schedule or request.repeat_last)
 
 
@@ -98,10 +101,13 @@ def _correct(desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purch
     for_all = not words and all(change.kind == "cheaper" for change in request.changes)
     for cart in carts if for_all and not request.items else carts[:1]:
         purchase = desk.store.lock(transaction, cart.id)
+        fresh = purchase.state == State.EXPIRED
+        if fresh:
+            purchase = decisions.quote_again(desk, transaction, purchase, turn.person)
         editing.correct(desk, transaction, purchase, request)
         memory.apply(transaction, turn.person, purchase.draft)
-        purchase.draft.reply = True
-        if purchase.draft.ask:
+        purchase.draft.reply = not fresh
+        if purchase.draft.ask and not fresh:
             desk.notices.tell(transaction, turn.audience, said("notice.question"))
         trace.write(transaction, purchase.id, turn.reading)
         desk.store.save(transaction, purchase)

@@ -48,11 +48,20 @@ def correct(draft: Draft, request: Request, line: int | None = None) -> None:
     if asked:
         draft.questions = [question for question in draft.questions if question != asked]
         line = asked.item if line is None else line
-    changes = request.changes or tuple(Change(kind="add", item=item) for item in request.items)
+    changes = request.changes or tuple(
+        Change(kind="add", item=item) for item in request.items if item.query or item.url
+    )
     if asked and asked.topic == "item" and draft.wants and not request.changes and request.items:
         changes, line = (changes[0].model_copy(update={"kind": "replace"}), *changes[1:]), line or 0
     for change in changes:
         _apply(draft, change, line)
+    questions = []
+    for question in request.questions:
+        if question.topic == "quantity" and question.item is None:
+            meant = _target(draft, Change(kind="quantity"), line)
+            question = question.model_copy(update={"item": draft.wants.index(meant)})
+        questions.append(question)
+    request = request.model_copy(update={"questions": tuple(questions)})
     if len(draft.wants) > MOST_ITEMS:
         raise Refused(said("refused.too_many_lines", most=MOST_ITEMS))
     draft.ceiling = None
@@ -150,6 +159,11 @@ def _target(draft: Draft, change: Change, line: int | None) -> Want:
         return wants[line]
     if len(wants) == 1 and not (change.target and change.kind != "replace"):
         return wants[0]
+    if change.kind == "quantity" and not change.target:
+        # "make it three" is about the one line that was given a number.
+        counted = [want for want in wants if want.item.quantity_stated]
+        if len(counted) == 1:
+            return counted[0]
     if change.item and not change.target:
         # "blue instead" is about the one line that has a colour.
         named = [name for name in ATTRIBUTES if getattr(change.item, name)]

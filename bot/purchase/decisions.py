@@ -97,14 +97,18 @@ def start_funding(purchase: Purchase) -> None:
     purchase.attempt, purchase.funding = purchase.attempt + 1, None
 
 
-def quote_again(desk: Desk, transaction: Transaction, purchase: Purchase, person: str) -> None:
+def quote_again(desk: Desk, transaction: Transaction, purchase: Purchase, person: str) -> Purchase:
     """An end is final, so the same wishes become a new purchase."""
     require_requester(purchase, person)
     if purchase.state not in ENDS:
         raise Refused(said("refused.still_open"))
     draft = purchase.draft.model_copy(deep=True, update={"searched": False, "earlier": []})
-    if not desk.store.add(transaction, beside(purchase, f"again:{purchase.id}", draft)):
+    for want in draft.wants:
+        want.read_at = {}
+    again = beside(purchase, f"again:{purchase.id}", draft)
+    if not desk.store.add(transaction, again):
         raise Refused(said("refused.quoted_again"))
+    return again
 
 
 def beside(purchase: Purchase, origin: str, draft: Draft) -> Purchase:

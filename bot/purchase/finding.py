@@ -135,7 +135,11 @@ def _only_silent(match: Match) -> bool:
 
 def _describe(draft: Draft, want: Want, log: Log) -> None:
     listing, item = want.listing(want.chosen), want.item
-    others = [m for m in rank(wish(draft, want), want.listings) if m.listing != listing]
+    # One product sold by two retailers is one alternative, and none to itself.
+    by_title: dict[str, Match] = {}
+    for other in rank(wish(draft, want), want.listings):
+        by_title.setdefault(other.listing.title, other)
+    others = [other for title, other in by_title.items() if not listing or title != listing.title]
     want.alternatives = [
         Alternative(product_id=match.listing.product_id, exact=match.exact)
         for match in others[:ALTERNATIVES]

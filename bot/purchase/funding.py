@@ -39,6 +39,6 @@ def _changed(desk: Desk, purchase: Purchase, funding: Funding) -> None:
             purchase.move(State.APPROVED)
         elif funding.url and purchase.thread:
             label = said("button.open_link")
-            button = Button(label=label, action="open_link", url=funding.url, primary=True)
+            button = Button(label=label, action="open_link_once", url=funding.url, primary=True)
             line = said(f"nudge.{funding.status}")
             desk.notices.tell(transaction, here, line, buttons=(button,), once=once)

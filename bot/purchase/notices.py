@@ -28,6 +28,8 @@ class Audience(Value):
     person: str
     channel: str | None = None
     thread: str | None = None
+    # The thread has no reply yet. A private message in it would never be seen.
+    new_thread: bool = False
     language: Language = "en"
     # private: only `person` sees it. public: everyone in the channel does.
     visibility: Literal["private", "public"] = "private"
@@ -43,7 +45,8 @@ class Audience(Value):
         )
 
     def privately(self) -> "Audience":
-        return self.model_copy(update={"visibility": "private"})
+        thread = None if self.new_thread else self.thread
+        return self.model_copy(update={"visibility": "private", "thread": thread})
 
     def directly(self) -> "Audience":
         return Audience(person=self.person, language=self.language)

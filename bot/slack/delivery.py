@@ -87,7 +87,7 @@ class Delivery:
                 to = audience if audience.visibility == "public" else audience.directly()
                 channel, ts = self._post(to, message, row.id, row.tried_at is not None)
         except SlackRefused as refusal:
-            log.error("slack.refused", code=refusal.code, surface="notice")
+            log.warning("slack.refused", code=refusal.code, surface="notice")
         with self._desk.database.write() as transaction:
             values = {"sent_at": timestamp(now()), "channel": channel, "ts": ts}
             transaction.connection.execute(notices.update().where(this), values)

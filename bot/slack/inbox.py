@@ -137,12 +137,15 @@ class Inbox:
     ) -> Turn:
         desk = self._desk
         carts = conversation.open_carts(about, incoming.person, in_thread)
+        asked = next((cart.draft.ask.expects for cart in carts if cart.draft.ask), None)
+        # Outside its thread, a bare "staples" is a new request and no correction of the last cart.
+        replying = in_thread or (incoming.direct and asked is not None)
         context = Context(
             now=now(),
             time_zone=member.time_zone,
             currency=desk.merchant.currency,
-            cart=tuple(want.name for cart in carts for want in cart.draft.wants),
-            asked=next((cart.draft.ask.expects for cart in carts if cart.draft.ask), None),
+            cart=tuple(want.name for cart in carts for want in cart.draft.wants if replying),
+            asked=asked if replying else None,
             offices=tuple(office.label for office in desk.settings.offices),
         )
         reading = self._reader.read(incoming.text, context)
@@ -152,7 +155,8 @@ class Inbox:
         audience = _audience(incoming, request.language)
         if incoming.kind == "message":
             thread = incoming.thread or (None if incoming.direct else incoming.ts)
-            audience = audience.model_copy(update={"thread": thread, "visibility": "public"})
+            place = {"thread": thread, "new_thread": not incoming.thread, "visibility": "public"}
+            audience = audience.model_copy(update=place)
         elif request.act == "buy":
             audience = self._open_thread(incoming, audience)
         return Turn(

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from slack_bolt import Ack, App, BoltContext
+from slack_sdk.webhook import WebhookClient
 
 from bot.dialogue.redact import redact
 from bot.dialogue.request import LONGEST_MESSAGE
@@ -84,7 +86,11 @@ class Listeners:
             action=action["action_id"],
             value=(action.get("selected_option") or action).get("value") or "",
         )
-        if "url" not in action and incoming.action != "open_link":
+        if incoming.action == "open_link_once":
+            # A private message cannot be updated later, so it goes once it has been used.
+            with suppress(OSError):
+                WebhookClient(body["response_url"], timeout=2).send(delete_original=True)
+        elif incoming.action != "open_link":
             form = self._form_for(incoming)
             # Deny counts at once; its form only adds the reason.
             if incoming.action == "deny":

@@ -1,28 +1,20 @@
 """Earmark as a user gets it: from a wheel, with the checkout out of reach."""
 
 import json
-import os
-import signal
-import socket
 import subprocess
 import sys
 import sysconfig
-import time
 import venv
 import zipfile
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import httpx
 import pytest
+
+from tests.processes import ENVIRONMENT, eventually, stand_ins
 
 CHECKOUT = Path(__file__).parents[2]
 PACKAGES = ("bot", "commerce", "ledger", "payments", "sandbox")
 REQUEST = "office supplies budget is $25 max, get me a box of blue ballpoint pens"
-WAIT_SECONDS = 90
-ENVIRONMENT = {
-    name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "EARMARK"))
-}
 
 
 def run(*command, folder):
@@ -59,38 +51,6 @@ def install(wheel, folder):
     return folder / "bin"
 
 
-def eventually(look):
-    deadline = time.monotonic() + WAIT_SECONDS
-    while time.monotonic() < deadline:
-        with suppress(httpx.ConnectError):
-            if found := look():
-                return found
-        time.sleep(0.2)
-    raise AssertionError(f"never happened: {look.__name__}")
-
-
-@contextmanager
-def demo(earmark, home):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [earmark, "demo", "--port", str(port), "--no-browser", "--home", home]
-    process = subprocess.Popen(command, cwd=home.parent, env=ENVIRONMENT)
-    try:
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=WAIT_SECONDS) as http:
-
-            def page_is_served():
-                assert process.poll() is None, "the demo stopped"
-                return http.get("/").is_success
-
-            eventually(page_is_served)
-            yield http
-        process.send_signal(signal.SIGTERM)
-        process.wait(WAIT_SECONDS)
-    finally:
-        process.kill()
-        process.wait()
-
-
 def buy_the_pens(earmark, home):
     def act(name, **body):
         return http.post(f"/sandbox/{name}", json={"user": "UREQUESTER", **body})
@@ -106,7 +66,7 @@ def buy_the_pens(earmark, home):
         entries = http.get("/sandbox/ledger").json()["entries"]
         return any(entry["type"] == "refund.confirmed" for entry in entries)
 
-    with demo(earmark, home) as http:
+    with stand_ins("demo", home, earmark) as http:
         act("say", text=REQUEST).raise_for_status()
         (card,) = eventually(card_is_shown)
         act("click", ts=card["ts"], action_id="approve").raise_for_status()

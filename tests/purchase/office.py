@@ -1,4 +1,4 @@
-"""A whole Earmark against the sandbox, over real HTTP, with a clock and jobs that the test drives."""
+"""A whole Earmark against the sandbox, over HTTP, with a clock and jobs that the test drives."""
 
 import json
 import time
@@ -16,6 +16,7 @@ from ledger.tables import journal
 from ledger.verify import verify
 
 PENS = "office supplies budget is $25 max, get me a box of blue ballpoint pens"
+PENS_TITLE = "Inkwren Blue Ballpoint Pens, Medium Point, Box of 12"
 CHAIR = "an office chair, up to $250"
 REQUESTER = "UREQUESTER"
 

@@ -25,6 +25,8 @@ def card(snapshot: Snapshot) -> Message:
             _button(voice, snapshot, f"answer_{index}", choice.label, ask.id, index)
             for index, choice in enumerate(ask.choices)
         )
+    if purchase.state == State.HANDED_OVER:
+        shown += _paragraphs(voice, cart.wishes(snapshot))
     if _has_cart(snapshot):
         shown += [blocks.DIVIDER, *cart.lines(voice, snapshot, reviewing, reasons=reviewing)]
         shown += [blocks.DIVIDER, cart.costs(voice, snapshot)]

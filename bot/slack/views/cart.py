@@ -95,6 +95,20 @@ def assumptions(snapshot: Snapshot) -> list[Said]:
     return notes
 
 
+def wishes(snapshot: Snapshot) -> list[Said]:
+    """What was understood, for whoever takes a purchase over."""
+    draft, notes = snapshot.purchase.draft, []
+    for want in draft.wants:
+        notes.append(said("handover.item", quantity=want.item.quantity, name=want.name))
+        notes += [said("handover.exclude", what=what) for what in want.item.exclude]
+        notes += [said(f"handover.spice_{want.item.spice}")] if want.item.spice else []
+        notes += [said("handover.note", note=want.item.note)] if want.item.note else []
+    if draft.budget:
+        budget = cash(draft.total_budget() or 0, draft.budget.currency)
+        notes.append(said("handover.budget", budget=budget))
+    return notes
+
+
 def small_print(snapshot: Snapshot) -> list[Said]:
     purchase, record = snapshot.purchase, snapshot.record
     notes = [said("print.purchase", id=purchase.id)]
