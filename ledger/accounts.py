@@ -1,5 +1,7 @@
 """The chart of accounts. A positive amount is a debit."""
 
+import unicodedata
+
 from ledger.entry import Posting
 from ledger.intent import Intent
 
@@ -19,16 +21,35 @@ def own_money(person: str) -> str:
     return f"{FUNDING}person:{person}"
 
 
+def budget_key(name: str) -> str:
+    """One spelling for a name in any letter case, so that no spelling has a limit of its own."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def of_budget(name: str, period: str | None, part: str) -> str:
+    if period is None:
+        return f"budget:{name}:{part}"
+    return f"budget:{budget_key(name)}:{period}:{part}"
+
+
+def budget_and_period(account: str) -> tuple[str, str] | None:
+    """Whose account this is, if it belongs to a budget with a limit."""
+    match account.split(":"):
+        case ["budget", key, period, _]:
+            return key, period
+    return None
+
+
 def held(intent: Intent) -> str:
-    return f"budget:{intent.budget}:held"
+    return of_budget(intent.budget, intent.period, "held")
 
 
 def available(intent: Intent) -> str:
-    return f"budget:{intent.budget}:available"
+    return of_budget(intent.budget, intent.period, "available")
 
 
 def spent(intent: Intent) -> str:
-    return f"budget:{intent.budget}:spent"
+    return of_budget(intent.budget, intent.period, "spent")
 
 
 def postings(currency: str, amounts: dict[str, int]) -> list[Posting]:

@@ -1,6 +1,6 @@
 """An intent's life in the journal: proposed, approved step by step, superseded or ended."""
 
-from ledger import accounts
+from ledger import accounts, budgets
 from ledger.canonical import now
 from ledger.database import Transaction
 from ledger.entry import SYSTEM, Posting
@@ -11,6 +11,14 @@ from ledger.record import Record
 
 class NotApprovable(Exception):
     """The intent is not the current one, has expired, or has no open step for this person."""
+
+
+class BudgetExceeded(Exception):
+    """The ceiling is more than the budget has left in the intent's period and currency."""
+
+    def __init__(self, left: int) -> None:
+        super().__init__(f"the budget has {left} minor units left")
+        self.left = left
 
 
 def propose(journal: Journal, transaction: Transaction, intent: Intent) -> str:
@@ -36,6 +44,11 @@ def approve(
     if step is None:
         raise NotApprovable("no open step for this person")
     last = len(record.approved_by) + 1 == len(intent.approvers)
+    if last:
+        # The journal's lock is held until the commit, so no other approval can take this money.
+        left = budgets.left_for(transaction.connection, journal.keys.trusted, intent)
+        if left is not None and intent.ceiling > left:
+            raise BudgetExceeded(left)
     data = {"intent_hash": intent_hash, "step": step}
     postings = _hold(intent, intent.ceiling if last else 0)
     journal.append(transaction, "intent.approved", purchase, data, postings, person, moment)

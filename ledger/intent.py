@@ -1,6 +1,7 @@
 """The intent: everything that a card shows, and so everything that an approval agrees to."""
 
 import secrets
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -22,6 +23,13 @@ class Step(Value):
 
     stage: int
     any_of: tuple[str, ...]
+    # Those whom the policy asks first; the rest of `any_of` stand in for them or take over after
+    # an escalation. None means all of them, and is left out so that such an intent keeps its hash.
+    principals: tuple[str, ...] | None = Field(default=None, exclude_if=lambda named: named is None)
+
+    @property
+    def asked_first(self) -> tuple[str, ...]:
+        return self.any_of if self.principals is None else self.principals
 
 
 class Intent(Value):
@@ -64,9 +72,38 @@ def open_steps(intent: Intent, approved_by: dict[int, str]) -> list[int]:
 
 
 def step_for(intent: Intent, approved_by: dict[int, str], person: str) -> int | None:
-    """The step that this person's approval would fill. Nobody fills two."""
+    """The step that this person's approval would fill. Nobody fills two.
+
+    So someone whom a later step cannot do without has to wait for that step.
+    """
     if person in approved_by.values():
         return None
-    theirs = [i for i in open_steps(intent, approved_by) if person in intent.approvers[i].any_of]
-    # The step with the fewest candidates first, so that the others can still be filled.
-    return min(theirs, key=lambda index: len(intent.approvers[index].any_of), default=None)
+    steps, used = intent.approvers, set(approved_by.values())
+    unfilled = {i: step.asked_first for i, step in enumerate(steps) if i not in approved_by}
+    theirs = [i for i in open_steps(intent, approved_by) if person in steps[i].any_of]
+    if fillable(list(unfilled.values()), used):
+        theirs = [
+            index
+            for index in theirs
+            if fillable([rest for i, rest in unfilled.items() if i != index], used | {person})
+        ]
+    # Their own step before one where they stand in; then the one with the fewest candidates.
+    return min(
+        theirs, key=lambda i: (person not in unfilled[i], len(steps[i].any_of)), default=None
+    )
+
+
+def fillable(steps: Sequence[Sequence[str]], without: Collection[str] = ()) -> bool:
+    """Whether each step can have a person of its own: a bipartite matching."""
+    step_of: dict[str, int] = {}
+
+    def fill(index: int, tried: set[str]) -> bool:
+        for person in steps[index]:
+            if person not in tried:
+                tried.add(person)
+                if person not in step_of or fill(step_of[person], tried):
+                    step_of[person] = index
+                    return True
+        return False
+
+    return all(fill(index, set(without)) for index in range(len(steps)))

@@ -13,10 +13,11 @@ from typing import Any
 from pydantic import ValidationError
 from sqlalchemy import Connection, Row, select, text
 
-from ledger import tables
+from ledger import accounts, budgets, tables
 from ledger.canonical import Json, canonical, timestamp
 from ledger.entry import NO_HASH, STREAMED, Entry, JournalDamaged, authentic, balanced
 from ledger.findings import Finding, Problem, about
+from ledger.money import show
 from ledger.releases import ReleaseAudit
 
 # For each database: the append-only triggers, and the query for those that are in force.
@@ -81,6 +82,7 @@ class _Walk:
         self.all_postings_known = True
         self.entries, self.last_hash = 0, NO_HASH
         self._trusted, self._head_seq = trusted, head_seq
+        self._budgets: dict[str, list[budgets.Setting]] = {}
         self._seq, self._authentic_seq, self._at = 0, 0, ""
         # Whether `last_hash` is one that the next entry can fairly be compared with.
         self._linked = True
@@ -150,7 +152,25 @@ class _Walk:
             self.audit.damaged.add(entry.purchase)
         for posting in entry.postings:
             self.balances[posting.account, posting.currency] += posting.amount
+        if entry.type == "intent.approved" and self.all_postings_known:
+            self.findings += self._overdrafts(entry)
         self._linked, self._at = follows, entry.at if _is_timestamp(entry.at) else self._at
+
+    def _overdrafts(self, approval: Entry) -> Iterator[Finding]:
+        """Judged by the limit of its day, and by the postings so far, not the stored balances."""
+        for posting in approval.postings:
+            place = accounts.budget_and_period(posting.account)
+            if place is None or posting.amount >= 0:
+                continue
+            name, period = place
+            limit = budgets.limit_in(self._budgets.get(name, ()), period, posting.currency)
+            over = -self.balances[posting.account, posting.currency] - limit
+            if over > 0:
+                text = (
+                    f"is an approval of {approval.purchase} that overdrew the budget {name} "
+                    f"for {period} by {show(over, posting.currency)}"
+                )
+                yield about(approval.seq, Problem.BALANCE_DIFFERS, text)
 
     def _own_findings(self, entry: Entry, stored: bytes) -> Iterator[Finding]:
         if not _is_timestamp(entry.at):
@@ -164,6 +184,10 @@ class _Walk:
         try:
             if canonical(entry.as_json()) != stored:
                 yield about(entry.seq, Problem.NOT_CANONICAL, "is not stored in RFC 8785 form")
+            if entry.type == budgets.SET:
+                setting = budgets.Setting.model_validate(entry.data)
+                key = accounts.budget_key(setting.budget.name)
+                self._budgets.setdefault(key, []).append(setting)
             if finding := self.audit.add(entry):
                 yield finding
         except (KeyError, TypeError, ValueError):
