@@ -1,11 +1,13 @@
 """What every merchant does, and the facts that it reports."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal, Protocol
 
 from commerce.address import Address
 from commerce.listing import Listing
+from commerce.tracking.track import Parcel
 from ledger.authorization import Authorization
 from ledger.canonical import Json
 from ledger.cart import Line, Order, Payee
@@ -69,6 +71,29 @@ class ReportedLine:
 
 
 @dataclass(frozen=True)
+class OrderItem:
+    """A line under the merchant's own id for it, which parcels and returns refer to."""
+
+    id: str
+    url: str | None
+    # False once the merchant says that it will not be sent.
+    expected: bool = True
+
+
+@dataclass(frozen=True)
+class ReturnReport:
+    id: str
+    status: Literal["open", "approved", "denied", "credited"]
+    reason: str | None = None
+    # Echoed from the request, where the merchant does so.
+    note: str | None = None
+    # A label shows the address.
+    labels: tuple[str, ...] = field(default=(), repr=False)
+    # What the merchant says it gave back. That does not say where the money went.
+    credited: int | None = None
+
+
+@dataclass(frozen=True)
 class OrderReport:
     status: Literal["pending", "placed", "failed", "cancelled"]
     numbers: tuple[str, ...] = ()
@@ -77,6 +102,12 @@ class OrderReport:
     parts: Json = field(default_factory=dict)
     lines: tuple[ReportedLine, ...] = ()
     problem: str | None = None
+    cancellable: bool = False
+    estimate: date | None = None
+    items: tuple[OrderItem, ...] = ()
+    returns: tuple[ReturnReport, ...] = ()
+    # None if the track could not be read, which is not the same as having no parcel yet.
+    parcels: tuple[Parcel, ...] | None = None
 
 
 class Merchant(Protocol):
@@ -108,3 +139,11 @@ class Merchant(Protocol):
         """Ask, without paying, whether the request that was sent became an order."""
 
     def report(self, order: Accepted) -> OrderReport: ...
+
+    def cancel(self, order: Accepted) -> None:
+        """Safe to repeat. Only a later `report` shows that the order is cancelled."""
+
+    def open_return(
+        self, order: Accepted, quantities: Mapping[str, int], reason: str, note: str
+    ) -> ReturnReport:
+        """Sent once, by item id. After MerchantUnavailable, the return may exist."""

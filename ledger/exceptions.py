@@ -1,8 +1,13 @@
 """Exceptions: things that need a person from finance. Raising and resolving are both entries."""
 
+from collections.abc import Collection
+
+from sqlalchemy import Connection
+
+from ledger import tables
 from ledger.canonical import Json
 from ledger.database import Transaction
-from ledger.entry import SYSTEM, Entry
+from ledger.entry import STORED, SYSTEM, Entry, authentic
 from ledger.journal import Journal
 from ledger.record import Record
 
@@ -27,8 +32,18 @@ def flagged(record: Record, kind: str, about: str = "") -> bool:
 
 
 def still_open(record: Record) -> list[Entry]:
-    resolved = {entry.data["exception"] for entry in record.all("exception.resolved")}
-    return [entry for entry in record.all("exception.raised") if entry.seq not in resolved]
+    return _unresolved(record.entries)
+
+
+def all_open(connection: Connection, trusted: Collection[str]) -> list[Entry]:
+    """Every purchase's, oldest first."""
+    query = STORED.where(tables.journal.c.type.in_(("exception.raised", "exception.resolved")))
+    return _unresolved([authentic(row, trusted) for row in connection.execute(query).all()])
+
+
+def _unresolved(entries: list[Entry]) -> list[Entry]:
+    resolved = {one.data["exception"] for one in entries if one.type == "exception.resolved"}
+    return [one for one in entries if one.type == "exception.raised" and one.seq not in resolved]
 
 
 def resolve(
@@ -38,9 +53,10 @@ def resolve(
     kind: str,
     reason: str,
     actor: str = SYSTEM,
+    about: str | None = None,
 ) -> None:
     """Close this purchase's open exceptions of one kind. Earmark does so only on new evidence."""
     for entry in still_open(journal.locked_record(transaction, purchase)):
-        if entry.data["kind"] == kind:
+        if entry.data["kind"] == kind and about in (None, entry.data["about"]):
             data = {"exception": entry.seq, "reason": reason}
             journal.append(transaction, "exception.resolved", purchase, data, actor=actor)

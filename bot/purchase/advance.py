@@ -3,11 +3,13 @@
 from collections.abc import Callable
 
 from bot.logs import log
-from bot.messages import Said, known, said
+from bot.messages import Said, said
 from bot.purchase import endings, following, funding, gathering, paying, reconciling
+from bot.purchase.aftercare import resolving
+from bot.purchase.aftercare.wording import button
 from bot.purchase.desk import Desk
 from bot.purchase.jobs import Job, TryLater
-from bot.purchase.notices import Audience
+from bot.purchase.notices import Audience, Button
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
 from bot.purchase.store import Overtaken
@@ -29,8 +31,8 @@ STEPS: dict[State, Step] = {
     State.UNKNOWN: reconciling.reconcile,
     State.SUBMITTED: following.follow_order,
     State.PLACED: following.follow_order,
-    State.SETTLED: following.follow_refund,
-    **dict.fromkeys(ENDS, following.follow_refund),
+    State.SETTLED: following.follow_after,
+    **dict.fromkeys(ENDS, following.follow_after),
 }
 EXPIRING = (State.REVIEW, State.APPROVED, State.FUNDING)
 # A job stays short. The save that ends its last step has queued the next job anyway.
@@ -73,8 +75,10 @@ def report_damage(
 
 def _step(desk: Desk, purchase: Purchase) -> float | None:
     record = desk.record(purchase.id)
+    if resolving.catch_up(desk, purchase, record):
+        return None
     waits = [_withdraw_stale_requests(desk, purchase, record)]
-    _announce_exceptions(desk, record)
+    _announce_exceptions(desk, purchase, record)
     if purchase.state in EXPIRING:
         left_seconds = (record.intent.expires_at - now()).total_seconds()
         if left_seconds <= 0:
@@ -110,20 +114,23 @@ def _note_trouble(desk: Desk, purchase_id: str, trouble: Said) -> None:
             purchase.trouble = trouble
 
 
-def _announce_exceptions(desk: Desk, record: Record) -> None:
+def _announce_exceptions(desk: Desk, purchase: Purchase, record: Record) -> None:
     for entry in exceptions.still_open(record):
-        key = f"exception.{entry.data['kind']}"
-        what = said(key if known(key) else "exception.other")
-        line = said("finance.exception", purchase=record.purchase, what=what)
+        line = said("finance.exception", purchase=record.purchase, what=resolving.what(entry))
+        resolve = button(purchase, "resolve", entry.seq)
         with desk.database.write() as transaction:
-            _tell_finance(desk, transaction, f"exception:{entry.seq}", line)
+            _tell_finance(desk, transaction, f"exception:{entry.seq}", line, resolve)
 
 
-def _tell_finance(desk: Desk, transaction: Transaction, once: str, line: Said) -> None:
+def _tell_finance(
+    desk: Desk, transaction: Transaction, once: str, line: Said, *buttons: Button
+) -> None:
     finance = desk.settings.finance
     audiences = [Audience(person=member) for member in finance.members]
     if finance.channel:
         first = finance.members[0] if finance.members else ""
         audiences = [Audience(person=first, channel=finance.channel, visibility="public")]
     for audience in audiences:
-        desk.notices.tell(transaction, audience, line, once=f"{once}:{audience.person}")
+        desk.notices.tell(
+            transaction, audience, line, buttons=buttons, once=f"{once}:{audience.person}"
+        )

@@ -1,15 +1,18 @@
-"""From an accepted order to the last cent: placed, settled, and the leftover back."""
+"""From an accepted order to the last cent: placed, settled, shipped, refunded and closed."""
 
 from contextlib import suppress
 from datetime import datetime, timedelta
 
 from bot.messages import known, said
 from bot.purchase import endings, money
+from bot.purchase.aftercare import requests, sending, watching
+from bot.purchase.aftercare.resolving import CREDIT_NOT_LOCATED, REFUND_OVERDUE, UNSETTLED
 from bot.purchase.desk import Desk
 from bot.purchase.purchase import Purchase
-from bot.purchase.states import State
-from commerce.merchant import Accepted, MerchantRefused, MerchantUnavailable, OrderReport
-from ledger import books, exceptions
+from bot.purchase.states import ENDS, State
+from commerce.merchant import MerchantRefused, MerchantUnavailable, OrderReport
+from commerce.tracking.evidence import Evidence
+from ledger import accounts, books, exceptions
 from ledger.canonical import Json, now
 from ledger.intent import Intent
 from ledger.record import Record
@@ -19,12 +22,12 @@ from payments.rail import RailUnavailable
 SLOW = timedelta(hours=6)
 # How long the provider is watched after it said that a sent payment was not charged.
 LATE_CHARGES = timedelta(days=1)
-UNSETTLED = "unsettled_order"
-
-
-def accepted(desk: Desk, purchase: Purchase) -> Accepted:
-    key = desk.journal.keys.unseal(str(purchase.order_key).encode()).decode()
-    return Accepted(str(purchase.order_id), key)
+# How long after its last entry an order that was placed is watched for refunds and late parcels.
+QUIET = timedelta(days=30)
+# The same, for one that is still waiting for something. Finance has long been told.
+LONGEST_WATCH = timedelta(days=120)
+UNREADABLE = "order_unreadable"
+UNREADABLE_FOR = timedelta(days=3)
 
 
 def follow_order(desk: Desk, purchase: Purchase, record: Record) -> float | None:
@@ -35,38 +38,75 @@ def follow_order(desk: Desk, purchase: Purchase, record: Record) -> float | None
             return None
     except RailUnavailable:
         silent.append("provider")
-    try:
-        _apply(desk, purchase, record, desk.route(record.intent).report(accepted(desk, purchase)))
-    except (MerchantUnavailable, MerchantRefused):
+    if _read_order(desk, purchase, record) is None:
         silent.append("merchant")
     if purchase.state in (State.SUBMITTED, State.PLACED) and now() - purchase.since > SLOW:
         evidence = {"state": purchase.state.value, "charged": record.charged, "silent": silent}
-        money.flag(desk, record, UNSETTLED, evidence)
-    return desk.next_poll_seconds(purchase.since)
+        money.flag(desk, record, UNSETTLED, evidence | {"currency": record.intent.currency})
+    return desk.next_poll_seconds(_last_news(record))
 
 
-def follow_refund(desk: Desk, purchase: Purchase, record: Record) -> float | None:
-    """After the end, for as long as money is owed or a charge could still turn up."""
-    if record.proposal is None:
+def follow_after(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+    """After settlement or an end, until the purchase is closed."""
+    if purchase.order_id is None and not record.last("payment.unknown"):
         return None
-    sent = purchase.order_id is not None or record.last("payment.unknown") is not None
-    watching = sent and not record.charged and now() - purchase.since < LATE_CHARGES
-    if not record.refund_due and not watching:
-        return None
-    due_since = _due_since(record)
+    # The order first: a cancellation or a credit in it explains a refund that is read next.
+    evidence = _read_order(desk, purchase, record) if purchase.order_id else None
     with suppress(RailUnavailable):
-        money.follow(desk, purchase, record)
-    if now() - due_since > timedelta(days=desk.settings.finance.refund_overdue_days):
-        record = desk.record(purchase.id)
-        if record.refund_due:
-            evidence = {"due": record.refund_due, "currency": record.intent.currency}
-            money.flag(desk, record, money.REFUND_OVERDUE, evidence)
-    return desk.next_poll_seconds(due_since)
+        money.follow(desk, purchase, desk.record(purchase.id))
+    record = desk.record(purchase.id)
+    _flag_overdue(desk, record)
+    with desk.database.read() as connection:
+        progress, read_at = watching.last_known(connection, purchase.id) or (None, now())
+    awaited = purchase.state == State.SETTLED and progress not in (None, "arrived")
+    awaited = awaited and not record.last("order.received") and not requests.claimed(record)
+    if awaited and evidence is None and now() - read_at > UNREADABLE_FOR:
+        money.flag(desk, record, UNREADABLE, {"order_id": purchase.order_id, "last": progress})
+    closed = now() - _last_news(record) >= _watch_for(record, awaited)
+    watching.set_closed(desk, purchase.id, closed)
+    return None if closed else desk.next_poll_seconds(_last_news(record))
 
 
-def _due_since(record: Record) -> datetime:
-    decided = record.all("purchase.settled") + record.all("purchase.ended")
-    return datetime.fromisoformat(decided[-1].at)
+def _read_order(desk: Desk, purchase: Purchase, record: Record) -> Evidence | None:
+    try:
+        evidence, _ = watching.look(desk, purchase, record)
+    except (MerchantUnavailable, MerchantRefused):
+        sending.attend(desk, purchase, record, None)
+        return None
+    if purchase.state not in ENDS:
+        _apply(desk, purchase, record, evidence.order)
+    money.book_credits(desk, record, evidence.order)
+    if any(one.data["kind"] == UNREADABLE for one in exceptions.still_open(record)):
+        with desk.store.change(purchase.id) as (transaction, _):
+            why = "the order can be read again"
+            exceptions.resolve(desk.journal, transaction, purchase.id, UNREADABLE, why)
+    sending.attend(desk, purchase, record, evidence)
+    return evidence
+
+
+def _watch_for(record: Record, awaited: bool) -> timedelta:
+    if awaited or record.refund_due or requests.in_flight(record):
+        return LONGEST_WATCH
+    if record.last("order.placed") or record.last("purchase.settled"):
+        return QUIET
+    return timedelta(0) if record.charged else LATE_CHARGES
+
+
+def _last_news(record: Record) -> datetime:
+    return datetime.fromisoformat(record.entries[-1].at)
+
+
+def _flag_overdue(desk: Desk, record: Record) -> None:
+    """Counted from the entry that made the oldest outstanding money due."""
+    balance, cause = 0, None
+    for entry in record.entries:
+        step = sum(one.amount for one in entry.postings if one.account == accounts.REFUND_DUE)
+        cause, balance = entry if balance <= 0 < step else cause, balance + step
+    overdue = timedelta(days=desk.settings.finance.refund_overdue_days)
+    if record.refund_due and cause and now() - datetime.fromisoformat(cause.at) > overdue:
+        kind = CREDIT_NOT_LOCATED if cause.type == "return.credited" else REFUND_OVERDUE
+        evidence = {"due": record.refund_due, "currency": record.intent.currency, "since": cause.at}
+        money.flag(desk, record, kind, evidence, str(cause.seq))
 
 
 def _apply(desk: Desk, purchase: Purchase, record: Record, report: OrderReport) -> None:
@@ -79,6 +119,7 @@ def _apply(desk: Desk, purchase: Purchase, record: Record, report: OrderReport) 
         with desk.store.commit(purchase) as transaction:
             exceptions.resolve(journal, transaction, purchase.id, UNSETTLED, "the order ended")
             endings.end(desk, transaction, purchase, State(report.status), why)
+            books.explain_refunds(journal, transaction, purchase.id, "the order ended")
     elif report.status == "placed" and purchase.state == State.SUBMITTED:
         with desk.store.commit(purchase) as transaction:
             data = {"order_id": purchase.order_id, "order_numbers": list(report.numbers)}

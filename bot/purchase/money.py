@@ -1,13 +1,20 @@
-"""Booking what the payment provider says was charged and refunded."""
+"""Booking what the payment provider says was charged and refunded, and what a return credits."""
 
+from sqlalchemy import Connection, select
+
+from bot.purchase.aftercare import refunds
+from bot.purchase.aftercare.resolving import TAKE_A_DESTINATION
+from bot.purchase.aftercare.tables import refund_figures
 from bot.purchase.desk import Desk
 from bot.purchase.purchase import Purchase
-from ledger import books, exceptions
+from commerce.merchant import OrderReport
+from ledger import accounts, books, exceptions
 from ledger.canonical import Json
+from ledger.database import Transaction
+from ledger.journal import Journal
 from ledger.record import Record
 from payments.rail import Funding, PayerUnreachable, Payment, Refund
 
-REFUND_OVERDUE = "refund_overdue"
 NO_WALLET = Funding(status="no_wallet")
 
 
@@ -17,14 +24,21 @@ def follow(desk: Desk, purchase: Purchase, record: Record) -> Payment:
     try:
         payment = desk.rail(intent).payment(intent, str(record.intent_hash))
     except PayerUnreachable:
-        if purchase.funding != NO_WALLET:
+        # With nothing outstanding, nobody is asked to connect a wallet just to be watched.
+        if purchase.funding != NO_WALLET and (record.refund_due or not record.charged):
             with desk.store.change(purchase.id) as (_, current):
                 current.funding = NO_WALLET
         raise
-    unbooked = payment.status == "charged" and not record.charged
-    if not (unbooked or _new_money(record, payment.refund) or payment.action != purchase.funding):
-        return payment
     source = desk.rail(intent).account(intent)
+    news = payment.action != purchase.funding or (
+        payment.status == "charged" and not record.charged
+    )
+    if payment.refund and not news:
+        with desk.database.read() as connection:
+            seen = _figures(connection, purchase.id)
+        news = payment.refund not in seen or refunds.returned(seen, record) > _back(record, source)
+    if not news:
+        return payment
     with desk.store.change(purchase.id) as (transaction, current):
         current.funding = payment.action
         if payment.status == "charged":
@@ -37,20 +51,45 @@ def follow(desk: Desk, purchase: Purchase, record: Record) -> Payment:
                 source=source,
                 reference=payment.reference,
             )
-        record = desk.journal.locked_record(transaction, purchase.id)
-        if payment.refund and (amount := _new_money(record, payment.refund)):
-            books.refund(
-                desk.journal,
-                transaction,
-                purchase.id,
-                amount=amount,
-                source=source,
-                reference=f"{payment.refund.reference}:{payment.refund.amount}",
-            )
-            if amount >= record.refund_due:
-                why = "the refund arrived"
-                exceptions.resolve(desk.journal, transaction, purchase.id, REFUND_OVERDUE, why)
+        if payment.refund:
+            book_refund(desk.journal, transaction, purchase.id, payment.refund, source)
     return payment
+
+
+def book_refund(
+    journal: Journal, transaction: Transaction, purchase_id: str, figure: Refund, source: str
+) -> None:
+    """Keep the provider's figure, and book what all its figures show beyond what is booked."""
+    record = journal.locked_record(transaction, purchase_id)
+    transaction.insert_new(
+        refund_figures, purchase=purchase_id, reference=figure.reference, amount=figure.amount
+    )
+    total = refunds.returned(_figures(transaction.connection, purchase_id), record)
+    if (amount := total - _back(record, source)) > 0:
+        reference = f"{figure.reference}:{total}"
+        books.refund(
+            journal, transaction, purchase_id, amount=amount, source=source, reference=reference
+        )
+        for kind in TAKE_A_DESTINATION if amount >= record.refund_due else ():
+            exceptions.resolve(journal, transaction, purchase_id, kind, "the refund arrived")
+
+
+def book_credits(desk: Desk, record: Record, order: OrderReport) -> None:
+    """Every credited return counts, even one that was opened outside Earmark."""
+    booked = {entry.data["reference"] for entry in record.all("return.credited")}
+    for one in order.returns:
+        if one.status != "credited" or one.id in booked:
+            continue
+        if not one.credited:
+            flag(desk, record, "credit_without_amount", {"return_id": one.id}, one.id)
+            continue
+        source = desk.rail(record.intent).account(record.intent)
+        with desk.store.change(record.purchase) as (transaction, _):
+            where = (desk.journal, transaction, record.purchase)
+            books.credit(*where, amount=one.credited, reference=one.id)
+            # Zinc keeps this balance, so for it alone Zinc's word is the provider's word too.
+            if source == accounts.ZINC_BALANCE:
+                books.refund(*where, amount=one.credited, source=source, reference=one.id)
 
 
 def flag(desk: Desk, record: Record, kind: str, evidence: Json, about: str = "") -> None:
@@ -60,16 +99,14 @@ def flag(desk: Desk, record: Record, kind: str, evidence: Json, about: str = "")
             exceptions.flag(desk.journal, transaction, record.purchase, kind, evidence, about)
 
 
-def _new_money(record: Record, refund: Refund | None) -> int:
-    """Link does not say whether it shows the sum of the refunds or the latest one.
+def _figures(connection: Connection, purchase_id: str) -> list[Refund]:
+    rows = connection.execute(
+        select(refund_figures).where(refund_figures.c.purchase == purchase_id)
+    )
+    return [Refund(row.amount, row.reference) for row in rows]
 
-    A new figure that is exactly what is due is taken as a refund of its own. Any other is taken
-    as the sum, which can only understate what came back.
-    """
-    if refund is None:
-        return 0
-    booked = [entry.data["reference"] for entry in record.all("refund.confirmed")]
-    seen = any(reference.startswith(refund.reference + ":") for reference in booked)
-    if not seen and refund.amount == record.refund_due:
-        return refund.amount
-    return max(refund.amount - record.refunded, 0)
+
+def _back(record: Record, source: str) -> int:
+    """What is booked as having come back to this account."""
+    postings = (one for entry in record.all("refund.confirmed") for one in entry.postings)
+    return sum(posting.amount for posting in postings if posting.account == source)

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from bot.messages import said
 from bot.purchase import endings, money
+from bot.purchase.aftercare.resolving import UNKNOWN_PAYMENT
 from bot.purchase.desk import Desk
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
@@ -16,7 +17,6 @@ from payments.rail import RailUnavailable
 
 # After the send-by time, how long a request that was on its way is given to land.
 LANDING = timedelta(minutes=3)
-UNKNOWN_PAYMENT = "unknown_payment"
 
 
 def conclude(desk: Desk, purchase_id: str, outcome: Accepted | Unconfirmed) -> None:
@@ -71,5 +71,6 @@ def reconcile(desk: Desk, purchase: Purchase, record: Record) -> float | None:
         return None
     if landed or exists or record.charged:
         evidence = {"merchant": outcome.detail, "provider": payment.status if payment else "silent"}
+        evidence |= {"intent_hash": sent.intent_hash}
         money.flag(desk, record, UNKNOWN_PAYMENT, evidence)
     return desk.next_poll_seconds(purchase.since)

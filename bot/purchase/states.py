@@ -28,6 +28,8 @@ ENDS = frozenset({State.DENIED, State.EXPIRED, State.CANCELLED, State.FAILED, St
 # Nothing has been sent in these. Nor in SUBMITTING, until its authorization is redeemed.
 UNSENT = frozenset({State.GATHERING, State.REVIEW, State.APPROVED, State.FUNDING})
 _BACK_OR_OUT = ENDS | {State.GATHERING}
+# Where a person from finance can take a purchase whose outcome Earmark could not learn.
+_BY_HAND = frozenset({State.SETTLED, State.HANDED_OVER})
 
 NEXT: dict[State, frozenset[State]] = {
     State.GATHERING: _BACK_OR_OUT | {State.REVIEW},
@@ -35,8 +37,8 @@ NEXT: dict[State, frozenset[State]] = {
     State.APPROVED: _BACK_OR_OUT | {State.FUNDING},
     State.FUNDING: _BACK_OR_OUT | {State.APPROVED, State.SUBMITTING},
     State.SUBMITTING: _BACK_OR_OUT | {State.SUBMITTED, State.UNKNOWN},
-    State.UNKNOWN: frozenset({State.SUBMITTED, State.FAILED}),
-    State.SUBMITTED: frozenset({State.PLACED, State.FAILED, State.CANCELLED}),
-    State.PLACED: frozenset({State.SETTLED, State.CANCELLED}),
-    State.SETTLED: frozenset({State.CANCELLED}),
+    State.UNKNOWN: _BY_HAND | {State.SUBMITTED, State.FAILED},
+    State.SUBMITTED: _BY_HAND | {State.PLACED, State.FAILED, State.CANCELLED},
+    State.PLACED: frozenset({State.SETTLED, State.FAILED, State.CANCELLED}),
+    State.SETTLED: frozenset({State.FAILED, State.CANCELLED}),
 }

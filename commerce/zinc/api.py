@@ -46,6 +46,13 @@ class ZincApi:
             raise MerchantRefused(error_code(reply))
         return body(reply)
 
+    def post(self, path: str, key: str, request: Json | None = None) -> httpx.Response:
+        """Only a 429, which did nothing, is sent again."""
+        reply = self.send("POST", path, json=request, headers=bearer(key))
+        if not reply.is_success:
+            raise MerchantRefused(error_code(reply))
+        return reply
+
 
 def bearer(key: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"}

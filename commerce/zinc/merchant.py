@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from urllib.parse import quote
@@ -18,13 +18,14 @@ from commerce.merchant import (
     OrderReport,
     Pass,
     Pay,
+    ReturnReport,
     Terms,
     Unconfirmed,
 )
 from commerce.zinc import products
 from commerce.zinc.api import ZincApi, body, error_code, error_of
 from commerce.zinc.challenge import Challenge, stripe_challenge
-from commerce.zinc.orders import order_report, order_request
+from commerce.zinc.orders import order_report, order_request, return_report
 from ledger.authorization import Authorization
 from ledger.canonical import now
 from ledger.cart import Line, Order, goods
@@ -111,6 +112,16 @@ class Zinc:
         if answer.get("id") != order.order_id:
             raise MerchantUnavailable("Zinc answered with another order")
         return order_report(answer)
+
+    def cancel(self, order: Accepted) -> None:
+        self._api.post(f"/orders/{quote(order.order_id, safe='')}/cancel", order.key)
+
+    def open_return(
+        self, order: Accepted, quantities: Mapping[str, int], reason: str, note: str
+    ) -> ReturnReport:
+        items = [{"order_item_id": item, "quantity": count} for item, count in quantities.items()]
+        request = {"order_id": order.order_id, "items": items, "reason": reason, "notes": note}
+        return return_report(body(self._api.post("/returns", order.key, request)))
 
     def _read_again(self, line: Line) -> Listing:
         listing = products.from_link(line.url)

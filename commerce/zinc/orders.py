@@ -4,13 +4,21 @@ from collections.abc import Sequence
 from typing import Literal
 
 from commerce.address import Address
-from commerce.merchant import OrderReport, ReportedLine
+from commerce.merchant import (
+    MerchantUnavailable,
+    OrderItem,
+    OrderReport,
+    ReportedLine,
+    ReturnReport,
+)
+from commerce.zinc import tracks
 from commerce.zinc.api import as_code
 from commerce.zinc.products import CURRENCY
 from ledger.canonical import Json, canonical
 from ledger.cart import Line
 
 PARTS = ("subtotal", "tax", "shipping", "fees", "discount")
+NOT_COMING = ("cancelled", "failed", "skipped")
 STATUSES: dict[str, Literal["placed", "failed", "cancelled"]] = {
     "order_placed": "placed",
     "order_failed": "failed",
@@ -48,13 +56,34 @@ def order_request(
 
 
 def order_report(order: Json) -> OrderReport:
+    try:
+        return _order_report(order)
+    except (AttributeError, KeyError, TypeError):
+        raise MerchantUnavailable("Zinc sent an unreadable order") from None
+
+
+def return_report(shown: Json) -> ReturnReport:
+    if not shown.get("id"):
+        raise MerchantUnavailable("Zinc sent an unreadable return")
+    status = shown.get("status")
+    return ReturnReport(
+        id=str(shown["id"]),
+        status=status if status in ("approved", "denied", "credited") else "open",
+        reason=as_code(shown.get("reason")),
+        note=str(shown["notes"]) if shown.get("notes") else None,
+        labels=tuple(map(str, shown.get("label_urls") or ())),
+        credited=_whole(shown.get("credited_amount")),
+    )
+
+
+def _order_report(order: Json) -> OrderReport:
     result = order.get("job_result") or {}
     prices = result.get("price_components") or {}
     converted = (prices.get("currency") or CURRENCY).upper() != CURRENCY
     itemized = prices.get("breakdown_recorded") is not False and not converted
     parts = {name: _whole(prices.get(name)) for name in PARTS if itemized}
     return OrderReport(
-        status=STATUSES.get(order.get("status", ""), "pending"),
+        status=STATUSES.get(order["status"], "pending"),
         numbers=tuple(str(number) for number in order.get("merchant_order_ids") or ()),
         total=_whole(prices.get("converted_payment_total" if converted else "total")),
         parts={name: amount for name, amount in parts.items() if amount is not None},
@@ -68,6 +97,14 @@ def order_report(order: Json) -> OrderReport:
             for row in prices.get("cart_items") or ()
         ),
         problem=as_code(result.get("error_type")),
+        cancellable=order["status"] == "pending",
+        estimate=tracks.day(result.get("estimated_delivery")),
+        items=tuple(
+            OrderItem(str(item["id"]), item.get("url"), item.get("status") not in NOT_COMING)
+            for item in order.get("items") or ()
+        ),
+        returns=tuple(map(return_report, order.get("returns") or ())),
+        parcels=tracks.parcels(order.get("tracking_numbers")),
     )
 
 

@@ -74,6 +74,8 @@ class Aftercare:
 
     def cancel(self, call: Call) -> Response:
         order = self._find_to_change(call, call.parts["id"])
+        if self._world.faults.take("lost_cancel_request"):
+            raise bad_gateway()
         if order.status != "pending":
             message = f"Only a pending order can be cancelled; this one is {order.status}."
             raise refusal(400, "order_not_cancellable", message, details=None)
@@ -85,6 +87,8 @@ class Aftercare:
     def open_return(self, call: Call) -> Response:
         request = parse(NewReturn, call)
         order = self._find_to_change(call, request.order_id)
+        if self._world.faults.take("lost_return_request"):
+            raise bad_gateway()
         if order.status != "order_placed":
             message = f"Only a placed order can be returned; this one is {order.status}."
             raise refusal(400, "return_not_allowed", message, details=None)

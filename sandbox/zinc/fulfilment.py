@@ -16,6 +16,7 @@ from sandbox.zinc.webhooks import Webhooks
 
 # Long enough for a client that polls every second to see the order placed and refunded first.
 RETAILER_CANCELS_AFTER_SECONDS = 3
+PARTIAL_REFUND = 200
 
 
 class Pace:
@@ -60,6 +61,9 @@ class Fulfilment:
                 if now >= since + self._pace.refund_after_seconds:
                     order.refunds_owed.remove((since, amount))
                     self._send(order, amount)
+        placed = [one for one in self.orders.values() if one.placed_at and one.kept]
+        if placed and self._faults.take("partial_refund"):
+            self.refund(placed[-1], min(PARTIAL_REFUND, placed[-1].kept))
 
     def end(self, order: Order, status: str, at: float) -> int:
         """Returns what is now owed back, the fee included."""
@@ -74,6 +78,8 @@ class Fulfilment:
         self._send(order, amount)
 
     def _place(self, order: Order, now: float) -> None:
+        if order.status == "pending" and "stays_pending" in self._faults:
+            return
         started_at = order.created_at + self._pace.place_after_seconds / 2
         placed_at = order.created_at + self._pace.place_after_seconds
         if order.status == "pending" and now >= started_at:
@@ -131,7 +137,7 @@ class Fulfilment:
 
         decided_at = record.created_at + self._pace.decide_return_after_seconds
         credited_at = record.created_at + self._pace.credit_return_after_seconds
-        if record.status == "open" and now >= decided_at:
+        if record.status == "open" and now >= decided_at and "return_ignored" not in self._faults:
             move("denied" if "return_denied" in self._faults else "approved", decided_at)
         if record.status == "approved" and now >= credited_at:
             record.credited = min(_value_of(order, record), order.kept)

@@ -4,6 +4,7 @@ from bot.messages import Cash, People, Said, When, cash, people, said
 from bot.purchase.decisions import waiting_for
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.states import State
+from ledger.entry import SYSTEM
 from ledger.intent import Intent
 from payments.differences import Difference, Reason
 
@@ -90,7 +91,7 @@ def _review(snapshot: Snapshot) -> list[Said]:
 
 
 def _money(snapshot: Snapshot) -> list[Said]:
-    """Charged and refunded come from the provider's word alone, by way of the journal."""
+    """Charged and refunded are the provider's word or finance's, by way of the journal."""
     record, state = snapshot.record, snapshot.purchase.state
     if not record.charged:
         return []
@@ -98,8 +99,12 @@ def _money(snapshot: Snapshot) -> list[Said]:
     lines = []
     if state != State.SETTLED:
         lines.append(said("money.charged", amount=cash(record.charged, currency)))
-    if record.refunded:
-        lines.append(said("money.refunded", amount=cash(record.refunded, currency)))
+    refunds = record.all("refund.confirmed")
+    by_hand = sum(entry.data["amount"] for entry in refunds if entry.actor != SYSTEM)
+    if shown := record.refunded - by_hand:
+        lines.append(said("money.refunded", amount=cash(shown, currency)))
+    if by_hand:
+        lines.append(said("after_card.refunded_by_hand", amount=cash(by_hand, currency)))
     if record.refund_due:
         lines.append(said("money.due", amount=cash(record.refund_due, currency)))
     return lines

@@ -1,0 +1,105 @@
+"""`earmark exceptions`: what needs a person from finance, and resolving it."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from bot.cli.ledger import FormatOption, _heading, _say
+from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
+from bot.home import HomeError
+from bot.purchase.aftercare import resolving
+from bot.purchase.notices import Refused
+from bot.settings import plain
+from bot.slack.views.voice import Voice
+from ledger import exceptions
+from ledger.canonical import Json
+from ledger.entry import Entry
+from ledger.journal import Journal
+from ledger.keys import load_keys, load_trusted
+
+app = typer.Typer(help="List what needs a person from finance, or resolve it.")
+words = Voice("en").plain
+
+
+@app.callback(invoke_without_command=True)
+def listing(
+    context: typer.Context, home: HomeOption = DEFAULT_HOME, form: FormatOption = "table"
+) -> None:
+    context.obj = home
+    if context.invoked_subcommand:
+        return
+    place = home_at(home)
+    with existing_database(place) as database, database.read() as connection:
+        found = exceptions.all_open(connection, load_trusted(place.keys_folder))
+    if form == "json":
+        typer.echo(json.dumps({"exceptions": [_as_json(raised) for raised in found]}, indent=2))
+        return
+    _say(f"Open exceptions: {len(found)}" if found else "No open exceptions.")
+    for raised in found:
+        _heading(
+            f"Exception {raised.seq}, purchase {raised.purchase}, {words(resolving.age(raised))}"
+        )
+        _say(f"What: {words(resolving.what(raised))}", indent=2)
+        _say(f"Evidence: {resolving.evidence_text(raised)}", indent=2)
+        _say(f"Next: {words(resolving.next_step(raised))}", indent=2)
+
+
+@app.command()
+def resolve(
+    context: typer.Context,
+    name: Annotated[
+        str, typer.Argument(metavar="ID", help="The exception's number, or its purchase's id.")
+    ],
+    by: Annotated[str, typer.Option(metavar="PERSON", help="Your id, from finance.members.")],
+    reason: Annotated[str, typer.Option(help="What you found. It stays in the journal.")],
+    total: Annotated[
+        str | None, typer.Option(help="The order exists: the retailer's total, such as 21.18.")
+    ] = None,
+    refunded_to: Annotated[
+        resolving.Destination | None, typer.Option(help="Where you found the money that is due.")
+    ] = None,
+    home: HomeOption = DEFAULT_HOME,
+) -> None:
+    """Close one exception, with a person and a reason. This never makes a payment."""
+    place = home_at(context.obj if home == DEFAULT_HOME else home)
+    person = plain(by).strip("<@> ").upper()
+    with existing_database(place) as database:
+        settings = place.settings()
+        journal = Journal(database, load_keys(place.keys_folder), settings.mode)
+        try:
+            amount = None if total is None else resolving.read_total(total)
+            resolution = resolving.Resolution(person, reason, amount, refunded_to)
+            with database.write() as transaction:
+                found = exceptions.all_open(transaction.connection, journal.keys.trusted)
+                raised = _named(found, name)
+                purchase = str(raised.purchase)
+                resolving.resolve(journal, transaction, settings, purchase, raised.seq, resolution)
+                state = journal.record(transaction.connection, purchase).state
+        except Refused as refusal:
+            raise HomeError(words(refusal.why)) from None
+    _say(f"Resolved exception {raised.seq}. Purchase {purchase} is {state.replace('_', ' ')}.")
+
+
+def _named(found: list[Entry], name: str) -> Entry:
+    wanted = plain(name).strip("#` ").upper()
+    matches = [raised for raised in found if wanted in (str(raised.seq), raised.purchase)]
+    if not matches:
+        raise HomeError(f"there is no open exception {wanted!r}. `earmark exceptions` lists them.")
+    if len(matches) > 1:
+        numbers = ", ".join(str(raised.seq) for raised in matches)
+        raise HomeError(f"purchase {wanted} has several open exceptions. Give one of: {numbers}.")
+    return matches[0]
+
+
+def _as_json(raised: Entry) -> Json:
+    return {
+        "id": raised.seq,
+        "purchase": raised.purchase,
+        "kind": raised.data["kind"],
+        "raised_at": raised.at,
+        "age_seconds": resolving.age_seconds(raised),
+        "summary": words(resolving.what(raised)),
+        "evidence": raised.data["evidence"],
+        "next_step": words(resolving.next_step(raised)),
+    }

@@ -1,0 +1,82 @@
+"""The requester's word on what arrived: the third side of approved, charged and received."""
+
+from collections.abc import Mapping
+
+from bot.messages import said
+from bot.purchase.aftercare import requests
+from bot.purchase.aftercare.wording import button
+from bot.purchase.decisions import require_requester
+from bot.purchase.desk import Desk
+from bot.purchase.notices import Audience, Refused
+from bot.purchase.purchase import Purchase
+from ledger import exceptions
+from ledger.database import Transaction
+from ledger.record import Record
+
+DIFFERS = "receipt_differs"
+# Each problem, and the reason that its return or claim gives.
+PROBLEMS = {"missing": requests.NEVER_CAME, "wrong": "wrong_item", "damaged": "damaged"}
+
+
+def can_receive(record: Record) -> bool:
+    """Even after a cancellation: goods can still turn up, and finance needs to know."""
+    return bool(record.last("order.placed") or record.last("purchase.settled"))
+
+
+def confirm(desk: Desk, transaction: Transaction, purchase: Purchase, audience: Audience) -> None:
+    record = _record(desk, transaction, purchase, audience.person)
+    journal, last = desk.journal, record.last("order.received")
+    if last is None or last["problem"]:
+        data = {"problem": None, "affected": [0] * len(record.intent.lines)}
+        journal.append(transaction, "order.received", purchase.id, data, actor=audience.person)
+        why = "the requester has since confirmed that everything came"
+        exceptions.resolve(journal, transaction, purchase.id, DIFFERS, why)
+        refunded = [one for one in requests.of(record) if one.kind == "claim"]
+        if record.ended or any(one.status not in requests.CAME_TO_NOTHING for one in refunded):
+            evidence = {"state": record.state, "order_id": purchase.order_id}
+            exceptions.flag(journal, transaction, purchase.id, "received_unexpectedly", evidence)
+    desk.notices.tell(transaction, audience, said("after.received", id=purchase.id))
+
+
+def report(
+    desk: Desk,
+    transaction: Transaction,
+    purchase: Purchase,
+    audience: Audience,
+    problem: str,
+    affected: Mapping[int, int],
+) -> None:
+    record = _record(desk, transaction, purchase, audience.person)
+    lines = record.intent.lines
+    counts = [affected.get(index, 0) for index in range(len(lines))]
+    if not any(counts) or any(n > line.quantity for n, line in zip(counts, lines, strict=True)):
+        raise Refused(said("after_refused.not_returnable"))
+    data = {"problem": problem, "affected": counts}
+    receipt = desk.journal.append(
+        transaction, "order.received", purchase.id, data, actor=audience.person
+    )
+    named = [{"title": lines[i].title, "quantity": n} for i, n in enumerate(counts) if n]
+    evidence = {"problem": problem, "lines": named}
+    exceptions.flag(desk.journal, transaction, purchase.id, DIFFERS, evidence, str(receipt.seq))
+    offer = (button(purchase, "claim_problem", receipt.seq),)
+    line = said("after.problem_noted", id=purchase.id)
+    desk.notices.tell(transaction, Audience.thread_of(purchase), line, buttons=offer)
+
+
+def claim(desk: Desk, transaction: Transaction, purchase: Purchase, person: str, seq: int) -> None:
+    """Ask for the money back on what the latest receipt reports."""
+    latest = _record(desk, transaction, purchase, person).all("order.received")[-1:]
+    if [receipt.seq for receipt in latest if receipt.data["problem"]] != [seq]:
+        raise Refused(said("refused.old_question"))
+    data = latest[0].data
+    quantities = dict(enumerate(data["affected"]))
+    reason = PROBLEMS[data["problem"]]
+    requests.give_back(desk, transaction, purchase, person, reason, quantities, receipt=seq)
+
+
+def _record(desk: Desk, transaction: Transaction, purchase: Purchase, person: str) -> Record:
+    require_requester(purchase, person)
+    record = desk.journal.locked_record(transaction, purchase.id)
+    if not can_receive(record):
+        raise Refused(said("after_refused.not_placed"))
+    return record

@@ -1,0 +1,1 @@
+"""Where an order is: the evidence, its timeline, and the claims that it supports."""
