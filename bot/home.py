@@ -11,7 +11,9 @@ from dotenv import set_key
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import URL
 
-from bot.settings import Secrets, Section, Settings
+from bot.policy.lines import line_of
+from bot.settings import Secrets, Settings
+from bot.typed import LONGEST_ECHO, Section
 from ledger.canonical import Json
 from ledger.keys import create_keys, write_private
 
@@ -49,7 +51,7 @@ class Home:
         path = self.settings_file
         try:
             text = path.read_text(encoding="utf-8-sig")
-            return checked(tomllib.loads(text, parse_float=Decimal), str(path))
+            return checked(tomllib.loads(text, parse_float=Decimal), str(path), text)
         except FileNotFoundError:
             raise HomeError(f"there is no {path}. Run `earmark init`, or give --home.") from None
         except tomllib.TOMLDecodeError as error:
@@ -92,21 +94,29 @@ def variable(secret: str) -> str:
     return f"EARMARK_{secret.upper()}"
 
 
-def checked(settings: Json, source: str) -> Settings:
+def checked(settings: Json, source: str, text: str = "") -> Settings:
+    """`text` is the file that the settings were read from, for the line of each problem."""
     try:
         return Settings.model_validate(settings)
     except ValidationError as error:
         problems = [
-            f"  {_place(one['loc'])}: "
+            f"  {_line(text, one['loc'])}{_place(one['loc'])}: "
             + ("no such setting" if one["type"] == "extra_forbidden" else one["msg"])
             for one in error.errors()
             # A list whose only entry is wrong is also reported as too short, which misleads.
-            if one["type"] != "too_short" or error.error_count() == 1
+            if one["type"] != "too_short" or not one["input"] or error.error_count() == 1
         ]
         raise _unusable(source, problems) from None
 
 
+def _line(text: str, path: tuple[int | str, ...]) -> str:
+    number = line_of(text, path)
+    return f"line {number}, " if number else ""
+
+
 def _place(path: tuple[int | str, ...]) -> str:
+    if path[-1:] == ("[key]",):
+        path = path[:-1] if len(str(path[-2])) <= LONGEST_ECHO else path[:-2]
     steps = (f" #{step + 1}" if isinstance(step, int) else f".{step}" for step in path)
     return "".join(steps).removeprefix(".") or "settings"
 
@@ -121,17 +131,33 @@ def as_toml(settings: Json) -> str:
     return HEADING + "\n" + "".join(_lines(Settings, settings))
 
 
-def _lines(shape: type[BaseModel], given: Json) -> Iterator[str]:
+def _lines(shape: type[BaseModel], given: Json, within: tuple[str, ...] = ()) -> Iterator[str]:
+    # A plain setting that came after a table would belong to that table.
+    tables = []
     for name, field in shape.model_fields.items():
         comment = f"# {field.description}\n" if field.description else ""
+        value, path = given.get(name), (*within, name)
         if isinstance(field.default, Section):
-            yield f"\n[{name}]\n"
-            yield from _lines(type(field.default), given.get(name, {}))
-        elif name == "offices":
-            yield "\n" + comment
-            yield "\n".join("[[offices]]\n" + tomli_w.dumps(office) for office in given[name])
-        elif given.get(name) is not None:
-            yield comment + tomli_w.dumps({name: given[name]})
+            tables += [f"\n[{name}]\n", *_lines(type(field.default), value or {}, path)]
+        elif isinstance(value, dict):
+            tables.append("\n" + comment + _table(path, value))
+        elif value and isinstance(value, list | tuple) and isinstance(value[0], dict):
+            tables.append("\n" + comment + "\n".join(_table(path, one, "[[{}]]") for one in value))
+        elif value is not None:
+            yield comment + tomli_w.dumps({name: value})
+        elif isinstance(field.default, dict) or name == "rules":
+            # Uncommenting `rules = []` would forbid the tables that add to it.
+            tables.append(comment)
         else:
             default = "" if field.default is None else field.default
             yield comment + "# " + tomli_w.dumps({name: default})
+    yield from tables
+
+
+def _table(path: tuple[str, ...], values: Json, heading: str = "[{}]") -> str:
+    """Dumped at its full path, so that any table inside it gets the right heading."""
+    nested = {name: value for name, value in values.items() if value is not None}
+    for name in reversed(path):
+        nested = {name: nested}
+    dotted = ".".join(path)
+    return heading.format(dotted) + "\n" + tomli_w.dumps(nested).removeprefix(f"[{dotted}]\n")

@@ -1,7 +1,6 @@
 """The shape of earmark.toml and of the secrets beside it, read as people really type them."""
 
 import re
-import unicodedata
 from decimal import Decimal
 from functools import cache
 from ipaddress import ip_address
@@ -11,9 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     SecretStr,
     field_validator,
@@ -23,6 +20,15 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
+from bot.policy.settings import PolicySettings as PolicySettings
+from bot.typed import BlankIsNone as BlankIsNone
+from bot.typed import ChannelId as ChannelId
+from bot.typed import Dollars as Dollars
+from bot.typed import People as People
+from bot.typed import PersonId as PersonId
+from bot.typed import Section as Section
+from bot.typed import plain as plain
+from bot.typed import refusal_at
 from commerce.address import Address
 from ledger.intent import Mode
 
@@ -40,45 +46,6 @@ STATES = dict(
     AS American Samoa, GU Guam, MP Northern Mariana Islands, PR Puerto Rico, VI Virgin Islands
     """.split(",")  # noqa: SIM905
 )
-# Anything longer is no id and may be a secret pasted in the wrong place, so it is not repeated.
-LONGEST_ECHO = 20
-
-
-def plain(text: object) -> str:
-    """Without the odd spaces, full-width forms and invisible marks that pasting brings along."""
-    folded = unicodedata.normalize("NFKC", str(text))
-    return " ".join("".join(c for c in folded if unicodedata.category(c) != "Cf").split())
-
-
-def _slack_id(prefixes: str, what: str, where: str) -> AfterValidator:
-    def check(text: str) -> str:
-        found = re.fullmatch(
-            r"<[@#](\w+)(?:\|[^>]*)?>|https://\S+/(?:team|archives)/(\w+)/?|[@#]?(\w+)", plain(text)
-        )
-        code = found[found.lastindex or 0] if found else ""
-        # In capitals, the names @ursula and #general would pass for ids.
-        code = code.upper() if code[1:2].isdigit() else code
-        if not re.fullmatch(rf"[{prefixes}][A-Z0-9]{{2,20}}", code):
-            typed = repr(text) if len(text) <= LONGEST_ECHO else "that"
-            raise ValueError(f"{typed} is not a {what} id such as {prefixes[0]}024BE7LH; {where}")
-        return code
-
-    return AfterValidator(check)
-
-
-def _as_list(people: object) -> object:
-    if not isinstance(people, str):
-        return people
-    words = re.findall(r"""<[^>]*>|[^\s,;、"'\[\]]+""", plain(people))
-    return [word for word in words if word.lower() not in ("and", "&", "none", "nobody")]
-
-
-def _dollars(amount: object) -> str:
-    text = re.sub(r"^(us ?\$|\$|usd)|(\$|usd|dollars?)$", "", plain(amount).lower()).strip()
-    # 1.000 and 50,00 mean different sums in different countries.
-    if not re.fullmatch(r"(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d\d?)?", text, re.ASCII):
-        raise ValueError("should be an amount of US dollars, such as 50 or $1,250.00")
-    return text.replace(",", "")
 
 
 @cache
@@ -128,13 +95,13 @@ def _deliverable(office: Address) -> Address:
     """Found here, a bad address is one message; found by the merchant, it fails every order."""
     if office.country.upper() != "US":
         return office
-    return office.model_copy(
-        update={
-            "state": state_code(office.state),
-            "postal_code": zip_code(office.postal_code),
-            "phone": us_phone(office.phone),
-        }
-    )
+    clean = {}
+    for field, read in {"state": state_code, "postal_code": zip_code, "phone": us_phone}.items():
+        try:
+            clean[field] = read(getattr(office, field))
+        except ValueError as error:
+            raise refusal_at((field,), str(error).removeprefix(f"{field} ")) from None
+    return office.model_copy(update=clean)
 
 
 def _is_loopback(url: str) -> bool:
@@ -154,36 +121,9 @@ def _private_transport(url: str) -> str:
     return url
 
 
-BlankIsNone = BeforeValidator(lambda text: text if text and plain(text) else None)
-PersonId = Annotated[str, _slack_id("UW", "member", "in their profile, choose Copy member ID")]
-ChannelId = Annotated[str, _slack_id("CG", "channel", "it is at the foot of the channel's details")]
-People = Annotated[
-    tuple[PersonId, ...],
-    BeforeValidator(_as_list),
-    AfterValidator(lambda people: tuple(dict.fromkeys(people))),
-]
 ServiceUrl = Annotated[str, AfterValidator(_private_transport)]
-Dollars = Annotated[Decimal, Field(ge=0, le=10**9), BeforeValidator(_dollars)]
 TimeZone = Annotated[ZoneInfo, BeforeValidator(_time_zone)]
 Office = Annotated[Address, AfterValidator(_deliverable)]
-
-
-class Section(BaseModel):
-    """A field's description is the comment above it in a new earmark.toml."""
-
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", hide_input_in_errors=True, str_strip_whitespace=True
-    )
-
-
-class PolicySettings(Section):
-    self_approve_up_to: Dollars = Field(
-        Decimal(0), description="Dollars. Above this ceiling, an approver must approve too."
-    )
-    approvers: People = Field(
-        (), description="Slack member ids. Empty means nobody. Nobody is their own approver."
-    )
-    expiry_hours: float = Field(24, gt=0, le=24 * 30, description="How long a cart stays open.")
 
 
 class FinanceSettings(Section):
@@ -255,13 +195,16 @@ class Settings(Section):
     def _sandbox_moves_no_money(self) -> Self:
         urls = (self.link.api_url, self.link.login_url, self.zinc.url)
         if self.mode == "sandbox" and not all(map(_is_loopback, urls)):
-            raise ValueError("in sandbox mode the URLs of Link and Zinc must be on this machine")
+            problem = "in sandbox mode the URLs of Link and Zinc must be on this machine"
+            raise refusal_at(("mode",), problem)
         return self
 
     @model_validator(mode="after")
     def _labels_differ(self) -> Self:
-        if len({office.label.casefold() for office in self.offices}) < len(self.offices):
-            raise ValueError("two offices have the same label")
+        labels = [office.label.casefold() for office in self.offices]
+        for index, label in enumerate(labels):
+            if label in labels[:index]:
+                raise refusal_at(("offices", index, "label"), "two offices have the same label")
         return self
 
     def office(self, label: str | None) -> Address | None:
