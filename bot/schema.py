@@ -7,8 +7,10 @@ from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import text
 
+import bot.purchase.aftercare.tables
 import bot.purchase.tables
 import bot.slack.tables  # noqa: F401
+import payments.issuing.tables
 import payments.link.tables  # noqa: F401
 from bot.home import HomeError
 from ledger.database import Database

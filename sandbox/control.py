@@ -10,6 +10,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from sandbox.issuing import Issuing
+from sandbox.issuing.network import LARGEST_AMOUNT, Charge, NetworkRefused
+from sandbox.issuing.wire import Strict
 from sandbox.link import Link
 from sandbox.slack import Slack
 from sandbox.slack.events import Act, Edit, Say
@@ -41,14 +44,35 @@ class Fault(BaseModel):
     on: bool = True
 
 
+class OnHold(Strict):
+    authorization: str
+    amount: int | None = Field(None, gt=0, le=LARGEST_AMOUNT)
+
+
+class Capture(OnHold):
+    close: bool = True
+
+
+class OnCard(Strict):
+    card: str
+    amount: int = Field(gt=0, le=LARGEST_AMOUNT)
+
+
 class Control:
     def __init__(
-        self, world: World, slack: Slack, link: Link, zinc: Zinc, ledger: LedgerReader | None
+        self,
+        world: World,
+        slack: Slack,
+        link: Link,
+        zinc: Zinc,
+        issuing: Issuing,
+        ledger: LedgerReader | None,
     ) -> None:
         self._world = world
         self._slack = slack
         self._link = link
         self._zinc = zinc
+        self._issuing = issuing
         self._read_ledger = ledger
         self.routes = [
             _post("say", Say, slack.events.say),
@@ -61,6 +85,11 @@ class Control:
             _post("wallet", Wallet, self._wallet),
             _post("clock", Advance, self._advance),
             _post("fault", Fault, self._switch),
+            _merchant("charge", Charge, issuing.network.charge),
+            _merchant("capture", Capture, issuing.network.capture),
+            _merchant("reverse", OnHold, issuing.network.reverse),
+            _merchant("force_capture", OnCard, issuing.network.force_capture),
+            _merchant("refund", OnCard, issuing.network.refund),
             _get("messages", self._messages),
             _get("views", self._views),
             _get("people", self._people),
@@ -87,7 +116,9 @@ class Control:
 
     async def _switch(self, fault: Fault) -> Json:
         try:
-            self._world.faults.switch(fault.name, fault.on)
+            # Caught up first, so that the fault does not apply to time that has passed.
+            with self._link.up_to_date(), self._issuing.account.up_to_date():
+                self._world.faults.switch(fault.name, fault.on)
         except KeyError:
             known = ", ".join(sorted(self._world.faults.known))
             raise Impossible(404, f"There is no fault {fault.name}. There are: {known}.") from None
@@ -127,12 +158,22 @@ class Control:
         }
 
     async def _outside(self) -> Json:
-        return {**self._zinc.report(), **self._link.report()}
+        return {**self._zinc.report(), **self._link.report(), **self._issuing.report()}
 
     async def _ledger(self) -> Json:
         if not self._read_ledger:
             raise Impossible(404, "This sandbox runs without the app, so it has no ledger.")
         return await run_in_threadpool(self._read_ledger)
+
+
+def _merchant(name: str, shape: type[BaseModel], act: Callable[..., Json]) -> Route:
+    async def handle(body: BaseModel) -> Json:
+        try:
+            return await run_in_threadpool(act, **body.model_dump())
+        except NetworkRefused as refusal:
+            raise Impossible(409, str(refusal)) from None
+
+    return _post(f"card/{name}", shape, handle)
 
 
 def _get(name: str, read: Callable[[], Awaitable[Json]]) -> Route:

@@ -13,13 +13,14 @@ from starlette.types import Receive, Scope, Send
 
 from sandbox import page
 from sandbox.control import Control, LedgerReader
+from sandbox.issuing import Issuing
 from sandbox.link import Link
 from sandbox.model import Model
 from sandbox.slack import LOOPBACK, Slack
 from sandbox.world import Clock, World
 from sandbox.zinc import Zinc
 
-SERVICES = ("/slack/api/", "/link/", "/zinc/", "/openai/")
+SERVICES = ("/slack/api/", "/link/", "/zinc/", "/openai/", "/stripe/")
 START_SECONDS = 30
 # Slack's SDK can close its socket only between frames, so frequent pings let an app stop quickly.
 PING_SECONDS = 0.2
@@ -36,15 +37,17 @@ class Sandbox:
         self.world = World(self.url, clock or Clock())
         self.link = Link(self.world)
         self.zinc = Zinc(self.world, self.link)
+        self.issuing = Issuing(self.world)
         self.model = Model(self.world)
         self.slack = Slack(self.world)
-        control = Control(self.world, self.slack, self.link, self.zinc, ledger)
+        control = Control(self.world, self.slack, self.link, self.zinc, self.issuing, ledger)
         self._app = Starlette(
             routes=[
                 *control.routes,
                 *self.slack.routes,
                 *self.link.routes,
                 *self.zinc.routes,
+                *self.issuing.routes,
                 *self.model.routes,
                 *page.routes,
             ],
@@ -77,6 +80,7 @@ class Sandbox:
         if self._thread.is_alive():
             self._thread.join()
         self._listener.close()
+        self.issuing.webhooks.close()
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:

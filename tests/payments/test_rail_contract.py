@@ -1,0 +1,274 @@
+"""What every rail must do. To add a rail, write a driver and list it in DRIVERS.
+
+A driver is a context manager over (office, sandbox). What it yields plays the outside world:
+
+    rail                       the rail under test
+    terms                      the fields that an intent and its order need on this rail
+    consent(intent)            the payer says yes (no, with approve=False); nothing without a payer
+    charge(intent, secret, n)  the merchant takes n; False if it is refused
+    refund(intent, secret, n)  the merchant gives n back
+    taken()                    all that the outside world has charged
+    outage()                   from now on, whoever knows about payments does not answer
+
+Every rail meets TestEveryRail. One that hands out a secret of its own (`has_token`) also meets
+TestEveryToken, and one that `needs_payer` meets TestEveryPayer.
+"""
+
+import json
+import re
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+
+import httpx
+import pytest
+
+from ledger import accounts, tables
+from ledger.authorization import Authorization
+from ledger.cart import Payee
+from ledger.intent import Intent
+from payments.link.client import LinkClient
+from payments.link.login import LoginClient
+from payments.link.rail import LinkRail
+from payments.link.wallets import Wallets
+from payments.rail import RailUnavailable
+from sandbox.link.spending import ChargeRefused
+from tests.ledger.office import PURCHASE, open_office, order
+from tests.payments.issuing_office import open_card_office, running_sandbox
+
+CEILING = 2300
+
+
+class LinkDriver:
+    has_token = needs_payer = True
+    seller = "profile_contract"
+
+    def __init__(self, rail, sandbox):
+        self.rail, self._link, self._faults = rail, sandbox.link, sandbox.world.faults
+        self.terms = {"payee": Payee(id=self.seller)}
+
+    @classmethod
+    @contextmanager
+    def open(cls, office, sandbox):
+        with httpx.Client(timeout=30) as http:
+            login = LoginClient(http, f"{sandbox.url}/link/login", sandbox.link.client_id)
+            wallets = Wallets(office.database, office.keys, login)
+            started = wallets.start_login("UREQUESTER")
+            assert sandbox.link.confirm_login("UREQUESTER", started.user_code)
+            sandbox.world.clock.advance(started.interval)
+            assert wallets.poll_login("UREQUESTER", started) == "connected"
+            with closing(LinkClient(wallets, f"{sandbox.url}/link/api", 30)) as client:
+                yield cls(LinkRail(office.database, client), sandbox)
+
+    def consent(self, intent, approve=True):
+        assert self._link.decide(intent.requester, approve)
+
+    def charge(self, intent, secret, amount):
+        terms = {"seller": self.seller, "currency": "usd", "merchant": "Shop", "decline": False}
+        try:
+            with self._link.up_to_date():
+                self._charge = self._link.spending.charge(secret, amount=amount, **terms)
+        except ChargeRefused:
+            return False
+        return True
+
+    def refund(self, intent, secret, amount):
+        with self._link.up_to_date():
+            self._link.spending.refund(self._charge, amount)
+
+    def taken(self):
+        return sum(charge["amount"] for charge in self._link.report()["charges"])
+
+    def outage(self):
+        self._faults.switch("link_down")
+
+
+class IssuingDriver:
+    has_token, needs_payer = True, False
+
+    def __init__(self, cards):
+        self.rail, self.terms, self._cards = cards.rail, {}, cards
+
+    @classmethod
+    @contextmanager
+    def open(cls, office, sandbox):
+        with open_card_office(office, sandbox) as cards:
+            yield cls(cards)
+
+    def consent(self, intent):
+        pass
+
+    def charge(self, intent, secret, amount):
+        card = json.loads(secret)
+        hold = self._cards.merchant.charge(card["number"], amount, cvc=card["cvc"])
+        if hold["approved"]:
+            self._cards.merchant.capture(hold["id"])
+        self._cards.delivered()
+        return hold["approved"]
+
+    def refund(self, intent, secret, amount):
+        self._cards.merchant.refund(json.loads(secret)["number"], amount)
+        self._cards.delivered()
+
+    def taken(self):
+        return sum(card["captured"] for card in self._cards.stripe.report()["cards"])
+
+    def outage(self):
+        self._cards.fault("issuing_down")
+
+
+DRIVERS = {"link": LinkDriver, "issuing": IssuingDriver}
+
+
+def rails(having=None):
+    names = [name for name, driver in DRIVERS.items() if not having or getattr(driver, having)]
+    return pytest.mark.parametrize("driver", names, indirect=True)
+
+
+@pytest.fixture
+def office(tmp_path):
+    with open_office(f"sqlite:///{tmp_path / 'earmark.db'}", tmp_path / "keys") as opened:
+        yield opened
+        assert opened.findings() == []
+
+
+@pytest.fixture
+def driver(request, office):
+    with running_sandbox() as sandbox, DRIVERS[request.param].open(office, sandbox) as opened:
+        yield opened
+
+
+@dataclass
+class Sent:
+    intent: Intent
+    authorization: Authorization
+    secret: str
+
+
+def approved(office, driver):
+    intent_hash = office.approved(rail=driver.rail.name, **driver.terms)
+    return office.record().intent, intent_hash
+
+
+def send(office, driver):
+    """The steps of a purchase, in their order, up to the moment at which the merchant charges."""
+    intent, intent_hash = approved(office, driver)
+    driver.rail.fund(intent, intent_hash, 0)
+    driver.consent(intent)
+    assert driver.rail.fund(intent, intent_hash, 0).status == "ready"
+    quoted = {name: value for name, value in driver.terms.items() if hasattr(order(), name)}
+    released = office.release(intent_hash, **quoted)
+    secret = driver.rail.credential(intent, released)
+    assert office.redeem(released)
+    return Sent(intent, released, secret)
+
+
+def payment(driver, sent):
+    return driver.rail.payment(sent.intent, sent.authorization.intent_hash)
+
+
+@rails()
+class TestEveryRail:
+    def test_it_draws_on_a_funding_account(self, office, driver):
+        intent, _ = approved(office, driver)
+        assert driver.rail.account(intent).startswith(accounts.FUNDING)
+
+    def test_funding_moves_no_money_and_waits_only_for_a_payer(self, office, driver):
+        intent, intent_hash = approved(office, driver)
+        statuses = {driver.rail.fund(intent, intent_hash, 0).status for _ in range(2)}
+        assert driver.rail.needs_payer == driver.needs_payer
+        assert statuses == {"waiting" if driver.needs_payer else "ready"}
+        assert driver.taken() == 0
+
+    def test_a_payment_is_open_until_the_merchant_charges(self, office, driver):
+        assert payment(driver, send(office, driver)).status == "open"
+
+    def test_a_charge_is_reported_the_same_way_each_time(self, office, driver):
+        sent = send(office, driver)
+        assert driver.charge(sent.intent, sent.secret, 2218)
+        first = payment(driver, sent)
+        assert (first.status, first.amount, first.currency) == ("charged", 2218, "USD")
+        assert first.reference and first.refund is None
+        assert payment(driver, sent) == first
+
+    def test_one_authorization_pays_once(self, office, driver):
+        sent = send(office, driver)
+        assert driver.charge(sent.intent, sent.secret, 1000)
+        driver.charge(sent.intent, sent.secret, 1000)
+        assert driver.taken() == payment(driver, sent).amount == 1000
+
+    def test_a_cent_above_the_ceiling_is_not_paid(self, office, driver):
+        sent = send(office, driver)
+        assert not driver.charge(sent.intent, sent.secret, CEILING + 1)
+        assert driver.taken() == 0
+        assert payment(driver, sent).status != "charged"
+
+    def test_withdrawing_does_not_hide_a_charge(self, office, driver):
+        sent = send(office, driver)
+        assert driver.charge(sent.intent, sent.secret, 2218)
+        driver.rail.withdraw(PURCHASE, keep=None)
+        assert payment(driver, sent).status == "charged"
+
+    def test_withdrawing_spares_the_kept_intent_and_other_purchases(self, office, driver):
+        sent = send(office, driver)
+        driver.rail.withdraw(PURCHASE, keep=sent.authorization.intent_hash)
+        driver.rail.withdraw("POTHER", keep=None)
+        assert driver.charge(sent.intent, sent.secret, 2218)
+
+    def test_silence_is_never_taken_for_an_answer(self, office, driver):
+        sent = send(office, driver)
+        driver.outage()
+        with pytest.raises(RailUnavailable):
+            payment(driver, sent)
+
+
+@rails("has_token")
+class TestEveryToken:
+    def test_asking_again_gives_the_same_secret(self, office, driver):
+        sent = send(office, driver)
+        assert driver.rail.credential(sent.intent, sent.authorization) == sent.secret
+
+    def test_another_intents_authorization_gets_no_secret(self, office, driver):
+        sent = send(office, driver)
+        with pytest.raises(RailUnavailable):
+            driver.rail.credential(sent.intent, replace(sent.authorization, intent_hash="f" * 64))
+
+    def test_once_withdrawn_it_is_dead_and_pays_nothing(self, office, driver):
+        sent = send(office, driver)
+        for _ in range(2):
+            driver.rail.withdraw(PURCHASE, keep=None)
+        assert payment(driver, sent).status == "dead"
+        assert not driver.charge(sent.intent, sent.secret, 2218)
+        with pytest.raises(RailUnavailable):
+            driver.rail.credential(sent.intent, sent.authorization)
+
+    def test_a_withdrawal_that_the_provider_did_not_confirm_says_so(self, office, driver):
+        send(office, driver)
+        driver.outage()
+        with pytest.raises(RailUnavailable):
+            driver.rail.withdraw(PURCHASE, keep=None)
+
+    def test_a_refund_is_reported_beside_the_charge(self, office, driver):
+        sent = send(office, driver)
+        assert driver.charge(sent.intent, sent.secret, CEILING)
+        driver.refund(sent.intent, sent.secret, 82)
+        found = payment(driver, sent)
+        assert (found.amount, found.refund.amount) == (CEILING, 82)
+
+    def test_the_secret_is_stored_nowhere(self, office, driver):
+        sent = send(office, driver)
+        assert driver.charge(sent.intent, sent.secret, 2218)
+        found = payment(driver, sent)
+        stored = repr([found, *(office.rows(table) for table in tables.metadata.tables.values())])
+        assert max(re.findall(r"\w+", sent.secret), key=len) not in stored
+
+
+@rails("needs_payer")
+class TestEveryPayer:
+    def test_without_the_payers_yes_there_is_no_secret(self, office, driver):
+        intent, intent_hash = approved(office, driver)
+        driver.rail.fund(intent, intent_hash, 0)
+        released = office.release(intent_hash, payee=intent.payee)
+        with pytest.raises(RailUnavailable):
+            driver.rail.credential(intent, released)
+        driver.consent(intent, approve=False)
+        assert driver.rail.fund(intent, intent_hash, 0).status == "denied"
