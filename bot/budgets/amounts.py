@@ -28,7 +28,7 @@ SIGNS: dict[str, tuple[str, ...]] = {
     "C$": ("CAD",),
     "S$": ("SGD",),
 }
-_PARTS = re.compile(r"([^0-9.,]*)([0-9](?:[0-9.,'’ ]*[0-9])?)(?:[.,][-–]{1,2})?([^0-9]*)")
+_PARTS = re.compile(r"([^0-9.,]*)([0-9](?:[0-9.,'’ ]*[0-9])?)([^0-9]*)")
 _EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 LONGEST_AMOUNT = 40
 
@@ -63,7 +63,8 @@ def mark_shown(amounts: Iterable[str]) -> DecimalMark | None:
 
 def read_amount(text: str, currency: str, mark: DecimalMark | None = None) -> int:
     """In minor units. `mark` settles a number such as 1.200, and no other."""
-    typed = plain(text)
+    # In 1.200,- the dash stands for no cents.
+    typed = re.sub(r"(?<=[0-9][.,])[-–]{1,2}(?![0-9])", "00", plain(text))
     if re.match(r"[^0-9]*[-−(].*[0-9]|.*[0-9] ?[-−]$", typed[:LONGEST_AMOUNT]):
         raise ValueError(f"{quoted(typed)} is below zero")
     found = _PARTS.fullmatch(typed) if len(typed) <= LONGEST_AMOUNT else None

@@ -1,0 +1,164 @@
+"""`earmark budget`: set, list and import."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.cells import cell_len
+
+from bot.budgets.amounts import DecimalMark, read_currency
+from bot.budgets.changes import Defaults, Refused, changed, read_period
+from bot.budgets.importing import read_budgets
+from bot.budgets.sheets import read_sheet
+from bot.cli.ledger import FormatOption
+from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
+from bot.home import Home
+from bot.typed import plain
+from ledger import budgets
+from ledger.budgets import Budget, BudgetInUse
+from ledger.canonical import now
+from ledger.entry import SYSTEM
+from ledger.journal import Journal
+from ledger.keys import load_keys, load_trusted
+from ledger.money import show, to_major
+
+app = typer.Typer(help="Set, list and import budgets.", no_args_is_help=True)
+
+PERIOD_HELP = "How often the amount renews: month, quarter or year."
+
+
+@app.command("set")
+def set_(
+    name: Annotated[str, typer.Argument(help="A team or cost centre, in any letter case.")],
+    amount: Annotated[str, typer.Option(help="For each period, such as 1200 or $1,200.00.")] = "",
+    currency: Annotated[str, typer.Option(help="A new budget is in USD by default.")] = "",
+    period: Annotated[str, typer.Option(help=f"{PERIOD_HELP} A month by default.")] = "",
+    owner: Annotated[str, typer.Option(help="A Slack member id.")] = "",
+    members: Annotated[
+        list[str] | None, typer.Option(help="Who may use it: member ids, everyone or nobody.")
+    ] = None,
+    account: Annotated[str, typer.Option(help="Its expense account, or none.")] = "",
+    home: HomeOption = DEFAULT_HOME,
+) -> None:
+    """Make a budget, or change what is given of one. A new amount applies from this period on."""
+    place = home_at(home)
+    typed = {"name": name, "amount": amount, "currency": currency, "period": period}
+    typed |= {"owner": owner, "members": ",".join(members or ()), "account": account}
+    defaults = Defaults(place.settings().time_zone.key, period="month")
+    with _refusing("Nothing was changed:", 2), _journal(place) as journal:
+        with journal.database.write() as transaction:
+            journal.lock(transaction)
+            before = budgets.budgets(transaction.connection, journal.keys.trusted).get(plain(name))
+            budget = changed(before, typed, defaults)
+            budgets.set_budget(journal, transaction, budget, SYSTEM)
+        typer.echo(_outcome(before, budget))
+
+
+@app.command("list")
+def list_(home: HomeOption = DEFAULT_HOME, form: FormatOption = "table") -> None:
+    """Every budget, with what it holds, has spent and has left in this period."""
+    place = home_at(home)
+    with existing_database(place) as database, database.read() as connection:
+        found = budgets.standings(connection, load_trusted(place.keys_folder), now())
+    if form == "json":
+        listed = [b.as_json() | {"current_period": p} | asdict(s) for b, p, s in found]
+        typer.echo(json.dumps({"budgets": listed}, indent=2))
+        return
+    if not found:
+        typer.echo("No budgets yet. Make one with `earmark budget set` or `earmark budget import`.")
+        return
+    rows = [["Budget", "Period", "Currency", "Limit", "Held", "Spent", "Left"]]
+    for budget, period, standing in found:
+        figures = (f"{to_major(n, budget.currency):,f}" for n in asdict(standing).values())
+        rows.append([_printable(budget.name), period, budget.currency, *figures])
+    heading, *lines = _aligned(rows, text_columns=3)
+    typer.echo(f"{heading}\n{'-' * len(heading)}")
+    for line, (budget, _, _) in zip(lines, found, strict=True):
+        typer.echo(f"{line}\n  {_printable(_people(budget))}")
+
+
+@app.command("import")
+def import_(
+    file: Annotated[Path, typer.Argument(help="CSV or XLSX, with one budget a row.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    period: Annotated[str, typer.Option(help=f"{PERIOD_HELP} For rows that do not say.")] = "",
+    currency: Annotated[str, typer.Option(help="For rows that do not say.")] = "",
+    decimal_mark: Annotated[
+        DecimalMark | None, typer.Option(help="Settles numbers such as 1.200.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook.")] = None,
+    encoding: Annotated[str, typer.Option(help="Of a CSV file, such as cp1252.")] = "utf-8-sig",
+    home: HomeOption = DEFAULT_HOME,
+) -> None:
+    """Set every budget in a file, or none if any row is wrong. Other budgets stay as they are."""
+    place = home_at(home)
+    zone = place.settings().time_zone.key
+    try:
+        kind, code = read_period(period) if period else None, currency and read_currency(currency)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+    defaults = Defaults(zone, kind, code or None, decimal_mark)
+    with _refusing(f"Nothing was imported from {file}:", 1):
+        rows = read_sheet(file, encoding, sheet)
+        with _journal(place) as journal, journal.database.write() as transaction:
+            journal.lock(transaction)
+            existing = budgets.budgets(transaction.connection, journal.keys.trusted)
+            check = partial(budgets.check_change, transaction.connection)
+            reading = read_budgets(rows, existing, defaults, check)
+            if not dry_run:
+                budgets.set_budgets(journal, transaction, reading.budgets, SYSTEM)
+    for budget in reading.budgets:
+        typer.echo(_outcome(existing.get(budget.name), budget))
+    for note in reading.notes:
+        typer.echo(note, err=True)
+    count = sum(budget != existing.get(budget.name) for budget in reading.budgets)
+    outcome = "would be set. This was a dry run" if dry_run else "set"
+    typer.echo(f"{count} of {len(reading.budgets)} {outcome}.")
+
+
+@contextmanager
+def _journal(place: Home) -> Iterator[Journal]:
+    with existing_database(place) as database:
+        yield Journal(database, load_keys(place.keys_folder), place.settings().mode)
+
+
+@contextmanager
+def _refusing(heading: str, exit_code: int) -> Iterator[None]:
+    try:
+        yield
+    except (Refused, BudgetInUse) as error:
+        problems = (f"  {_printable(problem)}" for problem in str(error).split("\n"))
+        typer.echo("\n".join([heading, *problems]), err=True)
+        raise typer.Exit(exit_code if isinstance(error, Refused) else 1) from None
+
+
+def _outcome(before: Budget | None, budget: Budget) -> str:
+    change = "New" if before is None else "Unchanged" if before == budget else "Changed"
+    was = ""
+    if before and (before.amount, before.currency) != (budget.amount, budget.currency):
+        was = f" (was {show(before.amount, before.currency)})"
+    terms = f"{show(budget.amount, budget.currency)} a {budget.period}{was}"
+    return _printable(f"{change}: {budget.name}, {terms}; {_people(budget)}")
+
+
+def _people(budget: Budget) -> str:
+    members = "everyone" if budget.everyone else " ".join(budget.members) or "nobody"
+    account = f"; account {budget.account}" if budget.account else ""
+    return f"owner {budget.owner}; members {members}{account}"
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _aligned(rows: list[list[str]], text_columns: int) -> Iterator[str]:
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        pairs = enumerate(zip(row, gaps, strict=True))
+        yield "  ".join(cell + gap if i < text_columns else gap + cell for i, (cell, gap) in pairs)
