@@ -35,9 +35,8 @@ def require_sight(desk: Desk, connection: Connection, purchase: Purchase, person
 def open_orders(desk: Desk, connection: Connection, person: str, own: bool) -> list[Purchase]:
     """Newest first: this person's own, or all that they may see."""
     watched = select(orders.c.purchase).where(~orders.c.closed)
-    closed = select(orders.c.purchase).where(orders.c.closed)
-    under_way = purchases.c.state.in_([state.value for state in UNDER_WAY])
-    is_open = (under_way & purchases.c.id.not_in(closed)) | purchases.c.id.in_(watched)
+    unsettled = [state.value for state in UNDER_WAY if state != State.SETTLED]
+    is_open = purchases.c.state.in_(unsettled) | purchases.c.id.in_(watched)
     whose = [purchases.c.requester == person]
     if not own:
         named = watched.where(orders.c.approvers.contains(f" {person} ", autoescape=True))

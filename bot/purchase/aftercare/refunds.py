@@ -1,5 +1,6 @@
 """How much has come back, from a provider that does not say if it shows a sum or the latest."""
 
+from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -12,20 +13,16 @@ def returned(seen: Iterable[Refund], record: Record) -> int:
     """From every figure seen so far, whatever order they came in.
 
     They are read as a running sum, which can only understate, unless they show that they are not
-    one: a later figure is no larger, or is by itself an amount that the merchant owed.
+    one: a later figure is smaller, or each is an amount that was owed and the steps are not.
     """
     by_refund: dict[str, int] = {}
     # A reference ends in the refund's time, so this is the order in which they were made.
     for refund in sorted(seen, key=lambda one: (len(one.reference), one.reference, one.amount)):
         by_refund[refund.reference] = refund.amount
-    figures, owed = list(by_refund.values()), _amounts_owed(record)
-    separate = any(
-        later <= earlier or (later in owed and later - earlier not in owed)
-        for earlier, later in pairwise(figures)
-    )
-    # Equal figures may also be one sum shown twice, unless that amount was owed twice.
-    echoed = any(a == b and owed.count(a) < 2 for a, b in pairwise(figures))
-    if separate and not echoed and sum(figures) <= record.charged:
+    figures, owed = list(by_refund.values()), Counter(_amounts_owed(record))
+    steps = [later - earlier for earlier, later in pairwise([0, *figures])]
+    each_was_owed = Counter(figures) <= owed and not Counter(steps) <= owed
+    if (each_was_owed or min(steps, default=0) < 0) and sum(figures) <= record.charged:
         return sum(figures)
     return max(figures, default=0)
 

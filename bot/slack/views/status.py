@@ -1,7 +1,7 @@
 """The first lines of a card: what has happened, on what evidence, and who must act."""
 
 from bot.messages import Cash, People, Said, When, cash, people, said
-from bot.purchase.decisions import waiting_for
+from bot.purchase.approvers import waiting_for
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.states import State
 from ledger.entry import SYSTEM
