@@ -67,6 +67,8 @@ def verdict(label: Label, request: Request) -> str:
         return "asked"
     if "ask" in label or request.topic != label.get("topic"):
         return "wrong"
+    if any(getattr(request, name) != value for name, value in label.get("sets", {}).items()):
+        return "wrong"
     if request.act == "change":
         right = [each.kind for each in request.changes] == [each["kind"] for each in wanted]
     else:

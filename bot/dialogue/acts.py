@@ -16,13 +16,14 @@ _ORDER = (
 _CANCEL = (
     r"(?:(?:i|we) (?:want|need|'d like) to |i'd like to )?"
     rf"(?:stop|cancell?|cancle|abort|scrap|kill)(?: {_ORDER}| order| ordering)?"
-    r"(?: please| pls| now| thanks)?"
-    rf"|never ?mind(?: {_ORDER})?|nvm|forget (?:about )?it|forget the whole thing|call it off"
-    r"|hold off"
+    r"(?: #?[a-z]{0,4}[_-]?\d[\w-]{2,30})?(?: please| pls| now| thanks)?"
+    rf"|never ?mind(?: {_ORDER})?|nvm|forget (?:about )?it|forget the whole thing"
+    rf"|call {_ORDER} off|call off {_ORDER}|hold off(?: on {_ORDER})?|no longer needed"
     r"|(?:(?:i|we) )?(?:don't|dont|do not|no longer) (?:need|want|order|buy|bother)"
-    rf"(?: {_ORDER}| anything)?(?: any ?more| after all)?"
-    r"|(?:我要|我想|先|都|全部|把?这个?订?单|把?订单)?(?:算了|取消|停止?|停下|不要了|不用了|不买了"
-    r"|别买了?|不需要了|别下单了?|不用买了)(?:这个|我的)?(?:订单|这单)?[吧了掉]?"
+    rf"(?: {_ORDER}| anything)?(?: any ?more| after all| yet)?"
+    r"|(?:我要|我想|我们?|先|都|全部|帮我|把?(?:这个?|刚才的|我的)?订?单){0,3}"
+    r"(?:算了|取消|撤销(?=.{0,2}单)|停止?|停下|不要了|不用了|不买了|不想[买要]了"
+    r"|别买了?|不需要了|别下单?了?|不用买了){1,2}(?:这个|我的|刚才的)?(?:订单|这单)?[吧了掉]{0,2}"
 )
 _THING = r"(?:order|package|parcel|delivery|shipment|stuff|box|purchase)s?"
 _STATUS = {
@@ -45,12 +46,17 @@ _STATUS = {
     r"|[还都一直]没有?(?:发货|到|收到|送)|没发货|不发货|催一?下|催单|太慢了|这么慢",
     "track": r"\bwhere(?:'s|s| is| are| r) (?:my|our|the|it|they|that)\b"
     r"|\btrack(?:ing)?\b(?! ?(?:pad|ball|light|suit|tag|device))|\bstatus\b|\beta\b"
-    r"|\bany (?:updates?|news)\b"
+    r"|\bany (?:updates?|news|word)\b|\bwhat(?:'s| is)? (?:happened|happening|going on) (?:to|with)"
+    r"|\bhow (?:much )?long(?:er)? (?:until|till|before|will)|\b(?:did|have) you (?:order|buy|place"
+    r"|ordered|bought|placed)\b"
     r"|\bwhen\b.{0,40}\b(?:arrive|arriving|come|coming|get here|be here|ship|delivered)\b"
     r"|\b(?:has|have|did|is|are) .{1,30}\b(?:shipped|ship|arrived?|delivered|on (?:its|the) way"
-    r"|go through)\b"
+    r"|go through|come|coming|arriving|been (?:ordered|sent|placed))\b"
     r"|到哪|(?:快递|包裹|订单|外卖|东西).{0,4}(?:在哪|状态|呢|怎么样|进度)|物流"
-    r"|什么时候.{0,3}(?:到|发货)|(?:发货|到)了[吗没么]|多久.{0,2}到|查.{0,4}(?:订单|快递)",
+    r"|什么时候.{0,3}(?:到|发货)|(?:发货|到)了[吗没么]|多久.{0,2}到|查.{0,4}(?:订单|快递)"
+    r"|啥时候.{0,3}(?:到|发)|(?:发|寄出?|买|下单|下单成功)了[吗没么]|能到[吗么不]|有消息|单号"
+    r"|还要等?多久"
+    r"|\b(?:show|list|check)(?: on)? (?:me )?(?:my|our) (?:orders?|purchases?)\b",
     "received": r"\b(?:arrived|came in|showed up|(?:was|been|got) delivered)\b"
     rf"|\b(?:it|they|{_THING}) came\b|\breceived\b|\bgot (?:the|my) {_THING}|收到货?了"
     r"|已经?收到|已?签收|[货西递裹卖经]到了|^到了",
@@ -65,7 +71,7 @@ _OTHER = {
     r"(?: a lot| so much| earmark|啦)?",
     "help": r"help(?: me)?|what (?:can|do) you do|how (?:does this|do you|does it) work"
     r"|how do i use (?:this|you)|who are you|commands|帮助|怎么用"
-    r"|你[能会](?:做|干)什么",
+    r"|你都?[能会](?:做|干)些?(?:什么|啥)",
 }
 _UNSUPPORTED = (
     r"\b(?:book|get|buy|order|need|call|reserve|find|rent|hail|want)\b(?: [\w'-]{1,12}){0,4}? "
@@ -102,10 +108,12 @@ def plain_act(message: Message, context: Context) -> dict[str, Any] | None:
         for each in clauses
         if not whole(_CANCEL, each)
         and not has(
-            r"^(?:the |my )?order\b(?! (?:\d|an?\b|me|some))|refund|return|update|status", each
+            r"^(?:the |my )?order\b(?! (?:\d|an?\b|me|some))|refund|return|update|status"
+            r"|[买订]的|了[吗没]|多久",
+            each,
         )
     )
-    correcting = has(rf"{UNDO}|\b(?:instead|make it)\b|[改换]成", text)
+    correcting = has(rf"(?:{UNDO})(?!.{{0,2}}单)|\b(?:instead|make it)\b|[改换]成", text)
     if any(whole(_CANCEL, each) for each in clauses) and not buying and not correcting:
         return {"act": "cancel"}
     if has(_UNSUPPORTED, text) and not has(r"\bsend (?:me|us) (?![$€£])|money back", text):

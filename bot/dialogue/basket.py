@@ -1,10 +1,11 @@
 """Walks a message's clauses, gathering the items it names and the corrections it makes."""
 
 from bot.dialogue.changes import Correction, added, bare_noun, line_named, read_correction, swapped
-from bot.dialogue.clauses import bought, run_out, split, without_filler
+from bot.dialogue.clauses import asks_for_more, bought, run_out, split, without_filler
 from bot.dialogue.diet import excluded
 from bot.dialogue.items import Phrase, described, read_phrase
 from bot.dialogue.numbers import DIGITS, NUMBER, WORDS, count_of
+from bot.dialogue.remarks import is_abstract, is_remark, names_nothing
 from bot.dialogue.request import LARGEST_QUANTITY, Change, Item
 from bot.dialogue.text import HAN, Message, has, pattern, whole
 from bot.dialogue.vocabulary import CLASSIFIER, MEASURE, PRODUCT, PROSE
@@ -24,11 +25,15 @@ _DETAIL = (
     r"(?:(?:preferably|ideally|must be|make sure (?:it's|they're|it is|they are)|in|with|the"
     r"|最好是?|要) ?)?"
     r"(?:wireless|wired|ergonomic|refillable|rechargeable|recycled|unscented|organic|decaf|vegan"
-    r"|vegetarian|ruled|lined"
+    r"|vegetarian|ruled|lined|#\d+|hazelnut|vanilla|caramel|lemon|lime|mint|plain|assorted"
+    r"|any (?:brand|colou?r|kind|size)"
     r"|(?:fine|medium|bold) (?:point|tip)|\w+[ -]free|(?:dark|medium|light) roast|whole bean"
     r"|\d+ ?[gt]b (?:of )?(?:ram|memory|storage)|无线|有线|热|冰|常温)(?: ones?|的)?"
-    r"|(?:with|preferably|ideally|compatible with|for) .{2,40}"
+    r"|a{2,3}|.{1,20} (?:ones?|kind|type|version|model)|cartridges|每.{2,12}|(?:with|preferably"
+    r"|ideally|compatible with|for) .{2,40}"
 )
+# With no cart, there is nothing for the suggested thing to replace.
+_SUGGESTING = r"^(?:how|what) about (?=an? |some )(?!.*instead)"
 _EMPTY = (
     r"(?:(?:also|too|please|it|them|each|budget|is|the|max|total|tops|no|asap|today|on|for|of|by"
     r"|delivery|shipping|ones?|in all)\b ?|[的吧了要各都是够不吗]|预算|就行|就好|送到|不是){0,6}"
@@ -49,13 +54,24 @@ class Basket:
         self._lacking: list[str] = []
         # Unknown words that are products after all if the list goes on with one.
         self._unplaced: list[Phrase] = []
+        # Before the clause that asks for a thing come greetings and reasons.
+        self._leading_up = False
         self._exclusions: tuple[str, ...] = ()
-        self._rethinking = has(r"\b(?:actually|sorry|oops|wait|no)\b|还是|不对|其实", message.text)
+        self.rethinking = has(r"\b(?:actually|sorry|oops|wait|no)\b|还是|不对|其实", message.text)
         clauses = [each for each in map(without_filler, split(message.text)) if each]
         self._shopping = purposeful or any(bought(each) is not None for each in clauses)
         self._polite = has(r"\b(?:please|pls|plz)\b|麻烦|帮我|给我", message.text)
         self.unclear = len(clauses) > MOST_CLAUSES
-        for clause in clauses[:MOST_CLAUSES]:
+        clauses = clauses[:MOST_CLAUSES]
+        named = (
+            index
+            for index, each in enumerate(clauses)
+            if bare_noun(read_phrase(bought(each) or "", message).item.query)
+            and not each.endswith("的")
+        )
+        request_at = next(named, 0)
+        for index, clause in enumerate(clauses):
+            self._leading_up = index < request_at
             self._read(clause)
         self._finish()
 
@@ -66,6 +82,8 @@ class Basket:
             self._amend(exclude=self.phrases[-1].item.exclude + names)
             return
         lines = self._cart + tuple(each.item.query for each in self.phrases)
+        if not self._cart and bare_noun(suggested := pattern(_SUGGESTING).sub("", clause)):
+            clause = suggested
         corrections = read_correction(clause, self._message, lines)
         if corrections and not self._restocks(clause, corrections[0].change):
             for correction in corrections:
@@ -73,8 +91,14 @@ class Basket:
         elif names := self._ruled_out(clause):
             self._rule_out(names)
         elif (words := bought(clause)) is not None:
-            self.asks_to_buy = True
-            self._take(read_phrase(words, self._message), words)
+            phrase = read_phrase(words, self._message)
+            if self._cart and not asks_for_more(clause, phrase.item):
+                self.chatty = True
+            elif not phrase.counted and is_abstract(phrase.item.query):
+                self._note_strays(clause)
+            else:
+                self.asks_to_buy = True
+                self._take(phrase, words)
         elif lacking := run_out(clause):
             self._lacking.append(read_phrase(lacking, self._message).item.query)
         else:
@@ -88,7 +112,7 @@ class Basket:
 
     def _ruled_out(self, clause: str) -> tuple[str, ...]:
         names = () if clause.endswith("了") or run_out(clause) else excluded(clause)
-        return () if any(has(PROSE, name) for name in names) else names
+        return () if any(has(PROSE, name) or names_nothing(name) for name in names) else names
 
     def _rule_out(self, names: tuple[str, ...]) -> None:
         if (self.corrections or self._cart) and all(whole(rf"{NUMBER}.?", name) for name in names):
@@ -108,10 +132,10 @@ class Basket:
     def _verbless(self, clause: str) -> None:
         phrase = read_phrase(clause if self.phrases else clause.removeprefix("for "), self._message)
         query = phrase.item.query
-        if has(PROSE, query) or len(query.split()) > 12:
+        if self._is_talk(phrase, clause):
             self._note_strays(clause)
             self.chatty = True
-            self.unclear |= bool(self.phrases) and phrase.counted
+            self.unclear |= bool(self.phrases) and phrase.counted and not has(r"\bone\b", clause)
             return
         if query and whole(_CONNECTIVES, query):
             self._note_strays(clause)
@@ -137,7 +161,7 @@ class Basket:
                 )
             ):
                 self._take(phrase, clause)
-        elif not self.phrases and variant and self._rethinking and not self._shopping:
+        elif not self.phrases and variant and self.rethinking and not self._shopping:
             self.corrections += swapped(phrase, None, ())
         elif (
             self.phrases
@@ -153,16 +177,24 @@ class Basket:
         elif query and not self.chatty and f"{clause}:" not in self._message.text:
             self._unplaced.append(phrase)
 
+    def _is_talk(self, phrase: Phrase, clause: str) -> bool:
+        item = phrase.item
+        if has(PROSE, item.query) or len(item.query.split()) > 12:
+            return True
+        if item.url or not bare_noun(item.query) or (self.phrases and whole(_DETAIL, item.query)):
+            return False
+        if phrase.counted:
+            return is_abstract(item.query) or (self._leading_up and is_remark(item.query))
+        listed = item.quantity_stated or has(rf"^(?:\S+ )?\S*(?:{PRODUCT})$", item.query)
+        asking = clause.endswith(("吗", "嗎", "了"))
+        return asking or is_remark(item.query) or (self._leading_up and not listed)
+
     def _is_product(self, phrase: Phrase) -> bool:
         item = phrase.item
-        if has(
-            r"^(?:more )?(?:min(?:ute)?|sec(?:ond)?|hour|day|week|month|year|moment|question|thing"
-            r"|time)s?\b|^(?:great|good|best|happy|bad)\b|问题|小时|星期",
-            item.query,
-        ):
+        if has(r"^(?:more )?(?:thing|time)s?\b", item.query):
             return False
         named = has(PRODUCT, item.query) or item.brand or item.size or item.unit or item.pack_size
-        counted = (phrase.counted or self._polite) and bool(item.query)
+        counted = (phrase.counted or item.quantity_stated or self._polite) and bool(item.query)
         return bool(
             named
             or counted
@@ -193,12 +225,14 @@ class Basket:
     def _describes_last(self, phrase: Phrase, words: str) -> bool:
         """Joins "pens, blue, 3 boxes" into one item."""
         item, last = phrase.item, self.phrases[-1]
-        if not last.item.query and not last.item.url and not last.counted:
+        taken_back = self.rethinking and phrase.counted and not last.item.query
+        if not last.item.query and not last.item.url and (not last.counted or taken_back):
             self.phrases.pop()
             return False
         detail = (
             not bare_noun(item.query)
             or whole(_DETAIL, item.query)
+            or (words.endswith("的") and not phrase.counted)
             or whole(rf"[\d.]+ ?{MEASURE}", item.query)
         )
         completes = (not last.item.query or not bare_noun(last.item.query)) and not (
@@ -206,6 +240,10 @@ class Basket:
         )
         if (item.url and last.item.url) or not (detail or completes):
             return False
+        if not item.query and item.pack_size and item.quantity == 1 and item.unit == last.item.unit:
+            # 三盒口罩，一盒50个 says what a box holds.
+            self._amend(pack_size=item.pack_size)
+            return True
         if item.query and item.quantity_stated and last.item.quantity_stated and last.item.query:
             # "2 blue pens and 3 black" names a second item by its colour alone.
             noun = bare_noun(last.item.query).partition(" for ")[0]
@@ -222,13 +260,18 @@ class Basket:
                 self._amend(pack_size=item.quantity)
                 return True
             last.doubt = (last.item.quantity, item.quantity)
+        elif phrase.counted and last.item.quantity_stated and whole(DIGITS, words):
+            # "A keyboard, 8" has a count already.
+            last.doubt = (last.item.quantity, item.quantity)
         elif phrase.counted:
             last.doubt, last.counted = phrase.doubt, True
             self._amend(
                 quantity=item.quantity, quantity_stated=item.quantity_stated, unit=item.unit
             )
-        extra = pattern(r"^(?:preferably|ideally|in) | ones?$|^最好是?").sub("", item.query)
-        trailing = completes or has(r"^(?:with|for|compatible)\b", extra)
+        extra = pattern(r"^(?:preferably|ideally|in) | (?:ones?|kind|type)$|^最好是?").sub(
+            "", item.query
+        )
+        trailing = completes or has(r"^(?:with|for|compatible|cartridges)\b|^每", extra)
         names = filter(None, (last.item.query, extra) if trailing else (extra, last.item.query))
         joined = described(pattern(rf"(?<=[{HAN}]) (?=[{HAN}])").sub("", " ".join(names)))
         self._amend(
@@ -262,6 +305,9 @@ class Basket:
     def _finish(self) -> None:
         if not self.phrases and not self.corrections and not self._cart:
             self.phrases = [Phrase(described(name)) for name in self._lacking if has(PRODUCT, name)]
+            # Said to a buying bot, a name and nothing else is a request.
+            if not self.phrases and not self.chatty and not has(r"\?", self._message.text):
+                self.phrases = [each for each in self._unplaced if len(each.item.query.split()) < 7]
         # "2 pizzas, one pepperoni and one cheese" may be two things or four.
         if len(self.phrases) > 2:
             total, *kinds = (each.item for each in self.phrases)

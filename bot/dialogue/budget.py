@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
 
-from bot.dialogue.numbers import CHINESE, DIGITS, NUMBER, WORDS, count_of, value_of
+from bot.dialogue.numbers import CHINESE, DIGITS, NUMBER, NUMERAL, WORDS, count_of, value_of
 from bot.dialogue.request import Budget, Context, Question
 from bot.dialogue.text import CUT, HAN, Message, has, pattern, whole
 from bot.dialogue.vocabulary import CLASSIFIER, MEAL, UNIT
@@ -39,9 +39,12 @@ CURRENCY = rf"(?:{'|'.join(_NAMES.values())}|{_CODES}|{_DOLLAR}|{_YUAN}|cents?|p
 _SIGN = rf"(?:\b(?:us|ca?|au?|hk|s|nt|nz|r)\$|\b(?:cn|jp)¥|[$€£¥₹₩]|\b(?:{_CODES}|rmb)|人民币)"
 _FIGURE = rf"(?:{CHINESE}|(?<![\d.,])\d{{1,3}}(?: 000)+(?!\d)|{DIGITS}|{WORDS}|\ba(?= grand\b))"
 _EACH = (
-    rf"(?:each(?! person)|apiece|a piece|ea|per (?!order|day|week|month|year)[a-z]{{2,15}}"
+    r"(?:(?:for )?each(?! person| of)(?: one)?|apiece|a (?:piece|pop)|ea"
+    r"|per (?!order|day|week|month|year)[a-z]{2,15}"
     rf"|an? (?:{UNIT})(?! of))\b"
-    rf"|/ ?(?:ea\b|each|item|{UNIT}|{CLASSIFIER})|每{CLASSIFIER}(?!人)|单价|单个"
+    rf"|/ ?(?:(?!(?:day|week|wk|mo|month|year|yr|order)\b)[a-z]{{2,15}}\b|{CLASSIFIER})"
+    rf"|每{CLASSIFIER}(?!人)|单价|单个|@"
+    rf"|(?:(?<=, )|(?<=,)|^)一{CLASSIFIER}(?= ?(?:[\d{NUMERAL}¥]|不|别|最多|$))"
 )
 _HEAD = (
     r"(?:(?:per|a|each|for each) (?:person|head|guest|attendee|employee)|pp|p/p|per capita)\b"
@@ -49,38 +52,39 @@ _HEAD = (
 )
 _STRONG = (
     r"budget(?:ed)?|price|cost(?:s|ing)?|spend(?:ing)?|pay(?:ing)?|limit|cap(?:ped)?|ceiling"
-    r"|under|below|less than|cheaper than|within"
+    r"|under|below|less than|cheaper than|within|afford|sub-?"
 )
 _WEAK = (
-    r"(?<!pro )(?<!\bair )max(?:imum)?|up ?to|at (?:the )?most|no more than|not more than|total"
-    r"|(?:don't|dont|do not|not|no|nothing|never|can't|without)(?: to)?"
-    r"(?: (?:go|going|spend|spending|pay|be))?"
-    r" (?:over|above|exceed(?:ing)?|more than|higher than|past)"
+    r"(?<!pro )(?<!\bair )max(?:imum|\.)?|up ?to|at (?:the )?most|no more than|not more than|total"
+    r"|(?:don't|dont|do not|(?:i'd )?rather not|not|no|nothing|never|can't|without)(?: want)?"
+    r"(?: to)?"
+    r"(?: (?:go|going|spend|spending|blow|pay|be))?"
+    r" (?:over|above|exceed(?:ing)?|(?:more|higher|pricier|more expensive) than|past)"
 )
 _LINKING = (
     r"is|of|at|to|it|be|the|a|my|our|we|i|have|has|got|only|just|about|around|approx|roughly|keep"
     r"|them|stay|try|should|must|can|like|set|make|raise|lower|increase|bump|change|up|with|for|now"
-    r"|between|say|go|could|that|everything|all|please|but|on"
+    r"|in|between|say|go|could|that|everything|all|please|but|on"
 )
 _CHINESE_CUE = (
-    r"预算|经费|价格|价位|总价|上限|限额|封顶|控制在|[不别]要?能?(?:超过?|高于|多于)|最多|最高"
-    r"|至多|低于|少于|总共|一共|合计|总额|花"
+    r"预算|经费|价格|价钱|价位|总价|上限|限额|封顶|控制在|[不别]要?能?(?:超过?|高于|多于)|最多|最高"
+    r"|至多|顶多|加起来|低于|少于|总共|一共|合计|总额|花"
 )
 _CHINESE_LINKING = r"[是为在有就只总把]|大概|大约|[改调提加降][成到为高至]到?|提高|增加到|我们?的?"
 _BEFORE = (
     rf"(?:(?:\b(?:{_STRONG}|{_WEAK}|{_LINKING})\b|\b(?:{_EACH}|{_HEAD})"
     rf"|(?=[{HAN}])(?:{_EACH}|{_HEAD})"
-    rf"|{_CHINESE_CUE}|{_CHINESE_LINKING}|'s|[<≤~@=])[ :]{{0,2}}){{1,8}}$"
+    rf"|{_CHINESE_CUE}|{_CHINESE_LINKING}|'s|(?<=sub)-|[<≤~@=])[ :]{{0,2}}){{1,8}}$"
 )
 _AFTER = (
-    rf"(?: ?(?:{_HEAD}|{_EACH}|(?:max(?:imum)?|tops|budget"
+    rf"(?:'? ?(?:{_HEAD}|{_EACH}|(?:max(?:imum)?|tops|budget"
     r"|(?:is (?:the|my|our) )?(?:limit|cap|max|budget)|(?:in )?total"
     r"|at (?:the )?most|all[ -]in"
     r"|or (?:less|under|below|so)|and under|altogether|overall|combined"
-    r"|for (?:everything|all of it|both|the lot)"
+    r"|for (?:everything|all(?: of (?:it|them))?|both|the lot)"
     r"|(?:including|incl\.?|with) (?:tax|shipping)(?: and (?:tax|shipping))?|to spend|left"
-    r"|remaining|available|-?ish)\b"
-    rf"|[以之]?内|以下|左右|上下|之间|封顶|的?预算|就行|一(?:{CLASSIFIER}|人|位)"
+    r"|remaining|available|range|worth(?: of)?|-?ish)\b"
+    rf"|[以之]?内|以下|左右|上下|之间|封顶|的?预算|就(?:行|可以|好)|一(?:{CLASSIFIER}|人|位)"
     rf"(?=[ ,.。的以]|左右|$)|的)){{0,4}}"
 )
 _AMOUNT = (
@@ -88,7 +92,8 @@ _AMOUNT = (
     r"|(?<=\d )and(?= [$€£])) ?"
     rf"(?P<again>{_SIGN})?)?"
     rf"(?P<figure>{_FIGURE})(?P<scale> ?(?:k|grand|hundred|thousand)\b|w\b)?(?P<rough>多|来)?"
-    rf"(?: ?(?P<name>{CURRENCY})(?P<tenths>(?<=块)[1-9一二三四五六七八九]毛?(?![\d十百])"
+    rf"(?: ?(?P<name>(?![$€£¥]\d){CURRENCY})"
+    r"(?P<tenths>(?<=块)[1-9一二三四五六七八九]毛?(?![\d十百])"
     rf"(?!{CLASSIFIER})"
     rf"| and {NUMBER} cents)?)?(?P<after>{_AFTER})"
 )
@@ -155,6 +160,7 @@ def take_money(message: Message, context: Context) -> Money:
         if has(r"^(?:the )?budget", before):
             money.purpose = _take_purpose(kept) or money.purpose
     message.text = re.sub(r" {2,}", " ", "".join(kept) + text[position:])
+    message.take(rf"一人(?=一{CLASSIFIER})", "每人")
     crowds = message.take(_PEOPLE, " ")
     heads = {count_of(each[each.lastgroup or 0]) for each in crowds}
     if any(each["c"] for each in crowds) and not budgets and not has(MEAL, text):
@@ -190,7 +196,19 @@ def _judge(
     strong = has(rf"\b(?:{_STRONG})\b|{_CHINESE_CUE}|[<≤]|{_HEAD}|单价", before) or has(
         rf"budget|tops|or less|to spend|内|以下|封顶|预算|{_HEAD}", after
     )
-    cued = strong or has(_WEAK, before) or has(r"max|most|limit|cap|左右|上下", after)
+    # A figure that is said of each one, or of them all, and counts nothing, is a price.
+    scoped = has(rf"[每一]{CLASSIFIER}|@", before) or has(rf"之间|一{CLASSIFIER}", after)
+    # After a counted thing, a large figure that stands alone is no second count.
+    spare = (value_of(found["figure"]) or 0) > 12 and has(
+        rf"(?:\ban? |{NUMBER}|[买要来]{CLASSIFIER})\D*[a-z{HAN}]", lead.removesuffix(before)
+    )
+    scoped |= (spare or bool(before)) and has(
+        r"total|altogether|all|ish|left|both|per |pop|piece", after
+    )
+    scoped |= (spare and has("about|around|roughly|~|大[概约]", before)) or (
+        bool(before) and has(_EACH, after)
+    )
+    cued = strong or scoped or has(_WEAK, before) or has(r"max|most|limit|cap|左右|上下", after)
     ends = has(
         r"^ ?(?:[,.;!?)\n。、]|$|(?:and|for|on|please|pls|by|but|if|so|get|buy)\b|[吧就买帮])",
         following,
@@ -220,6 +238,8 @@ def _judge(
         stated = has(r"budget|预算|经费", before) and not has(
             rf"^ ?(?:{CLASSIFIER}|人|people|{UNIT})", following
         )
+        if spare and ends and not cued and not after and has(r"[,;\n] ?$", lead):
+            return "unclear"
         if not cued or not (ends or after.strip("的") or stated):
             return "other"
         if has(r"^ ?花", before) and has(rf"[{HAN}]花 ?$", lead):
@@ -230,7 +250,7 @@ def _judge(
         r"(?:\b(?:at least|over|above|more than|min(?:imum)?|from|by|another|extra|add|was|not)"
         r"|至少|高于|超过|[加减多少]|(?<![\w ])-|^-| -) ?$"
     )
-    if has(floor, lead) and not has(rf"{_WEAK}|[不别最至]", before) and not found["low"]:
+    if has(floor, lead) and not has(rf"{_WEAK}|[不别最至顶]", before) and not found["low"]:
         return "money" if lead.endswith("- ") else "unclear"
     if (
         found["rough"]

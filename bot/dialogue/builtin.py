@@ -6,7 +6,7 @@ from bot.dialogue.acts import plain_act
 from bot.dialogue.answers import bare_answer
 from bot.dialogue.basket import Basket
 from bot.dialogue.budget import take_money
-from bot.dialogue.changes import Correction, added, bare_noun, line_named, swapped
+from bot.dialogue.changes import Correction, added, bare_noun, line_named, stated_items, swapped
 from bot.dialogue.diet import Diet, take_diet
 from bot.dialogue.items import Phrase, read_phrase
 from bot.dialogue.numbers import NUMBER
@@ -23,7 +23,7 @@ from bot.dialogue.request import (
 )
 from bot.dialogue.text import Message, has, pattern
 from bot.dialogue.timing import take_deadline, take_schedule
-from bot.dialogue.vocabulary import CLASSIFIER
+from bot.dialogue.vocabulary import CLASSIFIER, COLOUR, PORTION
 from bot.dialogue.wishes import take_distance, take_payer, take_wishes
 
 _AS_LAST_TIME = (
@@ -42,7 +42,9 @@ _OF_EACH = (
 _UNREAD_MONEY = (
     r"\b(?:budget|under|below|less than|spend|costs?|up to|(?<!pro )max)\b\D{0,12}\d"
     r"|\d ?(?:max|tops)\b(?! case)"
-    r"|(?:预算|价格|不超过).{0,6}[\d十百千]|[\d十百千](?:以[内下]|出头)"
+    r"|\b(?:for|at|about|around) \d{2,6}(?:\.\d+)?$"
+    r"|(?:预算|价格|不超过).{0,6}[\d十百千]|[\d十百千](?:以[内下]|出头|之间|左右)"
+    r"|[百千万][多来]?的|[\u4e00-\u9fff] \d{3,5}$"
 )
 _PER_HEAD = (
     r"\b(?:for )?(?:each|every|per) (?:person|desk|of us|one|employee)\b|\beveryone\b|每个?人|人手"
@@ -101,15 +103,18 @@ def _read_shopping(message: Message, context: Context) -> Request:
             )
             phrase.doubt, phrase.counted = shared.doubt, True
     if money.budget and money.budget.per == "person" and not money.people:
-        questions.append(Question(topic="people"))
+        if not context.cart and (people := _portions(basket.phrases)):
+            fields["budget"] = money.budget.model_copy(update={"people": people})
+        else:
+            questions.append(Question(topic="people"))
     if diet.clashing_spice:
         questions.append(Question(topic="conflict", choices=diet.clashing_spice))
     if basket.unclear:
         questions.append(Question(topic="item"))
 
     # A price or a day in a remark ("I paid $5 for mine") changes nothing.
-    remark = has(
-        r"\b(?:paid|spent|bought|was|were|wow|lol|see you|talk|i'm|i'll|i am|seems|thought"
+    remark = not has(r"\bi'll (?:pay|cover)\b", said) and has(
+        r"\b(?:paid|spent|bought|said|was|were|wow|lol|see you|talk|i'm|i'll|i am|seems|thought"
         r"|is a lot)\b|[花见]了?|哈|天气",
         said,
     )
@@ -122,7 +127,10 @@ def _read_shopping(message: Message, context: Context) -> Request:
         or diet != Diet()
         or any(fields.get(name) for name in ("sort", "office", "merchant", "pay_from"))
     )
-    if basket.chatty and not has(r"budget|under|max|allerg|spic|need|预算|以内|过敏|辣", said):
+    needed = has(r"\bneed", said) and (timed or priced)
+    if basket.chatty and not (
+        needed or has(r"budget|under|max|allerg|spic|预算|以内|过敏|辣", said)
+    ):
         adjusts = False
     rebudgets = (
         priced
@@ -131,11 +139,26 @@ def _read_shopping(message: Message, context: Context) -> Request:
             r"\b(?:make|raise|lower|increase|bump|change|set|actually|instead)\b|[改调提加降]", said
         )
     )
-    if basket.corrections or rebudgets or (context.cart and (basket.phrases or adjusts)):
+    # "I want the black ones" is about a cart, even if there is none.
+    restyles = bool(basket.phrases) and all(
+        (each.item.colour or (each.counted and basket.rethinking))
+        and not (each.item.url or bare_noun(each.item.query))
+        for each in basket.phrases
+    )
+    redirects = (fields.get("pay_from") or fields.get("office")) and not (
+        basket.phrases or basket.asks_to_buy or fields["repeat_last"] or remark
+    )
+    if (
+        basket.corrections
+        or rebudgets
+        or restyles
+        or redirects
+        or (context.cart and (basket.phrases or adjusts))
+    ):
         change = _as_change(
             basket, diet, context, questions, fields | {"language": message.language}
         )
-        if change.changes or change.questions or adjusts or rebudgets:
+        if change.changes or change.questions or adjusts or rebudgets or redirects:
             return change
         return Request(act="other", language=message.language)
     if not (
@@ -153,6 +176,11 @@ def _read_shopping(message: Message, context: Context) -> Request:
         each.counted and each not in phrases for each in basket.phrases
     ):
         questions.append(Question(topic="quantity"))
+    # "Two each of red and blue pens" is more lines than the words spell out.
+    if has(r"\beach of\b|\bof each\b|各", said) and any(
+        has(rf"^each\b|(?:{COLOUR}).*(?:{COLOUR})", each.item.query) for each in phrases
+    ):
+        questions.append(Question(topic="item"))
     phrases = phrases[:MOST_ITEMS]
     if any(has(_UNREAD_MONEY, each.item.query) for each in phrases):
         questions.append(Question(topic="budget"))
@@ -206,7 +234,7 @@ def _as_change(
         questions.append(_how_many(None, tuple(basket.strays)))
     if len(corrections) > MOST_ITEMS:
         questions.append(Question(topic="item"))
-    items = () if context.cart else tuple(filter(None, map(stated_item, changes)))
+    items = () if context.cart else stated_items(changes)
     return Request(
         act="change",
         items=items,
@@ -216,11 +244,12 @@ def _as_change(
     )
 
 
-def stated_item(change: Change) -> Item | None:
-    """The item or quantity that a correction names, for when there is no cart to apply it to."""
-    if change.item is None and change.quantity and change.quantity > 0:
-        return Item(query=change.target or "", quantity=change.quantity, quantity_stated=True)
-    return change.item
+def _portions(phrases: list[Phrase]) -> int | None:
+    """Twenty lunches feed twenty people. Two pizzas, or mains with drinks, say nothing."""
+    if len(phrases) != 1 or not phrases[0].counted or phrases[0].doubt is not None:
+        return None
+    item = phrases[0].item
+    return item.quantity if has(PORTION, item.unit or item.query) else None
 
 
 def _how_many(index: int | None, counts: tuple[int, ...]) -> Question:

@@ -1,10 +1,12 @@
 """Reads one clause as a correction to a cart."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.dialogue.items import Phrase, read_phrase
 from bot.dialogue.numbers import NUMBER
-from bot.dialogue.request import Change
+from bot.dialogue.remarks import is_remark, names_nothing
+from bot.dialogue.request import Change, Item
 from bot.dialogue.text import Message, has, pattern, tidy, whole
 from bot.dialogue.vocabulary import BRAND, CLASSIFIER, COLOUR, PROSE, SIZE, UNIT
 
@@ -15,16 +17,19 @@ UNDO = (
     r"|当我没说|撤销|撤回|改回去|改回来|恢复(?:原来|之前)|刚才.{0,4}不算|(?:忘了|忘掉|忽略)我?刚才"
 )
 _CHEAPER = (
-    r"\b(?:cheaper|less expensive|too (?:expensive|pricey|much)|lower price|more affordable)\b"
-    r"|便宜一?[点些]|更便宜|太贵|有点贵|换个?便宜"
+    r"\b(?:cheaper|less expensive|too (?:expensive|pricey|much(?! trouble| to ask))|lower price"
+    r"|more affordable)\b"
+    r"|(?:便宜|实惠|划算)一?[点些]|更便宜|太贵|有点贵|换个?便宜"
 )
 _REMOVE = (
     r"(?:remove|drop|delete|skip|lose|ditch|scrap|cancel|forget(?: about)?|take (?:out|off)"
-    r"|leave (?:out|off)|get rid of"
+    r"|leave (?:out|off)|get rid of|never ?mind(?: about)?|nvm|scratch|strike|nix|cut"
+    r"|(?:don't|dont|do not) (?:bother with|worry about)"
     r"|(?:i |we )?(?:don't|dont|do not|no longer) need|no need for) (?P<a>.+?)"
     r"(?: from (?:the |my )?(?:cart|order|list)| any ?more| after all)?"
     r"|take (?P<b>.+) (?:off|out)|(?:去掉|删掉|删除|移除|取消|不用买)(?P<c>.+)"
-    r"|把?(?P<d>.+?)(?:去掉|删掉|删了|不要了|不用了|不买了|取消)吧?"
+    r"|把?(?P<d>.+?)[就先也都]?(?:去掉|删掉|删除|拿掉|删了|不要了|不用买?了|不买了|别买了|不需要了"
+    r"|算了|取消[掉了]?)吧?"
     r"|不要(?P<e>.+)了"
 )
 _MORE = (
@@ -41,11 +46,15 @@ _SWAP = (
     r"|(?:(?:i'd |i |we )?(?:get|buy|order|use|try|do|want|need|like|go with) (?:me )?)?"
     r"(?P<g>.+?) (?:instead|rather than)(?: (?:of )?(?P<h>.+))?"
     r"|(?:i meant?|i said|(?:it |that )?should be|i'd rather have|i'd prefer|i prefer|go with"
-    r"|(?:do|try|say)(?= \d)|(?:how|what) about) (?P<i>.+)"
-    r"|把?(?P<j>.{0,20}?)(?:改成|改为|改到|换成|换为|变成|调成|加到|减到|只要|改|换)(?P<k>.+)"
+    rf"|(?:do|try|say|only|just)(?= {NUMBER}(?: (?:{UNIT}))?$)|(?:how|what) about) (?P<i>.+)"
+    rf"|(?:应该)?是(?P<n>{NUMBER} ?{CLASSIFIER})"
+    r"|(?:do (?:they|you) have|is there|does it come)(?: it| them| one| any)? (?P<l>in .+)"
+    r"|有没?有?(?P<m>.{1,4}[色号码])的[吗么]?"
+    r"|(?!想换[个一])把?(?P<j>.{0,20}?)(?:改成|改为|改到|换成|换为|变成|调成|加到|减到|只要|改"
+    r"|换)(?P<k>.+)"
 )
 _ADD = (
-    r"(?:(?:also )?(?:add|include|throw in|toss in|put in)"
+    r"(?:(?:also )?(?:add|include|throw in|toss in|put in(?! an order))"
     r"|(?:i |we )?also(?: (?:get|need|want|buy|order|grab))?|plus) (?P<a>.+?)"
     r"(?: to (?:it|that|(?:the|my|this) (?:cart|order|list)))?"
     r"|(?:再加上?|再[来买要]|还要|添加|追加|加(?!油|湿|厚|长|大|热|州|急))(?P<b>.+)"
@@ -66,7 +75,7 @@ def read_correction(clause: str, message: Message, cart: tuple[str, ...]) -> lis
     if found := whole(_REMOVE, clause):
         phrase = read_phrase(found[found.lastgroup or 0], message)
         target = phrase.item.query or None
-        if target and has(rf"^(?:by|in|off|to|on)\b|{PROSE}", target):
+        if target and (has(rf"^(?:by|in|off|to|on)\b|{PROSE}", target) or names_nothing(target)):
             return []
         if phrase.counted:
             return [
@@ -81,20 +90,23 @@ def read_correction(clause: str, message: Message, cart: tuple[str, ...]) -> lis
         return [Correction(Change(kind="quantity"), ())]
     if found := whole(_SWAP, clause):
         old = next((found[name] for name in "adehj" if found[name]), "")
-        new = next(found[name] for name in "bcfgik" if found[name])
+        new = next(found[name] for name in "bcfgiklmn" if found[name])
         if has(r"\bfrom \w+$|^从|quantity|qty|amount|number|colou?r|size|order|数量|颜色", old):
             old = line_named(old, cart) or ""
         phrase = read_phrase(new, message)
-        if not has(PROSE, phrase.item.query) and not has(
-            r"^(?:quick|fast|so|happen|work|sense|stop|天)\b", new
-        ):
+        aside = has(PROSE, phrase.item.query) or names_nothing(phrase.item.query)
+        if not aside and not has(r"^(?:quick|fast|so|happen|work|sense|stop|天)\b", new):
             return swapped(phrase, read_phrase(old, message).item.query or None, cart)
     if found := whole(_MORE, clause):
         rest = f"{found['zhrest']}{found['named']}" if found["b"] else found["rest"]
         count = found["a"] or found["b"] or "1"
         phrase = read_phrase(f"{count} {rest.strip()}", message)
         query = phrase.item.query
-        if has(r"^(?:thing|question|time|day|minute|sec|week|hour)", query) or has(PROSE, query):
+        if (
+            has(r"^ ?(?:thing|time)s?\b|^ ?day\b", rest)
+            or has(PROSE, query)
+            or names_nothing(query)
+        ):
             return []
         fewer = has("fewer|less|少|减", found["way"] or found["zhway"] or "")
         if not query or fewer or line_named(query, cart) or (found["way"] and not cart):
@@ -107,7 +119,10 @@ def read_correction(clause: str, message: Message, cart: tuple[str, ...]) -> lis
         phrase = read_phrase(found[found.lastgroup or 0], message)
         if phrase.counted and not phrase.item.query and not phrase.item.url:
             return [Correction(Change(kind="more", quantity=phrase.item.quantity), phrase.doubt)]
-        if (phrase.item.query or phrase.item.url) and not has(rf"^to\b|{PROSE}", phrase.item.query):
+        query = phrase.item.query
+        explicit = phrase.counted or has(r"\badd\b|加", clause)
+        aside = has(rf"^to\b|{PROSE}", query) or names_nothing(query)
+        if (query or phrase.item.url) and not aside and (explicit or not is_remark(query)):
             return [added(phrase)]
     return []
 
@@ -132,6 +147,21 @@ def swapped(phrase: Phrase, target: str | None, cart: tuple[str, ...]) -> list[C
     if item.colour or item.brand or item.size or item.pack_size:
         corrections.append(Correction(Change(kind="refine", target=target, item=item)))
     return corrections
+
+
+def stated_items(changes: Iterable[Change]) -> tuple[Item, ...]:
+    """The things and quantities that corrections name, for when there is no cart to correct."""
+    items: list[Item] = []
+    for change in changes:
+        if change.item is None and change.quantity and change.quantity > 0:
+            query = change.target or ""
+            items.append(Item(query=query, quantity=change.quantity, quantity_stated=True))
+        elif change.item and (change.item.url or bare_noun(change.item.query)):
+            # "Three blue pens" is a quantity and then a refinement, of one item.
+            if change.kind == "refine" and change.item.quantity_stated and items:
+                items.pop()
+            items.append(change.item)
+    return tuple(items)
 
 
 def bare_noun(query: str) -> str:

@@ -3,7 +3,7 @@
 from decimal import Decimal, InvalidOperation
 
 from bot.dialogue.budget import take_money
-from bot.dialogue.builtin import stated_item
+from bot.dialogue.changes import stated_items
 from bot.dialogue.items import described
 from bot.dialogue.numbers import NUMBER, count_of, value_of
 from bot.dialogue.reply import Reply, ReplyBudget, ReplyChange, ReplyItem
@@ -69,15 +69,16 @@ class Check:
             return ruled
         if reply.act not in ("buy", "change"):
             return self._without_items(reply) if undecided else ruled
-        if undecided and reply.act == "buy" and self._context.cart:
-            self.dropped.append("act buy: a remark in a thread starts no purchase")
+        adds = reply.act == "buy" or any(each.kind in ("add", "replace") for each in reply.changes)
+        if undecided and adds and self._context.cart:
+            self.dropped.append(f"act {reply.act}: a remark in a thread buys nothing")
             return ruled
         changes: tuple[Change, ...] = ()
         if reply.act == "buy":
             items = self._items(reply.items)
         else:
             changes = self._changes(reply.changes)
-            items = () if self._context.cart else tuple(filter(None, map(stated_item, changes)))
+            items = () if self._context.cart else stated_items(changes)
         if undecided and not (items or changes or self._questions):
             return ruled
         budget = self._budget(reply.budget)

@@ -42,7 +42,8 @@ _NOTE = (
 EXCLUDING = (
     r"\b(?:but not|but no|anything but|any brand but|and no|with no|without|w/o|except(?: for)?"
     r"|excluding|avoid"
-    r"|hold the|nothing (?:with|from)|(?:i )?(?:don't|do not|dont) (?:want|like|get|buy)|not"
+    r"|anything except|(?:anything )?other than|apart from|hold the|nothing (?:with|from)"
+    r"|(?:i )?(?:don't|do not|dont) (?:want|like|get|buy)|not"
     r"|no(?!\.? ?\d)(?!-))\b"
     r"|但?是?(?:不要[放加]?|不[放加吃含]|别[放加要买]|不能有|除了)"
 )
@@ -96,6 +97,7 @@ def listed(words: str) -> tuple[str, ...]:
     names = pattern(r",|/|、|&|\b(?:and|n?or)\b|和|或者?|跟").split(words)
     padding = (
         r"^(?:(?:the|any|an?|no|from) )+| (?:ones?|please|pls|kind|brand|though)$|(?:牌子?)?的$"
-        r"|[以之]外.*"
+        r"|[以之]外.*|(?:其[他它]|别的)?都(?:行|可以).*"
     )
-    return tuple(filter(None, (pattern(padding).sub("", tidy(name)) for name in names)))
+    bare = (pattern(padding).sub("", tidy(name.strip("() "))) for name in names)
+    return tuple(filter(None, bare))

@@ -20,17 +20,18 @@ _PADDING = (
     r"^(?:(?:me|us|some|the|of|more|new|another|extra(?! large| small| long| fine)|just|only|about"
     r"|around|like|maybe"
     r"|those|these|this|that|any|good|decent|nice|exactly|approx(?:imately)?|roughly|total"
-    r"|replacement|at least|up to)\b ?"
+    r"|replacement|both|at least|up to|on(?= (?:an?|some|\d+|two|three) ))\b ?"
     r"|一些|一点儿?|些|点(?!心)|一下|新的|的|大概|大约|这个|那个|就| ){1,8}"
 )
 _TRAILING = (
     r"(?: ?\b(?:please|pls|plz|thanks|thank you|thx|too|as well|also|for me|for us|for|of them"
     r"|of those|of these"
-    r"|more|again|or so|(?:in )?total|now|then|if (?:you can|possible)|you can find"
-    r"|when you (?:can|get a chance)"
+    r"|more|again|or so|lol|haha|(?:in )?total|now|then|if (?:you can|possible)|you can find"
+    r"|when(?:ever)? you (?:can|(?:get|have) a (?:chance|moment|minute|sec))"
     r"|(?:would|will) be (?:great|nice|good|fine)|(?:is|are) fine"
-    r"|(?:will|should) (?:do(?: it)?|be enough)|with|from|at|that(?:'s| is| are))\b"
-    r"|谢谢|就[行好够]了?|即可|可以吗|好吗|[吧啊呀哦呗啦的吗了]|左右|过来|回来| ){1,6}$"
+    r"|(?:will|should) (?:do(?: it)?|be enough)|with|from|at|that(?:'s| is| are)|(?:in|over"
+    r"|around) here|maybe)\b"
+    r"|谢谢|哈{2,6}|就[行好够]了?|即可|可以吗|好吗|[吧啊呀哦呗啦的吗了]|左右|过来|回来| ){1,6}$"
 )
 # Names in which a numeral counts nothing.
 _NAMED = (
@@ -41,7 +42,8 @@ _MODEL_LINE = (
     r"\b(?:iphone|ipad|pixel|galaxy|airpods|switch|size|no|number|cat|model|type|windows)\b"
 )
 _VAGUE = (
-    r"(?:an? )?(?:couple|few|handful|bunch(?! of (?:bananas|flowers|grapes|roses))|lot|ton|load)"
+    r"(?:an? )?(?:couple|few|handful|gross|bunch(?! of (?:bananas|flowers|grapes|roses))|lot|ton"
+    r"|load)"
     r"(?: of)?\b"
     r"|\w{1,9} and a half(?: dozen)?\b|(?:several|lots|tons|loads|plenty|many|enough|dozens"
     r"|hundreds)(?: of)?\b"
@@ -61,8 +63,14 @@ _CHINESE_COUNT = (
     r"|若干|半(?=打)|-\d+)"
     rf" ?(?P<unit>打(?!印|火|包|孔)|[大小]?{CLASSIFIER})"
 )
+# "4K" is a resolution before these nouns, and four thousand before any other.
+_THOUSANDS = (
+    r"\d{1,3}(?:\.\d{1,2})? ?k\b(?!.{0,20}(?:monitor|display|screen|tv|cam|hdmi|cable|projector"
+    rf"|resistor|stick|gold|[- ]cups?|显示|电视|摄像|投影|高清|线))(?: ?{CLASSIFIER})?"
+)
 _MARKED = (
-    r"(?:(?<![\w])(?<!\d )|(?<=[a-z]s))[x*] ?(?P<a>\d{1,6})(?= ?\)?$| [a-z]{4})"
+    r"(?:(?<![\w])(?<!\d )|(?<=[a-z]s))[x*] ?(?P<a>\d{1,6})"
+    rf"(?: {PLAIN_UNIT}$|(?= ?\)?$| [a-z]{{4}}))"
     r"|(?<![\w.])(?P<b>\d{1,6}) ?x(?= (?!\d{1,3}\b(?!-)(?! ?(?:pack|inch)))|$)"
     rf"|(?:\b(?:qty|quantity|times)\b\.?(?: of| is)?|数量)[:= ]{{0,2}}"
     rf"(?P<c>-?{NUMBER}){CLASSIFIER}?"
@@ -101,6 +109,9 @@ def read_phrase(words: str, message: Message) -> Phrase:
     negative = has(r"^-\d", words)
     words = tidy(pattern(LINK).sub(" ", words))
     parts = _Parts(_trim(words), article=has(r"^another\b", words))
+    if thousands := pattern(_THOUSANDS).match(parts.text):
+        parts.doubt()
+        parts.cut(*thousands.span())
     if marked := pattern(_MARKED).search(parts.text):
         parts.counts.append(count_of(marked[marked.lastgroup or 0]))
         parts.cut(*marked.span())
@@ -195,12 +206,15 @@ def _leading_count(parts: _Parts) -> None:
         parts.unit = "pack" if has("pack", pack[0]) else None
         parts.cut(*pack.span())
     unit = pattern(
-        rf"((?:big|large|small) )?(?:({UNIT})(?: of\b|$)|({PLAIN_UNIT})(?! for)"
+        rf"((?:big|large|small|[\d.]+[ -]?{MEASURE}) )?(?:({UNIT})(?: of\b|$)"
+        rf"|({PLAIN_UNIT})(?! for)"
         r"|(box|bags|bottles|cans|ream)(?= \w+s$| (?:coffee|water|paper)))"
     ).match(parts.text)
     if unit and (parts.counts or parts.article or unit[0].endswith("of")):
         parts.unit = (unit[2] or unit[3] or unit[4]).lower()
         parts.cut(*unit.span())
+        if unit[1] and unit[1][0].isdigit():
+            parts.text = f"{parts.text} {unit[1].strip()}"
         if inner := pattern(rf"({NUMBER})(?: |$)(?!{MEASURE}|pack|count|ct\b)").match(parts.text):
             parts.pack_size = count_of(inner[1])
             parts.cut(*inner.span())
@@ -244,7 +258,7 @@ def _chinese_count(parts: _Parts) -> None:
         elif one := pattern(r"[个個份杯]|[把台盒瓶箱](?!式|灯|燈|饭|装|子)").match(parts.text):
             parts.article = True
             parts.cut(*one.span())
-        elif has("^(?:很多|好多|一批|一堆)", parts.text):
+        elif has("^(?:[廿卅].|很多|好多|一批|一堆)", parts.text):
             parts.doubt()
             parts.cut(0, 2)
         return
@@ -290,7 +304,11 @@ def _later_count(parts: _Parts) -> None:
         else:
             parts.counts.append(count and count * (12 if found[3] else 1))
             parts.unit = found[2] or parts.unit
-        parts.cut(*found.span())
+        # In "kindly sort out 5 reams of paper", what leads up to the count is no part of the name.
+        led_up = has(r"^ of \w", parts.text[found.end() :]) and not has(
+            rf"{BRAND}|{COLOUR}|{SIZE}", parts.text[: found.start()]
+        )
+        parts.cut(0 if led_up else found.start(), found.end())
     elif parts.counts:
         return
     elif bare := pattern(

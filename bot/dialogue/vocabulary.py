@@ -33,9 +33,14 @@ MEAL = (
     r"(?! ?(?:box|bag|plate|napkin|bar|cereal|tea))"
     r"|[早午晚][餐饭]|外卖|[餐菜饭]馆|餐厅|[份碗](?!.{0,6}(?:纸|文件|礼))"
 )
+# What one person eats or drinks, so that its count is a count of people.
+PORTION = (
+    r"\b(?:lunch|dinner|breakfast|meal|bento|burrito|burger|sandwich|salad|wrap|bowl|serving"
+    r"|portion|coffee|latte|smoothie)e?s\b|\b(?:lunch|bento) boxes|[份碗杯]|盒饭|便当|套餐"
+)
 CLASSIFIER = (
     r"(?:公斤|[个盒包箱瓶支枝只张本把台部份杯碗袋卷条根块件套双对罐桶提节片颗粒副顶盏辆斤令册串盆"
-    r"束听组板扎筒盘款])"
+    r"束听组板扎筒盘款枚棵株幅沓摞])"
 )
 COLOUR = (
     r"\b(?:(?:light|dark|navy|sky|space) )?(?:black|white|blue|red|green|yellow|orange|purple|pink"
@@ -88,7 +93,8 @@ PRODUCT = (
 )
 # Words that make a clause a remark, where a product's name would have none.
 PROSE = (
-    r"\b(?:i|i'm|im|i've|i'll|i'd|we|we're|we've|you|you're|your|he|she|they|they're|it|it's|its"
+    r"(?<!-)\b(?:i|i'm|im|i've|i'll|i'd|we|we're|we've|you|you're|your|he|she|they|they're|it|it's"
+    r"|its"
     r"|that's"
     r"|there|there's|is|are|was|were|am|be|been|has|have|had|do|does|did|don't|dont|doesn't|didn't"
     r"|isn't"
@@ -97,7 +103,7 @@ PROSE = (
     r"|ran|keeps?|looks?|sounds?|seems?|works|went|said|thanks?|thx|sorry|lol|haha|nice|cool"
     r"|awesome"
     r"|love|hate|cheers|appreciated?|great|congrats|whatever|anything|either|ago|later|yesterday"
-    r"|rush|hurry|fine|me|us|him|her|them)\b"
+    r"|rush|hurry|fine|me|us|him|her|them)\b(?!-)"
     r"|[我你他她]|了$|[吗呢么哈嗯哦]|谢|辛苦|觉得|真|太|很|因为|不错|已经|昨天|随便|都行|都可以"
     r"|不急|(?<!订书)是|没"
 )

@@ -38,8 +38,14 @@ _PAYER = (
     r"(?:the |our |my )?(?P<a>(?:(?!from|the)[a-z&-]{2,20} ){0,2}?)"
     r"(?P<b>budget|wallet|(?<=company )(?:card|account|money|funds)"
     r"|(?<=own )(?:money|card|pocket)|(?<=personal )card)\b"
-    rf"|[用走从](?P<c>[{HAN}]{{2,6}}?)的?(?P<d>预算|经费|账户|钱包"
-    rf"|(?<=公司)[账钱卡])[里出付扣]{{0,2}}|(?P<e>我自己[付出]钱?|自费)"
+    r"|\b(?:charge|bill|expense) (?:it |this |that |them |these )?to (?:the |our )?"
+    r"(?P<f>(?!my\b)[a-z&-]{2,20}(?: (?!team|dep|budget|account|inst|please|and)[a-z&-]{2,20})?)"
+    r"(?: team| department| dept| account)?\b"
+    r"|(?P<g>\b(?:i'll |i will |let me )?(?:pay|cover)(?: for)?(?: it| this| them)? myself\b"
+    r"|\b(?:charge|bill) (?:it to )?(?:me|my card)\b)"
+    rf"|[记算挂][在到]?(?P<h>[{HAN}]{{2,6}}?)(?:的?(?:账|头|预算)[上里]|(?<=部)的)"
+    rf"|[用走从](?P<c>[{HAN}]{{1,6}}?)的?(?P<d>预算|经费|账户|钱包"
+    rf"|(?<=公司)[账钱卡])[里出付扣]{{0,2}}|(?P<e>我自己来?[付出]钱?|自费)"
 )
 _OCCASION = (
     r"office|kitchen|team|meeting|offsite|party|hires?|interns?|workshop|event|room|lobby|reception"
@@ -59,16 +65,26 @@ _PURPOSE = (
 )
 
 
+# A place that may be none of the offices. It is passed on, so that Earmark asks about it.
+_ELSEWHERE = (
+    r"\b(?:and )?(?:(?:ship|send|deliver|mail)(?:ped|ed)?(?: it| them| this| these)? "
+    r"(?:(?:to )?(?:my )?home|to my (?:house|place|apartment)"
+    r"|to (?:the|our) (?P<a>[a-z]{2,20}) office)"
+    r"|to my home(?! office))(?: address| office)?(?: instead)?\b"
+    rf"|改?[送寄发][到至往]?(?:我?家里?|(?P<b>(?![我到])[{HAN}]{{2,5}}?)的?(?:办公室|分公司))"
+)
+
+
 def take_payer(message: Message) -> dict[str, Any]:
     """Read before the money, since "the design budget" holds no amount."""
     fields: dict[str, Any] = {}
     for found in message.take(rf"(?:{_PAYER})(?! ?(?:of |is |to |:)? ?[$€£¥\d])"):
-        name = tidy(found["a"] or found["c"] or "")
-        if found["e"] or has("wallet|钱包|own|personal", found[0]):
+        name = tidy(found["a"] or found["c"] or found["f"] or found["h"] or "")
+        if found["e"] or found["g"] or has(r"wallet|钱包|\b(?:own|personal)\b|自己", found[0]):
             fields["pay_from"] = "wallet"
         else:
             fields["pay_from"] = "company"
-            fields["budget_name"] = None if has("^(?:company|corporate|公司|)$", name) else name
+            fields["budget_name"] = None if has("^(?:company|corporate|公司|.?)$", name) else name
     return fields
 
 
@@ -90,6 +106,8 @@ def take_wishes(message: Message, context: Context) -> dict[str, Any]:
         )
         if office.strip() and message.take(named):
             fields.setdefault("office", office)
+    for found in message.take(_ELSEWHERE):
+        fields.setdefault("office", found["a"] or found["b"] or "home")
     message.take(
         r"\b(?:and )?(?:ship|send|deliver)(?:ped|ed)?(?: it| them)? to (?:the|our|my) "
         r"(?:office|desk)\b"

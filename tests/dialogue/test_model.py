@@ -154,3 +154,9 @@ def test_check_names_each_problem_and_never_the_key(sandbox, caplog):
     assert "base URL" in reader(sandbox, path="/elsewhere").check()
     sandbox.world.faults.switch("model_down")
     assert "503" in reader(sandbox).check()
+
+
+def test_the_model_cannot_turn_an_aside_into_a_new_line(sandbox):
+    change = {"kind": "add", "target": None, "quantity": None, "item": item("standing desk")}
+    added = reply(act="change", changes=[change])
+    assert reading(sandbox, "Sam wants a standing desk", added, cart=CART).request.act == "other"
