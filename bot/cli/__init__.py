@@ -5,7 +5,7 @@ import sys
 import typer
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from bot.cli import demo, doctor, init, ledger, purchase, serve, understand
+from bot.cli import demo, doctor, exceptions, init, ledger, purchase, serve, understand
 from bot.home import HomeError
 from ledger.entry import JournalDamaged
 from ledger.journal import WrongMode
@@ -26,6 +26,7 @@ for command in (
     understand.understand,
 ):
     app.command()(command)
+app.add_typer(exceptions.app, name="exceptions")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(purchase.app, name="purchase")
 

@@ -89,7 +89,7 @@ def check(claim: Claim, evidence: Evidence) -> None:
         raise Unsupported("missing citation")
     parcels = {parcel.id: parcel for parcel in evidence.parcels or ()}
     for cited in claim.cites:
-        if cited.order_id != evidence.order_id or cited.parcel in (p.id for p in evidence.foreign):
+        if cited.order_id != evidence.order_id or cited.parcel in {p.id for p in evidence.foreign}:
             raise Unsupported("foreign citation")
         if cited.parcel is not None and cited.parcel not in parcels:
             raise Unsupported("missing citation")

@@ -31,7 +31,10 @@ def card_blocks(voice: Voice, snapshot: Snapshot) -> list[Json]:
 
 def _actions(snapshot: Snapshot, in_conflict: bool) -> list[str]:
     state, record = snapshot.purchase.state, snapshot.record
-    unconfirmed = ["received"] if (record.last("order.received") or {}).get("problem", True) else []
+    receipt = record.last("order.received")
+    # A reported problem can be taken back, until money has been asked for.
+    undecided = receipt is None or (receipt["problem"] and not requests.of(record))
+    unconfirmed = ["received"] if undecided else []
     if state == State.SUBMITTED:
         return ["track"] if requests.in_flight(record) else ["track", "cancel_order"]
     if state in ENDS:
