@@ -106,9 +106,7 @@ def _after_the_order(entry: Entry) -> list[str]:
         case "return.credited":
             return [f"The merchant credited {show(data['amount'], data['currency'])} for a return."]
         case "refund.confirmed" if actor != SYSTEM:
-            return [
-                f"{actor} confirmed by hand that {show(data['amount'], data['currency'])} came back."
-            ]
+            return [f"{actor} confirmed {show(data['amount'], data['currency'])} back, by hand."]
         case "purchase.settled" if actor != SYSTEM:
             return [f"{actor} gave the merchant's final total by hand."]
     return []
