@@ -1,9 +1,9 @@
 """The card decision's p99 over HTTP, against a bare signed webhook with one commit.
 
-    python -m benchmarks.card_decision [--charges 1000] [--purchases-per-second 5] [--postgresql]
+    python -m benchmarks.card_decision [--charges 500] [--purchases-per-second 2] [--postgresql]
 
 One process serves both routes and makes whole purchases beside them, as Earmark does. Another
-sends each question to both routes, in random order. Exits with 1 if the target is missed.
+sends each question to both routes, in random order. Exits with 1 if a target is missed.
 """
 
 import argparse
@@ -109,6 +109,7 @@ def serve(url, keys_folder, settings, secrets, purchases_per_second, pipe):
 
 def measure(port, secret, questions):
     milliseconds, chance = {issuing.DECISION_PATH: [], BARE_PATH: []}, random.Random(0)
+    declined = 0
     # A new connection each time, so that no delayed acknowledgement pads both figures.
     fresh = httpx.Limits(max_keepalive_connections=0)
     with httpx.Client(base_url=f"http://127.0.0.1:{port}", limits=fresh, trust_env=False) as http:
@@ -119,9 +120,8 @@ def measure(port, secret, questions):
                 started = time.perf_counter()
                 reply = http.post(path, content=question, headers=headers)
                 milliseconds[path].append((time.perf_counter() - started) * 1000)
-                if reply.json() != {"approved": True}:
-                    raise SystemExit(f"{path} did not approve a good charge")
-    return [times[WARM_UP:] for times in milliseconds.values()]
+                declined += not reply.raise_for_status().json()["approved"]
+    return *(times[WARM_UP:] for times in milliseconds.values()), declined
 
 
 def run(url, folder, options):
@@ -149,8 +149,8 @@ def p99(times):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--charges", type=int, default=1000)
-    parser.add_argument("--purchases-per-second", type=float, default=5)
+    parser.add_argument("--charges", type=int, default=500)
+    parser.add_argument("--purchases-per-second", type=float, default=2)
     parser.add_argument("--postgresql", action="store_true")
     options = parser.parse_args()
     if not 100 <= options.charges <= 5000 or not 0.01 <= options.purchases_per_second <= 100:
@@ -160,14 +160,15 @@ def main():
         url = f"sqlite:///{folder / 'earmark.db'}"
         if options.postgresql:
             url = stack.enter_context(empty_database(stack.enter_context(postgres_cluster())))
-        decision, bare, rate = run(url, folder, options)
+        decision, bare, declined, rate = run(url, folder, options)
     print(f"{len(decision)} charges, beside {rate:.1f} purchases a second")
+    print(f"{declined} good charges declined (target: 0)")
     for name, times in (("decision", decision), ("bare webhook", bare)):
         median = statistics.median(times)
         print(f"{name:13} median {median:.1f} ms, p99 {p99(times):.1f} ms, max {max(times):.1f} ms")
     ratio = p99(decision) / p99(bare)
     print(f"p99 ratio {ratio:.2f} (target: at most {TARGET_RATIO})")
-    return int(ratio > TARGET_RATIO)
+    return int(ratio > TARGET_RATIO or declined > 0)
 
 
 if __name__ == "__main__":

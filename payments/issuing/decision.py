@@ -12,7 +12,7 @@ from ledger.canonical import Json, now, timestamp
 from ledger.database import Transaction
 from ledger.journal import Journal
 from ledger.record import Record
-from ledger.tables import authorizations
+from ledger.tables import authorizations, head
 from payments.issuing.objects import Asked, Hold
 from payments.issuing.settings import words
 from payments.issuing.tables import cards, decisions
@@ -20,6 +20,8 @@ from payments.issuing.tables import cards, decisions
 ISSUED, APPROVED, DECLINED = "card.issued", "card.approved", "card.declined"
 LONGEST_DESCRIPTOR = 100
 
+# The journal's lock, without its check of the head: the append makes that, and time is short.
+_LOCK = select(head.c.seq).with_for_update()
 _ANSWER = select(decisions.c.approved).where(decisions.c.request == bindparam("request"))
 _CARD = (
     select(cards.c.purchase, cards.c.closed, authorizations.c.sent_at)
@@ -52,10 +54,7 @@ def decide(journal: Journal, hold: Hold, answer_by_monotonic: float) -> bool:
     request = f"{hold.id}:{len(hold.request_history)}:{hold.amount}:{asked.amount}"
     with journal.database.write() as transaction:
         connection = transaction.connection
-        journal.lock(transaction)
-        if (earlier := connection.scalar(_ANSWER, {"request": request})) is not None:
-            return bool(earlier)
-
+        connection.execute(_LOCK)
         card = connection.execute(_CARD, {"card": hold.card}).first()
         reasons = [Reason.UNKNOWN_CARD]
         if card:
@@ -69,8 +68,9 @@ def decide(journal: Journal, hold: Hold, answer_by_monotonic: float) -> bool:
         uses = hold.card if asked.amount else None
         if not reasons and not _store(transaction, request, approved=True, used_card=uses):
             reasons.append(Reason.ALREADY_USED)
-        if reasons:
-            _store(transaction, request, approved=False, used_card=None)
+        if reasons and not _store(transaction, request, approved=False, used_card=None):
+            # This very question has been answered before.
+            return bool(connection.scalar(_ANSWER, {"request": request}))
         data = {
             "card": hold.card,
             "hold": hold.id,

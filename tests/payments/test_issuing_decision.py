@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -177,6 +178,9 @@ def test_stripe_hears_no_while_the_database_is_held_up(cards, monkeypatch):
         hurried.setattr(issuing, "APPROVE_WITHIN_SECONDS", 0)
         hurried.setattr(issuing, "ANSWER_WITHIN_SECONDS", 0.01)
         assert not approves(cards, question(cards))
+    while not cards.declines():
+        time.sleep(0.01)
+    assert cards.declines() == [["too_late"]]
     assert not approves(cards, question(cards))
 
 
