@@ -9,6 +9,12 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "absences",
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("since", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("person", name=op.f("pk_absences")),
+    )
+    op.create_table(
         "authorizations",
         sa.Column("intent_hash", sa.Text(), nullable=False),
         sa.Column("purchase", sa.Text(), nullable=False),
@@ -33,6 +39,25 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("account", "currency", name=op.f("pk_balances")),
     )
     op.create_table(
+        "enquiries",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("purchase", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("audience", sa.Text(), nullable=False),
+        sa.Column("answered_at", sa.Text(), nullable=True),
+        sa.Column("gist", sa.Text(), nullable=True),
+        sa.Column("outdated", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_enquiries")),
+    )
+    op.create_index(op.f("ix_enquiries_purchase"), "enquiries", ["purchase"], unique=False)
+    op.create_table(
+        "home_addresses",
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("address", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("person", name=op.f("pk_home_addresses")),
+    )
+    op.create_table(
         "inbox",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -52,6 +77,42 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("ix_inbox_person_received_at"), "inbox", ["person", "received_at"], unique=False
+    )
+    op.create_table(
+        "issuing_booked",
+        sa.Column("movement", sa.Text(), nullable=False),
+        sa.Column("amount", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("movement", name=op.f("pk_issuing_booked")),
+    )
+    op.create_table(
+        "issuing_cards",
+        sa.Column("intent_hash", sa.Text(), nullable=False),
+        sa.Column("purchase", sa.Text(), nullable=False),
+        sa.Column("cardholder", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Text(), nullable=False),
+        sa.Column("card", sa.Text(), nullable=True),
+        sa.Column("closed", sa.Boolean(), nullable=False),
+        sa.Column("cancelled", sa.Boolean(), nullable=False),
+        sa.Column("watched", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("intent_hash", name=op.f("pk_issuing_cards")),
+        sa.UniqueConstraint("card", name=op.f("uq_issuing_cards_card")),
+    )
+    op.create_index(op.f("ix_issuing_cards_purchase"), "issuing_cards", ["purchase"], unique=False)
+    op.create_index(op.f("ix_issuing_cards_watched"), "issuing_cards", ["watched"], unique=False)
+    op.create_table(
+        "issuing_decisions",
+        sa.Column("request", sa.Text(), nullable=False),
+        sa.Column("approved", sa.Boolean(), nullable=False),
+        sa.Column("used_card", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("request", name=op.f("pk_issuing_decisions")),
+        sa.UniqueConstraint("used_card", name=op.f("uq_issuing_decisions_used_card")),
+    )
+    op.create_table(
+        "issuing_rereads",
+        sa.Column("cardholder", sa.Text(), nullable=False),
+        sa.Column("through_unix_seconds", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("cardholder", name=op.f("pk_issuing_rereads")),
     )
     op.create_table(
         "journal",
@@ -97,6 +158,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_notices")),
     )
     op.create_table(
+        "orders",
+        sa.Column("purchase", sa.Text(), nullable=False),
+        sa.Column("order_id", sa.Text(), nullable=False),
+        sa.Column("approvers", sa.Text(), nullable=False),
+        sa.Column("read_at", sa.Text(), nullable=False),
+        sa.Column("progress", sa.Text(), nullable=False),
+        sa.Column("gist", sa.Text(), nullable=False),
+        sa.Column("closed", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("purchase", name=op.f("pk_orders")),
+    )
+    op.create_index(op.f("ix_orders_order_id"), "orders", ["order_id"], unique=False)
+    op.create_table(
         "preferences",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("person", sa.Text(), nullable=False),
@@ -122,6 +195,8 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("family", sa.Text(), nullable=False),
         sa.Column("claim", sa.BigInteger(), nullable=False),
+        sa.Column("budget", sa.Text(), nullable=True),
+        sa.Column("approved_at", sa.Text(), nullable=True),
         sa.Column("created_at", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("wake", sa.Text(), nullable=False),
@@ -129,11 +204,34 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_purchases")),
         sa.UniqueConstraint("origin", name=op.f("uq_purchases_origin")),
     )
+    op.create_index(op.f("ix_purchases_budget"), "purchases", ["budget"], unique=False)
     op.create_index(
         op.f("ix_purchases_channel_thread"), "purchases", ["channel", "thread"], unique=False
     )
     op.create_index(op.f("ix_purchases_family"), "purchases", ["family"], unique=False)
     op.create_index(op.f("ix_purchases_requester"), "purchases", ["requester"], unique=False)
+    op.create_index(op.f("ix_purchases_state"), "purchases", ["state"], unique=False)
+    op.create_table(
+        "refund_figures",
+        sa.Column("purchase", sa.Text(), nullable=False),
+        sa.Column("reference", sa.Text(), nullable=False),
+        sa.Column("amount", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("purchase", "reference", "amount", name=op.f("pk_refund_figures")),
+    )
+    op.create_table(
+        "scans",
+        sa.Column("purchase", sa.Text(), nullable=False),
+        sa.Column("parcel", sa.Text(), nullable=False),
+        sa.Column("happened_at", sa.Text(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("place", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("received_at", sa.Text(), nullable=False),
+        sa.Column("late", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint(
+            "purchase", "parcel", "happened_at", "stage", "place", name=op.f("pk_scans")
+        ),
+    )
     op.create_table(
         "standing_orders",
         sa.Column("id", sa.Text(), nullable=False),

@@ -9,7 +9,7 @@ from bot.purchase.aftercare import resolving
 from bot.purchase.aftercare.wording import button
 from bot.purchase.desk import Desk
 from bot.purchase.jobs import Job, TryLater
-from bot.purchase.notices import Audience, Button
+from bot.purchase.notices import Audience
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
 from bot.purchase.store import Overtaken
@@ -70,7 +70,7 @@ def report_damage(
     once = f"damage:{damage.seq}:{audience.channel}:{audience.thread}:{audience.person}"
     desk.notices.tell(transaction, audience, said("notice.ledger_damaged"), once=once)
     line = said("finance.ledger_damaged", seq=damage.seq)
-    _tell_finance(desk, transaction, f"damage:{damage.seq}", line)
+    desk.tell_finance(transaction, f"damage:{damage.seq}", line)
 
 
 def _step(desk: Desk, purchase: Purchase) -> float | None:
@@ -119,18 +119,4 @@ def _announce_exceptions(desk: Desk, purchase: Purchase, record: Record) -> None
         line = said("finance.exception", purchase=record.purchase, what=resolving.what(entry))
         resolve = button(purchase, "resolve", entry.seq)
         with desk.database.write() as transaction:
-            _tell_finance(desk, transaction, f"exception:{entry.seq}", line, resolve)
-
-
-def _tell_finance(
-    desk: Desk, transaction: Transaction, once: str, line: Said, *buttons: Button
-) -> None:
-    finance = desk.settings.finance
-    audiences = [Audience(person=member) for member in finance.members]
-    if finance.channel:
-        first = finance.members[0] if finance.members else ""
-        audiences = [Audience(person=first, channel=finance.channel, visibility="public")]
-    for audience in audiences:
-        desk.notices.tell(
-            transaction, audience, line, buttons=buttons, once=f"{once}:{audience.person}"
-        )
+            desk.tell_finance(transaction, f"exception:{entry.seq}", line, resolve)

@@ -74,8 +74,6 @@ def _buy(desk: Desk, transaction: Transaction, turn: Turn) -> None:
         return
     memory.apply(transaction, turn.person, draft)
     purchase = turn.new_purchase(draft)
-    if request.pay_from == "company":
-        draft.remarks.append(said("remark.own_wallet_only"))
     if _is_meal(turn):
         endings.end(desk, transaction, purchase, State.HANDED_OVER, said("ending.no_meals"))
     if desk.store.add(transaction, purchase):

@@ -97,7 +97,16 @@ def _undo(draft: Draft) -> None:
 
 def _set_terms(draft: Draft, request: Request) -> None:
     draft.questions += request.questions
-    for name in ("budget", "deadline", "sort", "merchant", "purpose", "office"):
+    for name in (
+        "budget",
+        "deadline",
+        "sort",
+        "merchant",
+        "purpose",
+        "office",
+        "pay_from",
+        "budget_name",
+    ):
         setattr(draft, name, getattr(request, name) or getattr(draft, name))
     for name in ("currency", "per", "people"):
         if value := getattr(request, name):

@@ -1,16 +1,15 @@
 """What people decide about a card. Each runs on a locked purchase, and may raise Refused."""
 
-from bot.messages import people, said
-from bot.purchase import endings
+from bot.messages import cash, people, said
+from bot.purchase import approvers, chasing, endings, sources
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Draft
-from bot.purchase.notices import Button, Refused
+from bot.purchase.notices import Audience, Button, Refused
 from bot.purchase.purchase import Purchase, new_id
 from bot.purchase.states import ENDS, State
 from ledger import approvals
 from ledger.canonical import now
 from ledger.database import Transaction
-from ledger.intent import open_steps, step_for
 from ledger.record import Record
 
 
@@ -38,32 +37,59 @@ def require_current(purchase: Purchase, revision: int) -> None:
         raise Refused(said("refused.old_revision"))
 
 
-def may_decide(desk: Desk, record: Record, person: str) -> bool:
-    """Named in the intent, and not since taken off the list."""
-    intent = record.intent
-    named = any(person in step.any_of for step in intent.approvers)
-    return named and (person == intent.requester or person in desk.settings.policy.approvers)
-
-
 def approve(
     desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str
 ) -> None:
-    record = _open_cart(desk, transaction, purchase, revision, person)
+    record, connection = (
+        _open_cart(desk, transaction, purchase, revision, person),
+        transaction.connection,
+    )
+    intent = record.intent
     if purchase.state != State.REVIEW or person in record.approved_by.values():
         raise Refused(said("refused.already_approved"))
-    if step_for(record.intent, record.approved_by, person) is None:
+    if person not in approvers.eligible(desk, connection, purchase, record):
         raise Refused(said("refused.not_your_turn"))
-    if approvals.approve(desk.journal, transaction, purchase.id, str(record.intent_hash), person):
-        purchase.move(State.APPROVED)
-        # A wallet's approval window is short, so it opens only when its owner is there.
-        if person == purchase.requester or not desk.rail(record.intent).needs_payer:
-            start_funding(purchase)
+    if approvers.is_stricter(purchase, intent, approvers.verdict(desk, connection, intent)):
+        endings.revise(desk, transaction, purchase)
+        desk.notices.tell(transaction, Audience.thread_of(purchase), said("notice.judged_again"))
+        return
+    try:
+        last = approvals.approve(
+            desk.journal, transaction, purchase.id, str(record.intent_hash), person
+        )
+    except approvals.BudgetExceeded as exceeded:
+        left = cash(exceeded.left, intent.currency)
+        raise Refused(said("refused.budget_exceeded", name=intent.budget, left=left)) from None
+    if not last:
+        chasing.start(desk, transaction, purchase, len(record.approved_by) + 1)
+        return
+    purchase.move(State.APPROVED)
+    purchase.approved_at, purchase.changes_asked = now(), None
+    sources.alert_owner(desk, transaction, intent)
+    # A wallet's approval window is short, so it opens only when its owner is there.
+    if person == purchase.requester or not desk.rail(intent).needs_payer:
+        start_funding(purchase)
+
+
+def ask_for_changes(
+    desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str, note: str
+) -> None:
+    _open_cart(desk, transaction, purchase, revision, person)
+    if purchase.state != State.REVIEW:
+        raise Refused(said("refused.already_approved"))
+    asked = {"requester": people(purchase.requester), "person": people(person)}
+    purchase.changes_asked = said("caution.changes_asked", **asked, note=note)
+    desk.notices.tell(transaction, Audience.thread_of(purchase), purchase.changes_asked)
 
 
 def deny(
     desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str
 ) -> None:
-    _open_cart(desk, transaction, purchase, revision, person)
+    record = _open_cart(desk, transaction, purchase, revision, person)
+    principal = any(person in step.asked_first for step in record.intent.approvers)
+    acting = approvers.eligible(desk, transaction.connection, purchase, record)
+    if not (principal or person in acting or person in record.approved_by.values()):
+        raise Refused(said("refused.not_your_turn"))
     why = said("ending.denied", person=people(person))
     endings.end_unsent(desk, transaction, purchase, State.DENIED, why, person)
 
@@ -117,18 +143,13 @@ def beside(purchase: Purchase, origin: str, draft: Draft) -> Purchase:
     return Purchase(id=new_id(), origin=origin, draft=draft, **purchase.model_dump(include=shared))
 
 
-def waiting_for(record: Record) -> list[str]:
-    """Everyone whose approval would count now."""
-    intent, given = record.intent, record.approved_by
-    steps = (intent.approvers[index] for index in open_steps(intent, given))
-    return [p for p in dict.fromkeys(p for s in steps for p in s.any_of) if p not in given.values()]
-
-
 def _open_cart(
     desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str
 ) -> Record:
     record = desk.journal.locked_record(transaction, purchase.id)
-    if record.proposal is None or not may_decide(desk, record, person):
+    if record.proposal is None or not approvers.may_decide(
+        desk, transaction.connection, record, person
+    ):
         raise Refused(said("refused.not_an_approver"))
     require_current(purchase, revision)
     if not record.current:

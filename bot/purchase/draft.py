@@ -72,7 +72,7 @@ class Choice(BaseModel):
     label: Said
     field: Literal[
         "quantity", "budget", "currency", "per", "people", "deadline", "conflict",
-        "product", "remove", "office", "correction", "nothing",
+        "product", "remove", "office", "source", "correction", "nothing",
     ]  # fmt: skip
     value: str = ""
     line: int = 0
@@ -98,6 +98,17 @@ class Wishes(BaseModel):
     merchant: str | None = None
     purpose: str | None = None
     office: str | None = None
+    pay_from: Literal["company", "wallet"] | None = None
+    budget_name: str | None = None
+    # The requester's own word for it. Otherwise it follows from the lines.
+    category: str | None = None
+
+    def pay_with(self, budget_name: str) -> None:
+        """With no name, the requester's own wallet."""
+        self.pay_from, self.budget_name = (
+            "company" if budget_name else "wallet",
+            budget_name or None,
+        )
 
     def total_budget(self) -> int | None:
         if self.budget is None:

@@ -5,13 +5,15 @@ from contextlib import contextmanager
 
 from bot.dialogue.request import Budget, Item, Request
 from bot.messages import people, said
-from bot.purchase import corrections, endings, questions
+from bot.purchase import corrections, endings, places, questions
 from bot.purchase.decisions import require_current, require_requester
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Ask, Choice, Draft, Want
 from bot.purchase.notices import Refused
 from bot.purchase.purchase import Purchase, new_id
 from bot.purchase.states import UNSENT, State
+from bot.purchase.tables import purchases
+from commerce.address import Address
 from ledger.canonical import Value
 from ledger.database import Transaction
 
@@ -28,6 +30,11 @@ class Edit(Value):
 
     lines: tuple[LineEdit, ...]
     ceiling: int | None = None
+    # None where the form did not ask. An empty budget name is the requester's own wallet.
+    budget_name: str | None = None
+    office: str | None = None
+    purpose: str | None = None
+    category: str | None = None
 
 
 @contextmanager
@@ -114,6 +121,20 @@ def edit(
         fill(draft, form, desk.merchant.currency)
 
 
+def move_home(desk: Desk, transaction: Transaction, person: str, address: Address | None) -> None:
+    """Keep or forget a home address. Each open cart that goes there becomes a new revision."""
+    if address == places.home(desk, transaction.connection, person):
+        return
+    places.keep_home(desk, transaction, person, address)
+    theirs = purchases.c.requester == person, purchases.c.state.in_([s.value for s in UNSENT])
+    found = desk.store.find(transaction.connection, *theirs)
+    going_home = [one.id for one in found if places.is_home(desk, one.draft.office)]
+    for purchase in [desk.store.lock(transaction, one) for one in going_home]:
+        if purchase.state in UNSENT:
+            endings.revise(desk, transaction, purchase, person)
+            desk.store.save(transaction, purchase)
+
+
 def explain_no_form(purchase: Purchase, revision: int, person: str) -> None:
     """A click on Edit that opened no form ends here, with the reason."""
     _require_own_current(purchase, revision, person)
@@ -130,6 +151,10 @@ def fill(draft: Draft, form: Edit, currency: str) -> None:
             _pick(want, line.product)
         want.set_count(line.quantity)
     draft.wants = [want for want in wants if want.item.quantity]
+    if form.budget_name is not None:
+        draft.pay_with(form.budget_name)
+    draft.office, draft.category = form.office or draft.office, form.category or draft.category
+    draft.purpose = draft.purpose if form.purpose is None else form.purpose or None
     draft.ceiling = form.ceiling
     if form.ceiling:
         draft.budget = Budget(amount=form.ceiling, currency=currency)

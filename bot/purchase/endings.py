@@ -25,6 +25,7 @@ def revise(desk: Desk, transaction: Transaction, purchase: Purchase, actor: str 
     approvals.supersede(desk.journal, transaction, purchase.id, actor)
     purchase.move(State.GATHERING)
     purchase.attempt, purchase.funding = 0, None
+    purchase.escalated, purchase.changes_asked, purchase.approved_at = False, None, None
     purchase.draft.ask, purchase.draft.searched = None, False
 
 

@@ -37,6 +37,8 @@ def _changed(desk: Desk, purchase: Purchase, funding: Funding) -> None:
             endings.end_unsent(desk, transaction, purchase, State.DENIED, why, purchase.requester)
         elif funding.status not in ("waiting", "action"):
             purchase.move(State.APPROVED)
+            if funding.status == "low_balance":
+                desk.tell_finance(transaction, once, said("finance.too_low", purchase=purchase.id))
         elif funding.url and purchase.thread:
             label = said("button.open_link")
             button = Button(label=label, action="open_link_once", url=funding.url, primary=True)

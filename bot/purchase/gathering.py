@@ -3,16 +3,20 @@
 from datetime import timedelta
 
 from bot.messages import known, said
-from bot.purchase import endings, finding, proposing, questions, trace
+from bot.purchase import endings, finding, places, proposing, questions, sources, trace
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Ask, Draft, Want
 from bot.purchase.notices import Audience
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
+from commerce.address import Address
 from commerce.merchant import MerchantRefused
 from ledger.canonical import now
 from ledger.lookups import LookupCapReached
 from ledger.record import Record
+
+# Where the retailers that Zinc reports offers for deliver.
+COUNTRY = "US"
 
 
 def gather(desk: Desk, purchase: Purchase, _record: Record) -> float | None:
@@ -39,13 +43,17 @@ def gather(desk: Desk, purchase: Purchase, _record: Record) -> float | None:
 
 def _work(desk: Desk, purchase: Purchase) -> None:
     draft, log = purchase.draft, trace.Log()
-    ask = questions.before_searching(desk.settings, draft, desk.merchant.currency)
-    address = desk.settings.office(draft.office)
-    if ask is None and not draft.searched:
+    ask = questions.before_searching(draft, desk.merchant.currency)
+    source, address = sources.choose(desk, purchase.requester, draft), _place(desk, purchase)
+    if isinstance(source, Ask):
+        ask = ask or source
+    elif isinstance(address, Ask):
+        ask = ask or address
+    elif ask is None and not draft.searched:
         finding.search(desk.merchant, draft, log)
         draft.searched = True
-    elif ask is None and address:
-        ask = _choose(desk, draft, log) or proposing.propose(desk, purchase, address, log)
+    elif ask is None:
+        ask = _choose(desk, draft, log) or proposing.propose(desk, purchase, address, source, log)
         if ask is None:
             return
     with desk.store.commit(purchase) as transaction:
@@ -55,6 +63,25 @@ def _work(desk: Desk, purchase: Purchase) -> None:
         if ask and draft.reply:
             desk.notices.tell(transaction, Audience.thread_of(purchase), said("notice.question"))
         trace.write(transaction, purchase.id, log)
+
+
+def _place(desk: Desk, purchase: Purchase) -> Address | Ask:
+    label = purchase.draft.office
+    address = places.find(desk, purchase.requester, label)
+    if address and address.country.upper() == COUNTRY:
+        return address
+    if address:
+        why = said("ask.country", place=address.label, country=address.country.upper())
+    else:
+        why = (
+            said("ask.no_home")
+            if places.is_home(desk, label)
+            else said("ask.office", office=str(label))
+        )
+    served = [
+        one for one in places.all_for(desk, purchase.requester) if one.country.upper() == COUNTRY
+    ]
+    return questions.about_place(why, served)
 
 
 def _choose(desk: Desk, draft: Draft, log: trace.Log) -> Ask | None:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select
 
 from bot.dialogue.request import Preference
 from bot.messages import Said, said
-from bot.purchase import corrections
+from bot.purchase import corrections, places
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Draft, Want
 from bot.purchase.notices import Refused
@@ -38,7 +38,7 @@ def listed(connection: Connection, person: str) -> dict[int, Preference]:
 
 def remember(desk: Desk, transaction: Transaction, turn: Turn) -> None:
     for preference in turn.request.preferences:
-        if preference.kind == "office" and desk.settings.office(preference.value) is None:
+        if preference.kind == "office" and not places.find(desk, turn.person, preference.value):
             labels = ", ".join(office.label for office in desk.settings.offices)
             raise Refused(said("refused.no_such_office", offices=labels))
         key = {"person": turn.person, "kind": preference.kind, "subject": preference.subject or ""}
@@ -108,6 +108,8 @@ def last_time(desk: Desk, transaction: Transaction, turn: Turn) -> Draft:
         want.read_at, want.searched, want.picked = {}, [], want.chosen is not None
     draft = corrections.new_draft(request)
     draft.wants, draft.office = wants, draft.office or bought[0].draft.office
+    if draft.pay_from is None:
+        draft.pay_from, draft.budget_name = bought[0].draft.pay_from, bought[0].draft.budget_name
     draft.remarks.append(said("remark.same_as_last_time"))
     return draft
 
@@ -115,6 +117,8 @@ def last_time(desk: Desk, transaction: Transaction, turn: Turn) -> Draft:
 def recently_bought(desk: Desk, connection: Connection, purchase: Purchase) -> list[Said]:
     """Warnings for lines that anyone bought for the same office in the last few days."""
     office = desk.settings.office(purchase.draft.office)
+    if office is None:
+        return []
     recent = purchases.c.created_at >= timestamp(now() - RECENTLY)
     warnings = []
     for want in purchase.draft.wants:

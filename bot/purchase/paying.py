@@ -5,7 +5,7 @@ on, Earmark only ever asks what happened. See `reconciling`.
 """
 
 from bot.messages import people, said
-from bot.purchase import endings, reconciling
+from bot.purchase import approvers, endings, places, reconciling
 from bot.purchase.desk import Desk
 from bot.purchase.notices import Audience
 from bot.purchase.purchase import Purchase
@@ -43,7 +43,7 @@ def submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
     def pay(order: Order, request: bytes) -> Pass:
         released = _release(desk, purchase, intent_hash, order, request)
         credential = desk.rail(intent).credential(intent, released)
-        if intent.mode == "test":
+        if intent.mode == "test" and not desk.rail(intent).rehearses:
             with desk.store.commit(purchase) as transaction:
                 why = said("ending.test_finished")
                 endings.end_unsent(desk, transaction, purchase, State.CANCELLED, why)
@@ -53,7 +53,7 @@ def submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
                 raise NotSent
         return Pass(released, credential)
 
-    address = desk.settings.office(intent.address_label)
+    address = places.find(desk, intent.requester, intent.address_label)
     if address is None:
         with desk.store.commit(purchase) as transaction:
             _quote_again(desk, transaction, purchase)
@@ -74,17 +74,22 @@ def submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
 def _release(
     desk: Desk, purchase: Purchase, intent_hash: str, order: Order, request: bytes
 ) -> Authorization:
+    record = desk.record(purchase.id)
+    intent = record.intent
     if purchase.state == State.SUBMITTING:
         # Released earlier and not yet sent. It stands only for the very same order.
         with desk.database.read() as connection:
             earlier = authorizations.live(desk.journal, connection, purchase.id)
-        if earlier and _same(desk.record(purchase.id), earlier, order, request):
+        if earlier and _same(record, earlier, order, request):
             return earlier
         with desk.store.commit(purchase) as transaction:
             _quote_again(desk, transaction, purchase)
         raise NotSent
     with desk.store.commit(purchase) as transaction:
-        answer = gate.release(desk.journal, transaction, purchase.id, intent_hash, order, request)
+        blocked = approvers.verdict(desk, transaction.connection, intent).blocked
+        answer = gate.release(
+            desk.journal, transaction, purchase.id, intent_hash, order, request, blocked
+        )
         if isinstance(answer, gate.Refusal):
             _quote_again(desk, transaction, purchase)
         else:

@@ -2,26 +2,25 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import timedelta
 
+from bot import policy
 from bot.messages import cash, said
-from bot.purchase import memory, policy, questions, trace
+from bot.purchase import approvers, ceilings, endings, memory, questions, trace
 from bot.purchase.decisions import beside
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Ask, Want
 from bot.purchase.notices import Audience
 from bot.purchase.purchase import Purchase
+from bot.purchase.sources import Source
 from bot.purchase.states import State
 from bot.purchase.store import Overtaken
 from commerce.address import Address
-from commerce.merchant import Terms
+from commerce.merchant import Merchant, Terms
 from ledger import approvals
 from ledger.canonical import now
 from ledger.cart import Line, goods
 from ledger.database import Transaction
-from ledger.intent import Intent
-
-BUDGET = "general"
+from ledger.intent import Intent, Step
 
 
 @dataclass(frozen=True)
@@ -42,43 +41,53 @@ class Quote:
     @property
     def ceiling(self) -> int:
         listed = goods(self.lines)
-        return policy.proposed_ceiling(listed, self.shipping, self.terms.fee, self.currency)
+        return ceilings.proposed_ceiling(listed, self.shipping, self.terms.fee, self.currency)
 
 
-def propose(desk: Desk, purchase: Purchase, address: Address, log: trace.Log) -> Ask | None:
+def propose(
+    desk: Desk, purchase: Purchase, address: Address, source: Source, log: trace.Log
+) -> Ask | None:
     """Commit the intent, one for each retailer; or return the question that must come first."""
     draft, currency = purchase.draft, desk.merchant.currency
-    quotes = _quotes(desk, draft.wants, address, log)
+    quotes = _quotes(desk.routes[source.rail], draft.wants, address, log)
     with desk.database.read() as connection:
         claimed = desk.store.claimed_by_others(connection, purchase)
-    ceilings = [quote.ceiling for quote in quotes]
+    most = [quote.ceiling for quote in quotes]
     if (budget := draft.total_budget()) is not None:
         room, known = max(budget - claimed, 0), sum(quote.known for quote in quotes)
         if known > room:
-            return questions.about_budget(known, room, claimed + sum(ceilings), currency)
-        ceilings = policy.shares(room, [(quote.known, quote.ceiling) for quote in quotes])
+            return questions.about_budget(known, room, claimed + sum(most), currency)
+        most = ceilings.shares(room, [(quote.known, quote.ceiling) for quote in quotes])
         if draft.ceiling and len(quotes) == 1:
-            ceilings = [min(draft.ceiling, room)]
+            most = [min(draft.ceiling, room)]
 
+    if len(quotes) > 1:
+        draft.ceiling, draft.earlier = None, []
+    parts = [purchase]
+    for quote in quotes[1:]:
+        origin = f"split:{purchase.id}:{purchase.revision}:{quote.retailer}"
+        parts.append(beside(purchase, origin, draft.model_copy(update={"wants": quote.wants})))
+    draft.wants = quotes[0].wants
+    intents = [
+        _intent(desk, part, quote, ceiling, address, source)
+        for part, quote, ceiling in zip(parts, quotes, most, strict=True)
+    ]
+    for intent in intents:
+        approvers.refresh_groups(desk, intent)
     with desk.store.commit(purchase) as transaction:
         desk.journal.lock(transaction)
         if desk.store.claimed_by_others(transaction.connection, purchase) > claimed:
             raise Overtaken
         trace.write(transaction, purchase.id, log)
-        if len(quotes) > 1:
-            draft.ceiling, draft.earlier = None, []
-        for quote, ceiling in zip(quotes[1:], ceilings[1:], strict=True):
-            origin = f"split:{purchase.id}:{purchase.revision}:{quote.retailer}"
-            part = beside(purchase, origin, draft.model_copy(update={"wants": quote.wants}))
-            _sign(desk, transaction, part, quote, ceiling, address)
-            desk.store.add(transaction, part)
-        draft.wants = quotes[0].wants
-        _sign(desk, transaction, purchase, quotes[0], ceilings[0], address)
-        _announce(desk, transaction, purchase, len(quotes), sum(ceilings))
+        for part, intent in zip(parts, intents, strict=True):
+            _sign(desk, transaction, part, intent)
+            if part is not purchase:
+                desk.store.add(transaction, part)
+        _announce(desk, transaction, purchase, len(quotes), sum(most))
     return None
 
 
-def _quotes(desk: Desk, wants: list[Want], address: Address, log: trace.Log) -> list[Quote]:
+def _quotes(route: Merchant, wants: list[Want], address: Address, log: trace.Log) -> list[Quote]:
     by_retailer: dict[str, list[Want]] = {}
     for want in wants:
         by_retailer.setdefault(want.product.merchant, []).append(want)
@@ -86,10 +95,10 @@ def _quotes(desk: Desk, wants: list[Want], address: Address, log: trace.Log) -> 
     def quote(retailer: str) -> Quote:
         part = by_retailer[retailer]
         lines = tuple(_line(want) for want in part)
-        with log.timed("quote", f"{desk.merchant.route} unpaid quote", retailer=retailer):
-            terms = desk.merchant.quote(lines, address)
-        shipping = desk.merchant.shipping([want.product for want in part])
-        return Quote(retailer, part, lines, shipping, terms, desk.merchant.currency)
+        with log.timed("quote", f"{route.route} unpaid quote", retailer=retailer):
+            terms = route.quote(lines, address)
+        shipping = route.shipping([want.product for want in part])
+        return Quote(retailer, part, lines, shipping, terms, route.currency)
 
     with ThreadPoolExecutor(len(by_retailer)) as pool:
         return list(pool.map(quote, by_retailer))
@@ -106,21 +115,17 @@ def _line(want: Want) -> Line:
     )
 
 
-def _sign(
-    desk: Desk,
-    transaction: Transaction,
-    purchase: Purchase,
-    quote: Quote,
-    ceiling: int,
-    address: Address,
-) -> None:
+def _intent(
+    desk: Desk, purchase: Purchase, quote: Quote, ceiling: int, address: Address, source: Source
+) -> Intent:
+    """All but the approvers, whom the policy names from the rest."""
     draft, rules = purchase.draft, desk.settings.policy
-    expires_at = now() + timedelta(hours=rules.expiry_hours)
-    purchase.revision, purchase.claim = purchase.revision + 1, ceiling
-    intent = Intent(
+    expires_at = policy.expires_at(rules, now(), desk.settings.time_zone)
+    words = [text for want in quote.wants for text in (want.item.query, want.product.title)]
+    return Intent(
         workspace=purchase.workspace,
         purchase=purchase.id,
-        revision=purchase.revision,
+        revision=purchase.revision + 1,
         requester=purchase.requester,
         merchant=quote.retailer,
         route=desk.merchant.route,
@@ -133,20 +138,41 @@ def _sign(
         address_label=address.label,
         deliver_by=draft.deadline,
         purpose=draft.purpose,
-        rail="link",
+        category=draft.category or policy.categorize(rules, words),
+        rail=source.rail,
         payee=quote.terms.payee,
-        budget=BUDGET,
-        approvers=tuple(policy.approvers(rules, purchase.requester, ceiling, quote.currency)),
+        budget=source.name,
+        period=source.period,
+        policy=policy.version(rules),
+        approvers=(Step(stage=0, any_of=()),),
         mode=desk.journal.mode,
         expires_at=min(expires_at, draft.deadline or expires_at),
     )
+
+
+def _sign(desk: Desk, transaction: Transaction, purchase: Purchase, intent: Intent) -> None:
+    draft = purchase.draft
+    verdict = approvers.verdict(desk, transaction.connection, intent)
+    judged = trace.Decision(step="policy", choice=verdict.rule, why=" ".join(verdict.why))
+    trace.write(transaction, purchase.id, [judged])
+    if verdict.blocked:
+        why = said("ending.blocked", reason=verdict.blocked)
+        endings.end(desk, transaction, purchase, State.DENIED, why)
+        return
+    intent = intent.model_copy(update={"approvers": verdict.steps})
     intent_hash = approvals.propose(desk.journal, transaction, intent)
     purchase.move(State.REVIEW)
+    purchase.revision, purchase.claim = intent.revision, intent.ceiling
+    purchase.budget, purchase.rule = intent.budget, verdict.rule
     draft.warnings = memory.recently_bought(desk, transaction.connection, purchase)
+    if verdict.counted_recent:
+        draft.warnings.append(said("caution.counted_recent", days=desk.settings.policy.window_days))
+    if not verdict.completable:
+        draft.warnings.append(said("caution.incompletable"))
     decision = trace.Decision(
         step="propose",
-        inputs={"known_costs": quote.known, "budget": draft.total_budget()},
-        choice={"revision": intent.revision, "ceiling": ceiling, "intent_hash": intent_hash},
+        inputs={"goods": goods(intent.lines), "budget": draft.total_budget()},
+        choice={"revision": intent.revision, "ceiling": intent.ceiling, "intent_hash": intent_hash},
         why="set by the requester" if draft.ceiling else "known costs and an allowance for tax",
     )
     trace.write(transaction, purchase.id, [decision])
@@ -159,7 +185,7 @@ def _announce(
     if parts > 1:
         line = said("notice.split", parts=parts, ceiling=total)
         desk.notices.tell(transaction, Audience.thread_of(purchase), line)
-    elif purchase.draft.reply:
+    elif purchase.draft.reply and purchase.state == State.REVIEW:
         line = said("notice.updated", ceiling=total)
         desk.notices.tell(transaction, Audience.thread_of(purchase), line)
     purchase.draft.reply = False

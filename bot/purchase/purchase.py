@@ -44,6 +44,13 @@ class Purchase(BaseModel):
     revision: int = 0
     draft: Draft
 
+    # How the policy judged this revision, and how far its approval has come.
+    budget: str | None = None
+    rule: str | None = None
+    escalated: bool = False
+    changes_asked: Said | None = None
+    approved_at: datetime | None = None
+
     # Counts the wallet requests opened for this revision.
     attempt: int = 0
     funding: Funding | None = None

@@ -5,14 +5,14 @@ from datetime import datetime
 from bot.dialogue.request import Budget, Question
 from bot.messages import Said, cash, said
 from bot.purchase.draft import Ask, Choice, Draft, Want
-from bot.settings import Settings
+from commerce.address import Address
 from ledger.canonical import now
 from ledger.money import to_major, whole_unit
 
 MOST_CHOICES = 4
 
 
-def before_searching(settings: Settings, draft: Draft, currency: str) -> Ask | None:
+def before_searching(draft: Draft, currency: str) -> Ask | None:
     budget = draft.budget
     if not draft.wants:
         return Ask(question=said("ask.item"), expects=Question(topic="item"))
@@ -33,15 +33,17 @@ def before_searching(settings: Settings, draft: Draft, currency: str) -> Ask | N
             ],
             expects=Question(topic="budget"),
         )
-    if settings.office(draft.office) is None:
-        offices = [
-            Choice(label=said("choice.text", text=one.label), field="office", value=one.label)
-            for one in settings.offices[:MOST_CHOICES]
-        ]
-        return Ask(question=said("ask.office", office=str(draft.office)), choices=offices)
     if draft.deadline and draft.deadline <= now():
         return Ask(question=said("ask.deadline_passed"), choices=[_no_deadline()])
     return None
+
+
+def about_place(why: Said, places: list[Address]) -> Ask:
+    choices = [
+        Choice(label=said("choice.text", text=place.label), field="office", value=place.label)
+        for place in places[:MOST_CHOICES]
+    ]
+    return Ask(question=why, choices=choices)
 
 
 def about_missing(draft: Draft, line: int) -> Ask:
@@ -90,6 +92,8 @@ def answer(draft: Draft, choice: Choice) -> None:
             complete_budget(draft, choice.field, value)
         case "deadline":
             draft.deadline = datetime.fromisoformat(value) if value else None
+        case "source":
+            draft.pay_with(value)
         case "office":
             draft.office = value
         case "quantity" if want:

@@ -1,7 +1,5 @@
 """Finding out what became of a payment that was sent. Earmark never pays again to find out."""
 
-from datetime import timedelta
-
 from bot.messages import said
 from bot.purchase import endings, money
 from bot.purchase.aftercare.resolving import UNKNOWN_PAYMENT
@@ -13,10 +11,7 @@ from ledger import authorization as authorizations
 from ledger import exceptions
 from ledger.canonical import now
 from ledger.record import Record
-from payments.rail import RailUnavailable
-
-# After the send-by time, how long a request that was on its way is given to land.
-LANDING = timedelta(minutes=3)
+from payments.rail import LANDING, RailUnavailable
 
 
 def conclude(desk: Desk, purchase_id: str, outcome: Accepted | Unconfirmed) -> None:
@@ -67,7 +62,8 @@ def reconcile(desk: Desk, purchase: Purchase, record: Record) -> float | None:
             authorizations.void(desk.journal, transaction, purchase.id, proof=payment.reference)
             proof = "the provider shows that nothing was charged"
             exceptions.resolve(desk.journal, transaction, purchase.id, UNKNOWN_PAYMENT, proof)
-            endings.end(desk, transaction, purchase, State.FAILED, said("ending.not_charged"))
+            why = said("ending.not_charged", provider=said(f"provider.{record.intent.rail}"))
+            endings.end(desk, transaction, purchase, State.FAILED, why)
         return None
     if landed or exists or record.charged:
         evidence = {"merchant": outcome.detail, "provider": payment.status if payment else "silent"}

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from bot.purchase import approvers
 from bot.purchase.desk import Desk
 from bot.purchase.purchase import Purchase
 from bot.purchase.tables import purchases
+from ledger import budgets
 from ledger.intent import Intent, Mode
 from ledger.record import Record
 from payments.differences import Difference
@@ -15,6 +17,10 @@ class Snapshot:
     purchase: Purchase
     record: Record
     mode: Mode
+    # Whose approval would count now.
+    eligible: tuple[str, ...] = ()
+    # What the intent's budget has left, if it has a limit.
+    budget_left: int | None = None
 
     @property
     def previous_intent(self) -> Intent | None:
@@ -35,4 +41,9 @@ class Snapshot:
 def take(desk: Desk, purchase_id: str) -> Snapshot:
     with desk.database.read() as connection:
         (purchase,) = desk.store.find(connection, purchases.c.id == purchase_id)
-        return Snapshot(purchase, desk.journal.record(connection, purchase_id), desk.journal.mode)
+        record = desk.journal.record(connection, purchase_id)
+        if record.proposal is None:
+            return Snapshot(purchase, record, desk.journal.mode)
+        eligible = approvers.eligible(desk, connection, purchase, record)
+        left = budgets.left_for(connection, desk.journal.keys.trusted, record.intent)
+        return Snapshot(purchase, record, desk.journal.mode, tuple(eligible), left)

@@ -108,6 +108,8 @@ def _row(purchase: Purchase) -> dict[str, object]:
     columns = {"id", "origin", "requester", "channel", "thread", "family", "claim", "version"}
     return purchase.model_dump(include=columns) | {
         "state": purchase.state.value,
+        "budget": purchase.budget,
+        "approved_at": purchase.approved_at and timestamp(purchase.approved_at),
         "created_at": timestamp(purchase.created_at),
         "body": purchase.model_dump_json(),
     }

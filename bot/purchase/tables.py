@@ -1,6 +1,15 @@
 """The working state of purchases. Unlike the journal, all of it can be changed and erased."""
 
-from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 from ledger.tables import Serial, metadata
 
@@ -13,10 +22,13 @@ purchases = Table(
     Column("requester", Text, nullable=False, index=True),
     Column("channel", Text, nullable=False),
     Column("thread", Text),
-    Column("state", Text, nullable=False),
+    Column("state", Text, nullable=False, index=True),
     # Purchases split from one request share a family and its budget; `claim` is this one's part.
     Column("family", Text, nullable=False, index=True),
     Column("claim", BigInteger, nullable=False),
+    # For the policy, which counts what was recently approved for a person or from a budget.
+    Column("budget", Text, index=True),
+    Column("approved_at", Text),
     Column("created_at", Text, nullable=False),
     Column("version", Integer, nullable=False),
     # The token of the one job that may advance it next. Timers that were set earlier do nothing.
@@ -47,6 +59,21 @@ preferences = Table(
     Column("subject", Text, nullable=False),
     Column("value", Text, nullable=False),
     UniqueConstraint("person", "kind", "subject", "value"),
+)
+
+home_addresses = Table(
+    "home_addresses",
+    metadata,
+    Column("person", Text, primary_key=True),
+    # Sealed with the home's vault key.
+    Column("address", LargeBinary, nullable=False),
+)
+
+absences = Table(
+    "absences",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("since", Text, nullable=False),
 )
 
 standing_orders = Table(

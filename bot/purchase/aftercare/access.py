@@ -4,7 +4,7 @@ from sqlalchemy import Connection, or_, select, true
 
 from bot.messages import said
 from bot.purchase.aftercare.tables import orders
-from bot.purchase.decisions import may_decide
+from bot.purchase.approvers import may_decide
 from bot.purchase.desk import Desk
 from bot.purchase.notices import Refused
 from bot.purchase.purchase import Purchase
@@ -24,7 +24,10 @@ def may_see(desk: Desk, connection: Connection, purchase: Purchase, person: str)
     record = desk.journal.record(connection, purchase.id)
     if record.proposal is None:
         return False
-    return person in record.approved_by.values() or may_decide(desk, record, person)
+    return person in record.approved_by.values() or (
+        any(person in step.asked_first for step in record.intent.approvers)
+        and may_decide(desk, connection, record, person)
+    )
 
 
 def require_sight(desk: Desk, connection: Connection, purchase: Purchase, person: str) -> None:

@@ -1,18 +1,8 @@
-"""Who must approve, and the most that may be charged."""
+"""The most that may be charged."""
 
-from bot.settings import PolicySettings
-from ledger.intent import Step
-from ledger.money import to_minor, whole_unit
+from ledger.money import whole_unit
 
 TAX_ALLOWANCE_PERCENT = 10
-
-
-def approvers(policy: PolicySettings, requester: str, ceiling: int, currency: str) -> list[Step]:
-    steps = [Step(stage=0, any_of=(requester,))]
-    if ceiling > to_minor(policy.self_approve_up_to, currency):
-        others = tuple(person for person in policy.approvers if person != requester)
-        steps.append(Step(stage=1, any_of=others))
-    return steps
 
 
 def tax_allowance(goods: int) -> int:
