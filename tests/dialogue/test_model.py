@@ -1,9 +1,14 @@
 import json
 import logging
+import re
 
 import pytest
 
+from benchmarks.understanding import context_of, labels, verdict
+from bot.dialogue.builtin import BuiltinReader
+from bot.dialogue.checks import Check
 from bot.dialogue.model import ModelReader
+from bot.dialogue.reply import Reply
 from bot.dialogue.request import Budget
 from sandbox.server import Sandbox
 from tests.dialogue.reading import CART, context, read, topics
@@ -160,3 +165,19 @@ def test_the_model_cannot_turn_an_aside_into_a_new_line(sandbox):
     change = {"kind": "add", "target": None, "quantity": None, "item": item("standing desk")}
     added = reply(act="change", changes=[change])
     assert reading(sandbox, "Sam wants a standing desk", added, cart=CART).request.act == "other"
+
+
+def test_no_wrong_figure_gets_past_the_checks_on_any_tuning_request():
+    for label in labels("tuning"):
+        text, where = label["text"], context_of(label)
+        ruled = BuiltinReader().read(text, where).request
+        queries = [each["query"] for each in label.get("items", [])] or [text]
+        for figure in {1, 10, *map(int, re.findall(r"[0-9]{1,4}", text))}:
+            wrong = reply(
+                *(item(query, figure) for query in queries),
+                act=label["act"],
+                changes=[{"kind": "quantity", "target": None, "quantity": figure, "item": None}],
+                budget={"amount": str(figure), "currency": "EUR", "per": "item"},
+            )
+            checked = Check(Reply.model_validate(wrong), text, ruled, where).request
+            assert verdict(label, checked) != "silently wrong", (text, figure)
