@@ -9,7 +9,7 @@ display_information:
   background_color: "#1f3d36"
 features:
   app_home:
-    home_tab_enabled: false
+    home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
   bot_user:
@@ -31,10 +31,12 @@ oauth_config:
       - groups:history
       - im:history
       - im:write
+      - usergroups:read
       - users:read
 settings:
   event_subscriptions:
     bot_events:
+      - app_home_opened
       - app_mention
       - message.channels
       - message.groups

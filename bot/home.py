@@ -13,7 +13,7 @@ from sqlalchemy import URL
 
 from bot.policy.lines import line_of
 from bot.settings import Secrets, Settings
-from bot.typed import LONGEST_ECHO, Section
+from bot.typed import LONGEST_ECHO
 from ledger.canonical import Json
 from ledger.keys import create_keys, write_private
 
@@ -137,7 +137,7 @@ def _lines(shape: type[BaseModel], given: Json, within: tuple[str, ...] = ()) ->
     for name, field in shape.model_fields.items():
         comment = f"# {field.description}\n" if field.description else ""
         value, path = given.get(name), (*within, name)
-        if isinstance(field.default, Section):
+        if isinstance(field.default, BaseModel):
             tables += [f"\n[{name}]\n", *_lines(type(field.default), value or {}, path)]
         elif isinstance(value, dict):
             tables.append("\n" + comment + _table(path, value))

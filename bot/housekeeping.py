@@ -1,9 +1,10 @@
-"""The hourly job: book the paid look-ups, and erase conversation that is past its time."""
+"""The hourly job: erase old conversation, book the paid look-ups, and check the Zinc balance."""
 
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, select
 
+from bot.balance import RECONCILE
 from bot.dialogue.request import Item
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Draft, Want
@@ -38,6 +39,7 @@ def run(desk: Desk, _job: Job) -> None:
     desk.jobs.prune()
     with desk.database.write() as transaction:
         lookups.book(desk.journal, transaction)
+        desk.jobs.enqueue(transaction, Job(RECONCILE, ""))
 
 
 def erase(database: Database, which: ColumnElement[bool], told: ColumnElement[bool]) -> int:
@@ -72,5 +74,6 @@ def _keep_only_products(purchase: Purchase) -> None:
         for want in purchase.draft.wants
         if want.chosen
     ]
-    purchase.draft = Draft(wants=wants, office=purchase.draft.office)
-    purchase.denial_reason = None
+    kept = purchase.draft.model_dump(include={"office", "pay_from", "budget_name"})
+    purchase.draft = Draft(wants=wants, **kept)
+    purchase.denial_reason = purchase.changes_asked = None

@@ -22,6 +22,7 @@ from bot.home import HomeError
 from bot.logs import log, where
 from bot.purchase.jobs import Job, Jobs, TryLater
 from bot.purchase.store import Store
+from bot.settings import Secrets
 from bot.slack.transport import bounded_body
 from ledger.database import Transaction
 from ledger.intent import Mode
@@ -49,6 +50,14 @@ class IssuingSecrets:
     api_key: str
     authorization_secret: str
     webhook_secret: str
+
+
+def secrets_in(secrets: Secrets) -> IssuingSecrets:
+    return IssuingSecrets(
+        secrets.stripe_api_key.get_secret_value(),
+        secrets.stripe_authorization_secret.get_secret_value(),
+        secrets.stripe_webhook_secret.get_secret_value(),
+    )
 
 
 def build_rail(

@@ -3,6 +3,7 @@
 from bot.dialogue.builtin import BuiltinReader
 from bot.dialogue.request import Reader
 from bot.settings import Secrets, Settings
+from commerce.address import Address
 
 
 def reader_for(settings: Settings, secrets: Secrets) -> Reader:
@@ -20,7 +21,7 @@ def reader_for(settings: Settings, secrets: Secrets) -> Reader:
     )
 
 
-def private_words(settings: Settings) -> list[str]:
+def private_words(settings: Settings, home: Address | None = None) -> list[str]:
     """What must be struck from a message before it is stored or read."""
-    parts = [(office.line1, office.line2, office.phone) for office in settings.offices]
-    return [text for texts in parts for text in texts if text]
+    places = [*settings.offices, *([home] if home else [])]
+    return [text for place in places for text in (place.line1, place.line2, place.phone) if text]

@@ -31,6 +31,7 @@ from bot.typed import plain as plain
 from bot.typed import refusal_at
 from commerce.address import Address
 from ledger.intent import Mode
+from payments.issuing.settings import IssuingSettings
 
 STATES = dict(
     entry.strip().split(" ", 1)
@@ -153,6 +154,7 @@ class ZincSettings(Section):
         1000, ge=0, description="Searches and product reads a day. Each costs a cent."
     )
     largest_fee: Dollars = Field(Decimal(10), description="Dollars. A higher order fee is refused.")
+    low_balance: Dollars = Field(Decimal(200), description="Dollars. Below this, finance is told.")
 
 
 class ModelSettings(Section):
@@ -188,6 +190,7 @@ class Settings(Section):
     slack: SlackSettings = SlackSettings()
     link: LinkSettings = LinkSettings()
     zinc: ZincSettings = ZincSettings()
+    stripe: IssuingSettings = IssuingSettings()
     model: ModelSettings = ModelSettings()
     jobs: JobSettings = JobSettings()
 
@@ -219,6 +222,10 @@ TOKENS = {
     "slack_app_token": "xapp-",
     "slack_signing_secret": "",
     "zinc_api_key": "zn_",
+    "zinc_webhook_secret": "",
+    "stripe_api_key": "",
+    "stripe_authorization_secret": "",
+    "stripe_webhook_secret": "",
     "openai_api_key": "",
 }
 
@@ -237,6 +244,9 @@ class Secrets(BaseSettings):
     slack_signing_secret: SecretStr = SecretStr("")
     zinc_webhook_secret: SecretStr = SecretStr("")
     zinc_api_key: SecretStr = SecretStr("")
+    stripe_api_key: SecretStr = SecretStr("")
+    stripe_authorization_secret: SecretStr = SecretStr("")
+    stripe_webhook_secret: SecretStr = SecretStr("")
     openai_api_key: SecretStr = SecretStr("")
     database_url: SecretStr = SecretStr("")
 

@@ -1,5 +1,6 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -42,13 +43,14 @@ class Database:
             max_overflow=30,
             pool_pre_ping=not self.is_sqlite,
         )
+        self._turn = threading.Lock()
         if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         """One transaction. Nothing slow belongs inside: on SQLite it excludes all other writers."""
-        with self.engine.begin() as connection:
+        with self._own_turn(), self.engine.begin() as connection:
             if self.is_sqlite:
                 # A reader that later turns writer fails at once if it lost a race; this waits.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -66,6 +68,16 @@ class Database:
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
             yield connection
+
+    @contextmanager
+    def _own_turn(self) -> Iterator[None]:
+        """SQLite's waiting writers sleep and poll, so one can starve. This process's queue here."""
+        taken = self.is_sqlite and self._turn.acquire(timeout=SQLITE_WAIT_SECONDS)
+        try:
+            yield
+        finally:
+            if taken:
+                self._turn.release()
 
     def close(self) -> None:
         self.engine.dispose()

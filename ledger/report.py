@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import groupby
 
 from sqlalchemy import Connection
@@ -22,13 +23,21 @@ def report(connection: Connection, trusted: Collection[str]) -> Json:
     open_exceptions: list[Json] = []
     totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for first_seq, record in _records(connection, verdict):
-        row = figures(record)
-        purchases.append((first_seq, row))
-        if row["currency"]:
-            totals[row["currency"]].update({name: row[name] for name in FIGURES})
+        # Entries with no intent among them are no purchase's, such as the balance's exceptions.
+        if record.proposal or not record.entries:
+            row = figures(record)
+            purchases.append((first_seq, row))
+            if row["currency"]:
+                totals[row["currency"]].update({name: row[name] for name in FIGURES})
         open_exceptions += [
             {"seq": raised.seq, "at": raised.at, "purchase": record.purchase} | raised.data
             for raised in exceptions.still_open(record)
+        ]
+    with suppress(JournalDamaged):
+        open_exceptions += [
+            {"seq": raised.seq, "at": raised.at, "purchase": None} | raised.data
+            for raised in exceptions.all_open(connection, trusted)
+            if raised.purchase is None
         ]
     return verdict.as_json() | {
         "mode": verdict.mode,

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, func, select
 from ledger import tables
 from ledger.canonical import Json
 from ledger.database import Database
-from ledger.entry import STORED, STREAMED, SYSTEM, Entry, JournalDamaged, authentic
+from ledger.entry import STORED, STREAMED, JournalDamaged, authentic
 from ledger.intent import Intent
 from ledger.money import show
 from ledger.record import Record, read_record
@@ -84,32 +84,9 @@ def _told(
             when = local(entry.at, zone)
             if entry.type == "intent.proposed":
                 intents[entry.purchase] = Intent.model_validate(entry.data["intent"])
-            lines = _after_the_order(entry) or tell(entry, intents.get(entry.purchase), zone)
+            lines = tell(entry, intents.get(entry.purchase), zone)
         words = {"local_time": when, "summary": lines[0], "details": lines[1:]}
         yield told | entry.model_dump(mode="json", exclude={"prev", "key"}) | words
-
-
-def _after_the_order(entry: Entry) -> list[str]:
-    data, actor = entry.data, entry.actor
-    match entry.type:
-        case "order.received" if data["problem"]:
-            return [f"{actor} reported {sum(data['affected'])} of the goods as {data['problem']}."]
-        case "order.received":
-            return [f"{actor} confirmed that everything came."]
-        case "request.made" if data["kind"] == "cancel":
-            return [f"{actor} asked for the order to be cancelled."]
-        case "request.made":
-            what = f"a {data['kind']} for {sum(data['quantities'])} of the goods"
-            return [f"{actor} asked for {what}: {data['reason'].replace('_', ' ')}."]
-        case "request.updated":
-            return [f"The request of entry {data['request']}: {data['status'].replace('_', ' ')}."]
-        case "return.credited":
-            return [f"The merchant credited {show(data['amount'], data['currency'])} for a return."]
-        case "refund.confirmed" if actor != SYSTEM:
-            return [f"{actor} confirmed {show(data['amount'], data['currency'])} back, by hand."]
-        case "purchase.settled" if actor != SYSTEM:
-            return [f"{actor} gave the merchant's final total by hand."]
-    return []
 
 
 def _sending(stored: bool, sent_at: str | None, zone: tzinfo) -> str:

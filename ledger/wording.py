@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 from ledger.accounts import REFUND_DUE
 from ledger.canonical import Json
 from ledger.cart import Line, Order
-from ledger.entry import Entry
+from ledger.entry import SYSTEM, Entry
 from ledger.intent import SHORT_HASH_LENGTH, Intent
 from ledger.money import show
 
@@ -19,6 +19,13 @@ EXCEPTIONS = {
     "unsettled_order": "the order has not settled",
     "refund_overdue": "a refund is overdue",
     "lines_differ": "what was bought differs from what was approved",
+    "cancelled_but_delivered": "the merchant says cancelled, and the carrier says delivered",
+    "tracking_mismatch": "a tracking number does not belong to the order",
+    "credit_not_located": "a return was credited, and the money has not been found",
+    "balance_differs": "Zinc's balance differs from the ledger",
+    "unapproved_hold": "Stripe approved a charge that Earmark did not",
+    "card_amount_changed": "Stripe changed the amount of a booked transaction",
+    "unassigned_card_money": "money moved on a card that Earmark did not make",
 }
 _AMOUNT_REASONS = ("price_rose", "fee_rose", "total_over_ceiling", "charge_over_ceiling")
 
@@ -35,6 +42,8 @@ def exception_text(kind: str) -> str:
 def tell(entry: Entry, intent: Intent | None, zone: tzinfo) -> list[str]:
     """One sentence, then any details. `intent` is the purchase's latest at that point."""
     data = entry.data
+    if lines := _after_the_order(entry) or _company_money(entry):
+        return lines
     match entry.type:
         case "intent.proposed" if intent:
             return _proposed(intent, data["intent_hash"], zone)
@@ -87,6 +96,56 @@ def tell(entry: Entry, intent: Intent | None, zone: tzinfo) -> list[str]:
             calls = f"Paid look-ups on {data['day']}: {data['calls']}"
             return [f"{calls}, for {show(cost.amount, cost.currency)}."]
     return [f"{entry.actor} recorded {entry.type}."]
+
+
+def _after_the_order(entry: Entry) -> list[str]:
+    data, actor = entry.data, entry.actor
+    match entry.type:
+        case "order.received" if data["problem"]:
+            return [f"{actor} reported {sum(data['affected'])} of the goods as {data['problem']}."]
+        case "order.received":
+            return [f"{actor} confirmed that everything came."]
+        case "request.made" if data["kind"] == "cancel":
+            return [f"{actor} asked for the order to be cancelled."]
+        case "request.made":
+            what = f"a {data['kind']} for {sum(data['quantities'])} of the goods"
+            return [f"{actor} asked for {what}: {data['reason'].replace('_', ' ')}."]
+        case "request.updated":
+            return [f"The request of entry {data['request']}: {data['status'].replace('_', ' ')}."]
+        case "return.credited":
+            return [f"The merchant credited {show(data['amount'], data['currency'])} for a return."]
+        case "refund.confirmed" if actor != SYSTEM:
+            return [f"{actor} confirmed {show(data['amount'], data['currency'])} back, by hand."]
+        case "purchase.settled" if actor != SYSTEM:
+            return [f"{actor} gave the merchant's final total by hand."]
+    return []
+
+
+def _company_money(entry: Entry) -> list[str]:
+    data, actor = entry.data, entry.actor
+    match entry.type:
+        case "budget.set":
+            budget = data["budget"]
+            return [
+                f"{actor} set the {budget['name']} budget: {_money(budget)} a {budget['period']}."
+            ]
+        case "balance.opened":
+            return [f"{actor} recorded Zinc's opening balance: {_money(data)}."]
+        case "balance.topped_up" | "balance.adjusted":
+            return [f"{actor} recorded {_money(data)} for Zinc's balance.", _reference(data)]
+        case "card.issued":
+            return ["A single-use card was made for the authorization."]
+        case "card.approved":
+            return ["Earmark approved a charge on the card."]
+        case "card.declined":
+            return [f"Earmark declined a card charge: {_words(', '.join(data['reasons']))}."]
+        case "card.hold":
+            return ["Stripe reported on the card's hold. A hold is not a charge."]
+        case "card.finished":
+            return [f"The card's hold closed, with {_money(data)} captured."]
+        case "card.unassigned":
+            return ["Stripe reported money on a card that Earmark did not make."]
+    return []
 
 
 def _proposed(intent: Intent, intent_hash: str, zone: tzinfo) -> list[str]:

@@ -12,6 +12,7 @@ class Reason(StrEnum):
     NOT_APPROVED = "not_approved"
     EXPIRED = "expired"
     WRONG_MODE = "wrong_mode"
+    BLOCKED = "blocked"
     ALREADY_AUTHORIZED = "already_authorized"
     MERCHANT_CHANGED = "merchant_changed"
     CURRENCY_CHANGED = "currency_changed"

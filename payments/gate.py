@@ -25,11 +25,12 @@ def release(
     intent_hash: str,
     order: Order,
     request: bytes,
+    blocked: str | None = None,
 ) -> Authorization | Refusal:
     """Release one authorization for this freshly quoted order, or refuse. Both are journalled.
 
-    `request` is the exact bytes that the merchant will be sent. Raises JournalDamaged if a
-    signature or the chain does not hold.
+    `request` is the exact bytes that the merchant will be sent, and `blocked` is today's policy's
+    reason against it, if any. Raises JournalDamaged if a signature or the chain does not hold.
     """
     record = journal.complete_record(transaction, purchase)
     intent, moment = record.intent, now()
@@ -43,6 +44,8 @@ def release(
         found.append(Difference(reason=Reason.EXPIRED))
     if intent.mode != journal.mode:
         found.append(Difference(reason=Reason.WRONG_MODE))
+    if blocked:
+        found.append(Difference(reason=Reason.BLOCKED, found=blocked))
 
     send_by = min(moment + SEND_WITHIN, intent.expires_at)
     authorization = Authorization(

@@ -1,11 +1,15 @@
 """What every rail does. A rail reads a token or makes a card only when handed an authorization."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Literal, Protocol
 
 from ledger.authorization import Authorization
 from ledger.canonical import Value
 from ledger.intent import Intent
+
+# After the send-by time, how long a request that was on its way is given to land.
+LANDING = timedelta(minutes=3)
 
 
 class RailUnavailable(Exception):
@@ -20,11 +24,19 @@ class Funding(Value):
     """Whether the payer's side is ready, and if not, what they can do about it.
 
     waiting, action: the request is open, and `url` is where the payer acts.
-    lapsed, blocked, limit, no_wallet: it is over, and a new one can be opened.
+    lapsed, blocked, limit, low_balance, no_wallet: it is over, and a new one can be opened.
     """
 
     status: Literal[
-        "ready", "waiting", "action", "denied", "lapsed", "blocked", "limit", "no_wallet"
+        "ready",
+        "waiting",
+        "action",
+        "denied",
+        "lapsed",
+        "blocked",
+        "limit",
+        "low_balance",
+        "no_wallet",
     ]
     url: str | None = None
     # The provider's own words.
@@ -57,6 +69,8 @@ class Rail(Protocol):
     name: str
     # Whether the payer has to be there to let the money go.
     needs_payer: bool
+    # Whether in test mode its payments buy test goods, so that an order may be sent.
+    rehearses: bool
 
     def account(self, intent: Intent) -> str:
         """The ledger account that the money comes from."""

@@ -5,7 +5,19 @@ import sys
 import typer
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from bot.cli import demo, doctor, exceptions, init, ledger, purchase, serve, understand
+from bot.cli import (
+    balance,
+    budget,
+    demo,
+    doctor,
+    exceptions,
+    init,
+    ledger,
+    policy,
+    purchase,
+    serve,
+    understand,
+)
 from bot.home import HomeError
 from ledger.entry import JournalDamaged
 from ledger.journal import WrongMode
@@ -26,6 +38,9 @@ for command in (
     understand.understand,
 ):
     app.command()(command)
+app.add_typer(balance.app, name="balance")
+app.add_typer(budget.app, name="budget")
+app.add_typer(policy.app, name="policy")
 app.add_typer(exceptions.app, name="exceptions")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(purchase.app, name="purchase")

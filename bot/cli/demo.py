@@ -18,7 +18,9 @@ from bot.home import Home, HomeError
 from bot.logs import configure_logs
 from bot.schema import migrate
 from bot.slack.scopes import SCOPES
-from ledger.canonical import Json
+from ledger import zinc_balance
+from ledger.budgets import Budget, set_budget
+from ledger.canonical import Json, now, timestamp
 from ledger.database import Database
 from ledger.journal import Journal
 from ledger.keys import load_keys, load_trusted
@@ -110,7 +112,8 @@ def sandbox_settings(stand_ins: "Sandbox") -> Json:
         "mode": "sandbox",
         "time_zone": "America/Los_Angeles",
         "offices": [office],
-        "policy": {"self_approve_up_to": 50, "approvers": ["UAPPROVER"]},
+        # Recent purchases do not count here, so that the same pens can be tried again and again.
+        "policy": {"self_approve_up_to": 50, "approvers": ["UAPPROVER"], "window_days": 0},
         "finance": {"members": ["UFINANCE"], "channel": "CFINANCE"},
         "slack": {"api_url": f"{url}/slack/api/"},
         "link": {
@@ -136,8 +139,29 @@ def furnish(home: Home, stand_ins: "Sandbox", settings: Json) -> None:
     database, keys = Database(home.database_url()), load_keys(home.keys_folder)
     try:
         migrate(database)
-        Journal(database, keys, home.settings().mode)
+        _open_the_books(Journal(database, keys, home.settings().mode), stand_ins.zinc.balance)
         tokens = Tokens.granted(stand_ins.link.grant("UREQUESTER"))
         keep_tokens(database, keys, "UREQUESTER", tokens)
     finally:
         database.close()
+
+
+def _open_the_books(journal: Journal, zinc_shows: int) -> None:
+    """A company budget and Zinc's opening balance. A kept home meets a new sandbox each time."""
+    budget = Budget(
+        name="Office",
+        amount=200_000,
+        currency="USD",
+        period="month",
+        time_zone="America/Los_Angeles",
+        owner="UFINANCE",
+        everyone=True,
+    )
+    with journal.database.write() as transaction:
+        if not zinc_balance.deposits(journal, transaction.connection):
+            set_budget(journal, transaction, budget, "UFINANCE")
+            kind, amount, reference = zinc_balance.OPENED, zinc_shows, "opening balance"
+        else:
+            booked = zinc_balance.expected(journal, transaction.connection).booked
+            kind, amount, reference = zinc_balance.ADJUSTED, zinc_shows - booked, timestamp(now())
+        zinc_balance.record(journal, transaction, kind, amount, reference, "UFINANCE")

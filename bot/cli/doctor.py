@@ -271,7 +271,7 @@ def _zinc(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
         yield Finding("ok", "Zinc key", "a live key; each search or product read costs a cent")
         yield _balance(wallet)
     elif settings.mode == "live":
-        text = "a test key, but live orders are paid with real money"
+        text = "a test key: in live mode it cannot order from the balance"
         yield Finding("warn", "Zinc key", text, "Use a key that starts with zn_live_.")
     else:
         yield Finding("ok", "Zinc key", "a test key; searches are free")
@@ -281,10 +281,23 @@ def _balance(wallet: Json) -> Finding:
     if wallet.get("billed_by_invoice"):
         return Finding("ok", "Zinc balance", "billed by invoice")
     cents = int(wallet["spendable_balance"])
-    text = f"{show(cents, 'USD')} left for searches"
+    text = f"{show(cents, 'USD')} left for searches and company orders"
     if cents >= LOW_BALANCE_CENTS:
         return Finding("ok", "Zinc balance", text)
     return Finding("warn" if cents > 0 else "FAIL", "Zinc balance", text, "Add funds at Zinc.")
+
+
+def _stripe(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
+    from bot import issuing
+
+    given = issuing.secrets_in(secrets)
+    for check in issuing.checks(settings.stripe, given, settings.mode, TIMEOUT_SECONDS):
+        if check.ok:
+            yield Finding("ok", "Stripe Issuing", check.finding)
+        else:
+            yield Finding(
+                "warn" if check.ok is None else "FAIL", "Stripe Issuing", check.finding, check.fix
+            )
 
 
 def _model(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
@@ -319,5 +332,6 @@ CONNECTIONS = {
     "Link login": _link_login,
     "Link API": _link_api,
     "Zinc key": _zinc,
+    "Stripe Issuing": _stripe,
     "Model": _model,
 }

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.ledger import FormatOption, _heading, _say
+from bot.cli.ledger import FormatOption
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
+from bot.cli.terminal import heading, say
 from bot.home import HomeError
 from bot.purchase.aftercare import resolving
 from bot.purchase.notices import Refused
@@ -35,14 +36,14 @@ def listing(
     if form == "json":
         typer.echo(json.dumps({"exceptions": [_as_json(raised) for raised in found]}, indent=2))
         return
-    _say(f"Open exceptions: {len(found)}" if found else "No open exceptions.")
+    say(f"Open exceptions: {len(found)}" if found else "No open exceptions.")
     for raised in found:
-        _heading(
+        heading(
             f"Exception {raised.seq}, purchase {raised.purchase}, {words(resolving.age(raised))}"
         )
-        _say(f"What: {words(resolving.what(raised))}", indent=2)
-        _say(f"Evidence: {resolving.evidence_text(raised)}", indent=2)
-        _say(f"Next: {words(resolving.next_step(raised))}", indent=2)
+        say(f"What: {words(resolving.what(raised))}", indent=2)
+        say(f"Evidence: {resolving.evidence_text(raised)}", indent=2)
+        say(f"Next: {words(resolving.next_step(raised))}", indent=2)
 
 
 @app.command()
@@ -78,7 +79,7 @@ def resolve(
                 state = journal.record(transaction.connection, purchase).state
         except Refused as refusal:
             raise HomeError(words(refusal.why)) from None
-    _say(f"Resolved exception {raised.seq}. Purchase {purchase} is {state.replace('_', ' ')}.")
+    say(f"Resolved exception {raised.seq}. Purchase {purchase} is {state.replace('_', ' ')}.")
 
 
 def _named(found: list[Entry], name: str) -> Entry:

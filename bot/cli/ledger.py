@@ -2,16 +2,15 @@
 
 import json
 import sys
-import unicodedata
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from typing import Annotated, Literal
 
 import typer
-from rich.console import Console
 from rich.text import Text
 
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
+from bot.cli.terminal import WIDTH, heading, printable, say
 from ledger.canonical import Json
 from ledger.export import jsonl
 from ledger.keys import load_trusted
@@ -27,12 +26,7 @@ app = typer.Typer(help="Read and check the signed ledger.", no_args_is_help=True
 FormatOption = Annotated[
     Literal["table", "json"], typer.Option("--format", case_sensitive=False, help="How to print.")
 ]
-WIDTH = 80
 LABELS = {name: name.replace("_", " ").capitalize() for name in FIGURES}
-# Control characters, invisible formatting such as right-to-left overrides, and line breaks.
-UNPRINTED = ("Cc", "Cf", "Cs", "Zl", "Zp")
-# These two hold emoji and Persian words together, and hide nothing.
-JOINERS = "\u200c\u200d"
 
 
 @app.command()
@@ -83,7 +77,7 @@ def verify(home: HomeOption = DEFAULT_HOME) -> None:
     findings = _count(len(verdict.findings), "finding", "findings")
     typer.echo(f"The ledger does not verify: {findings} in {checked}.")
     for finding in verdict.findings:
-        typer.echo(f"  {_plain(finding.text)}")
+        typer.echo(f"  {printable(finding.text)}")
     raise typer.Exit(1)
 
 
@@ -101,33 +95,37 @@ def export(
 
 def _print_report(found: Json, zone: tzinfo) -> None:
     mode = f"{found['mode']} mode" if found["mode"] else "not yet started"
-    _say(f"Earmark ledger, {mode}", style="bold")
+    say(f"Earmark ledger, {mode}", style="bold")
     _print_findings(found)
     if found["exceptions"]:
-        _heading("Open exceptions")
+        heading("Open exceptions")
     for raised in found["exceptions"]:
         what = exception_text(raised["kind"])
-        _say(f"{raised['purchase']}  {_day(raised['at'], zone)}  {what}", indent=2)
+        say(f"{raised['purchase'] or 'no purchase'}  {_day(raised['at'], zone)}  {what}", indent=2)
     for currency, totals in found["totals"].items():
         purchases = [row for row in found["purchases"] if row["currency"] == currency]
-        _heading(f"Purchases in {currency}" + ("" if found["verified"] else " (not verified)"))
+        heading(f"Purchases in {currency}" + ("" if found["verified"] else " (not verified)"))
         for line in _table(purchases, totals, currency, zone):
             typer.echo(line)
     if damaged := [row["id"] for row in found["purchases"] if row["currency"] is None]:
-        _heading("Damaged, and left out of every total")
-        _say(", ".join(damaged), indent=2)
+        heading("Damaged, and left out of every total")
+        say(", ".join(damaged), indent=2)
     if not found["purchases"]:
-        _heading("No purchases yet.")
+        heading("No purchases yet.")
     costs = found["service_costs"]
     booked, unbooked = (_figure(costs[name], costs["currency"]) for name in ("booked", "unbooked"))
-    _heading(f"Service costs in {costs['currency']} (paid product look-ups)")
-    _say(f"{booked} booked, {unbooked} not yet booked", indent=2)
+    heading(f"Service costs in {costs['currency']} (paid product look-ups)")
+    say(f"{booked} booked, {unbooked} not yet booked", indent=2)
 
 
 def _table(purchases: list[Json], totals: Json, currency: str, zone: tzinfo) -> Iterator[str]:
     """Laid out by hand: an id or a figure is never cut, and each title gets a line of its own."""
     rows = [["Purchase", "State", *LABELS.values()]] + [
-        [_plain(row["id"]), _plain(row["state"]), *(_figure(row[n], currency) for n in FIGURES)]
+        [
+            printable(row["id"]),
+            printable(row["state"]),
+            *(_figure(row[n], currency) for n in FIGURES),
+        ]
         for row in [*purchases, totals | {"id": "Total", "state": ""}]
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -142,49 +140,30 @@ def _table(purchases: list[Json], totals: Json, currency: str, zone: tzinfo) -> 
     yield from (heading, rule)
     for line, row in zip(lines, purchases, strict=True):
         items = "; ".join(f"{item['quantity']} x {item['title']}" for item in row["items"])
-        about = Text(_plain(f"  {_day(row['proposed_at'], zone)}  {row['requester']}  {items}"))
+        about = Text(printable(f"  {_day(row['proposed_at'], zone)}  {row['requester']}  {items}"))
         about.truncate(min(len(rule), WIDTH), overflow="ellipsis")
         yield from (line, about.plain)
     yield from (rule, total)
 
 
 def _print_story(found: Json) -> None:
-    _say(f"Purchase {found['id']}: {found['state'].replace('_', ' ')}", style="bold")
+    say(f"Purchase {found['id']}: {found['state'].replace('_', ' ')}", style="bold")
     if currency := found["currency"]:
         amounts = (f"{_figure(found[name], currency)} {LABELS[name].lower()}" for name in FIGURES)
-        _say(f"{currency} {', '.join(amounts)}")
+        say(f"{currency} {', '.join(amounts)}")
     _print_findings(found)
     for entry in found["entries"]:
-        _heading(f"{entry['local_time'] or 'Time unknown'}, entry {entry['seq']}")
-        _say(entry["summary"], indent=2)
+        heading(f"{entry['local_time'] or 'Time unknown'}, entry {entry['seq']}")
+        say(entry["summary"], indent=2)
         for detail in entry["details"]:
-            _say(detail, indent=4)
+            say(detail, indent=4)
 
 
 def _print_findings(found: Json) -> None:
     if found["findings"]:
-        _heading("The ledger does not verify. Do not rely on these figures.", style="bold red")
+        heading("The ledger does not verify. Do not rely on these figures.", style="bold red")
     for finding in found["findings"]:
-        _say(finding["text"], indent=2)
-
-
-def _heading(text: str, style: str = "bold") -> None:
-    typer.echo()
-    _say(text, style=style)
-
-
-def _say(text: str, indent: int = 0, style: str = "") -> None:
-    """Every wrapped line is indented, so that a title cannot pose as a line of the ledger's own."""
-    console = Console()
-    for line in Text(_plain(text)).wrap(console, WIDTH - indent):
-        console.print(Text(" " * indent + line.plain.rstrip(), style=style), soft_wrap=True)
-
-
-def _plain(text: str) -> str:
-    return "".join(
-        " " if unicodedata.category(letter) in UNPRINTED and letter not in JOINERS else letter
-        for letter in text
-    )
+        say(finding["text"], indent=2)
 
 
 def _figure(amount: int | None, currency: str) -> str:

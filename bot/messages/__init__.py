@@ -5,6 +5,8 @@ from datetime import datetime
 from functools import cache
 from importlib.resources import files
 
+from pydantic import Field
+
 from ledger.canonical import Moment, Value
 
 
@@ -23,7 +25,7 @@ class When(Value):
 
 class Said(Value):
     key: str
-    values: "dict[str, str | int | Cash | People | When | Said]" = {}
+    values: "dict[str, str | int | Cash | People | When | Said]" = Field(default_factory=dict)
 
 
 def said(key: str, **values: str | int | Cash | People | datetime | Said) -> Said:

@@ -9,9 +9,10 @@ from bot.purchase.draft import Draft
 from bot.purchase.notices import Refused
 from bot.purchase.purchase import Purchase
 from bot.purchase.turn import Turn
-from bot.slack import aftercare, commands
+from bot.slack import aftercare, commands, home
 from bot.slack.incoming import Act, PurchaseAction
 from bot.slack.views import forms
+from commerce.address import Address
 
 
 def on_purchase(act: Act, purchase: Purchase, revision: int, more: list[str]) -> None:
@@ -23,6 +24,12 @@ def on_purchase(act: Act, purchase: Purchase, revision: int, more: list[str]) ->
             decisions.deny(desk, transaction, purchase, revision, person)
         case "denial_form", []:
             decisions.explain_denial(purchase, person, act.incoming.answers.get("reason", ""))
+        case "changes_form", []:
+            note = act.incoming.answers.get("note", "")
+            decisions.ask_for_changes(desk, transaction, purchase, revision, person, note)
+        case "ask_changes", []:
+            decisions.require_current(purchase, revision)
+            raise Refused(said("refused.cannot_ask_changes"))
         case "cancel", []:
             decisions.cancel(desk, transaction, purchase, person)
         case "pay", []:
@@ -71,8 +78,22 @@ def disconnect_wallet(act: Act) -> None:
     connecting.request(act.desk, act.transaction, act.audience, "disconnect")
 
 
+def keep_address(act: Act) -> None:
+    sealed = act.incoming.answers.get("sealed")
+    typed = act.desk.journal.keys.unseal(sealed.encode()) if sealed else None
+    new = Address.model_validate_json(typed) if typed else None
+    editing.move_home(act.desk, act.transaction, act.person, new)
+    line = said("address.saved" if new else "address.forgotten")
+    act.desk.notices.tell(act.transaction, act.audience, line)
+
+
 PERSONAL_ACTIONS: dict[str, Callable[[Act], None]] = {
     "request_form": request_form,
+    "address_form": keep_address,
+    "forget_address": keep_address,
+    "wallet": commands.wallet,
+    "away": commands.away,
+    "back": commands.back,
     "forget_preference": forget_preference,
     "disconnect_wallet": disconnect_wallet,
     **dict.fromkeys(("pause_standing", "resume_standing", "end_standing"), manage_standing),
@@ -83,6 +104,8 @@ def carry_out(act: Act, about: Purchase | None) -> None:
     action, store = act.incoming.action, act.desk.store
     if personal := PERSONAL_ACTIONS.get(action):
         personal(act)
+        if act.incoming.channel is None:
+            home.redraw(act.desk, act.transaction, act.person)
         return
     revision, *more = act.incoming.value.partition(":")[2].split(":")
     if about is None or not revision.isdecimal():

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.messages import said
-from bot.purchase import connecting, memory, standing
+from bot.purchase import chasing, connecting, memory, standing
 from bot.purchase.conversation import help_buttons
 from bot.purchase.notices import Button, Row
 from bot.slack import aftercare
@@ -42,6 +42,19 @@ def standing_orders(act: Act) -> None:
     act.desk.notices.tell(act.transaction, act.audience, heading, *rows)
 
 
+def home_address(act: Act) -> None:
+    button = Button(label=said("button.edit_address"), action="edit_address")
+    act.desk.notices.tell(act.transaction, act.audience, said("address.about"), buttons=(button,))
+
+
+def away(act: Act) -> None:
+    chasing.set_away(act.desk, act.transaction, act.audience, away=True)
+
+
+def back(act: Act) -> None:
+    chasing.set_away(act.desk, act.transaction, act.audience, away=False)
+
+
 def _button(action: str, value: str) -> Button:
     return Button(label=said(f"button.{action}"), action=action, value=value)
 
@@ -49,6 +62,9 @@ def _button(action: str, value: str) -> Button:
 COMMANDS: dict[str, Callable[[Act], None]] = {
     **dict.fromkeys(("", "help", "帮助"), explain),
     **dict.fromkeys(("wallet", "钱包"), wallet),
+    **dict.fromkeys(("address", "地址"), home_address),
+    **dict.fromkeys(("away", "休假"), away),
+    **dict.fromkeys(("back", "销假"), back),
     **dict.fromkeys(("prefs", "preferences", "偏好"), preferences),
     **dict.fromkeys(("standing", "standing orders", "定期"), standing_orders),
 }

@@ -6,7 +6,6 @@ from sqlalchemy import select
 
 from bot.logs import log
 from bot.purchase import snapshot as snapshots
-from bot.purchase.decisions import waiting_for
 from bot.purchase.desk import Desk
 from bot.purchase.jobs import Job
 from bot.purchase.notices import Audience, Notice
@@ -128,7 +127,7 @@ def _needed(snapshot: Snapshot) -> list[str]:
     """A private copy, and so a ping, for each person who must act now."""
     purchase, record = snapshot.purchase, snapshot.record
     if purchase.state == State.REVIEW and purchase.requester in record.approved_by.values():
-        return [f"approver:{purchase.revision}:{person}" for person in waiting_for(record)]
+        return [f"approver:{purchase.revision}:{person}" for person in snapshot.eligible]
     if purchase.state == State.APPROVED or purchase.funding:
         return [f"payer:{purchase.revision}:{purchase.requester}"]
     return []

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from bot.dialogue.request import Language
+from bot.logs import log
 from bot.slack.api import SlackApi, SlackRefused
 
 
@@ -11,6 +12,15 @@ from bot.slack.api import SlackApi, SlackRefused
 class Member:
     time_zone: ZoneInfo
     language: Language
+
+
+def group_members(api: SlackApi, group: str) -> list[str]:
+    """A group that cannot be read has no members: nobody, never everybody."""
+    try:
+        return list(api.call("usergroups_users_list", usergroup=group)["users"])
+    except SlackRefused as refusal:
+        log.warning("group.unreadable", group=group, code=refusal.code)
+        return []
 
 
 class Directory:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 from bot.dialogue.request import LONGEST_MESSAGE, Context, Language, Reader, Reading
 from bot.logs import log, where
 from bot.messages import people, said
-from bot.purchase import conversation
+from bot.purchase import approvers, conversation, places
 from bot.purchase.advance import report_damage
 from bot.purchase.desk import Desk
 from bot.purchase.jobs import Job, TryLater
@@ -100,6 +100,8 @@ class Inbox:
                 raise Refused(said("refused.too_long", most=LONGEST_MESSAGE))
             command = commands.named(incoming.text) if incoming.addressed else None
             if incoming.kind == "click" or command:
+                if incoming.kind == "click" and about and about[0].revision:
+                    approvers.refresh_groups(self._desk, self._desk.record(about[0].id).intent)
                 effect = self._act(incoming, member, audience, about, command)
             else:
                 turn = self._turn(incoming, member, about, in_thread)
@@ -146,7 +148,7 @@ class Inbox:
             currency=desk.merchant.currency,
             cart=tuple(want.name for cart in carts for want in cart.draft.wants if replying),
             asked=asked if replying else None,
-            offices=tuple(office.label for office in desk.settings.offices),
+            offices=(*(office.label for office in desk.settings.offices), places.HOME),
         )
         reading = self._reader.read(incoming.text, context)
         request = reading.request

@@ -11,17 +11,15 @@ from slack_sdk.webhook import WebhookClient
 from bot.dialogue.redact import redact
 from bot.dialogue.request import LONGEST_MESSAGE
 from bot.logs import log
-from bot.purchase.decisions import may_decide, reference
+from bot.purchase import places
 from bot.purchase.desk import Desk
-from bot.purchase.draft import Draft
 from bot.purchase.jobs import TryLater
 from bot.purchase.purchase import Purchase
-from bot.purchase.states import UNSENT
 from bot.reader import private_words
-from bot.slack import aftercare, inbox
+from bot.slack import aftercare, home, inbox, openers
 from bot.slack.api import SlackApi, SlackRefused
-from bot.slack.incoming import Incoming, Opener, plain_text
-from bot.slack.views import forms
+from bot.slack.incoming import Incoming, plain_text
+from bot.slack.views import address, forms
 from bot.slack.views.voice import Voice
 from ledger.canonical import Json
 
@@ -32,17 +30,18 @@ TYPED_SUBTYPES = (None, "thread_broadcast", "file_share")
 class Listeners:
     def __init__(self, desk: Desk, api: SlackApi) -> None:
         self._desk, self._api = desk, api
-        self._private = private_words(desk.settings)
         read_edit = partial(forms.read_edit, currency=desk.merchant.currency)
         self._checks: dict[str, Callable[[dict[str, str]], object]] = {
             "edit_form": read_edit,
             "request_form": read_edit,
+            address.FORM: address.read_form,
             **aftercare.FORM_CHECKS,
         }
 
     def register(self, app: App) -> None:
         app.event("app_mention")(self.message)
         app.event("message")(self.message)
+        app.event("app_home_opened")(self.home_opened)
         app.command(ANY)(self.command)
         app.action({"type": "block_actions", "action_id": ANY})(self.click)
         app.view(ANY)(self.submit)
@@ -64,6 +63,11 @@ class Listeners:
         )
         if incoming.addressed or (incoming.thread and inbox.is_our_thread(self._desk, incoming)):
             inbox.store(self._desk, self._with_text(incoming, text))
+
+    def home_opened(self, event: Json) -> None:
+        if event.get("tab") == "home":
+            with self._desk.database.write() as transaction:
+                home.redraw(self._desk, transaction, event["user"])
 
     def command(self, ack: Ack, body: Json) -> None:
         incoming = Incoming(
@@ -91,7 +95,7 @@ class Listeners:
             with suppress(OSError):
                 WebhookClient(body["response_url"], timeout=2).send(delete_original=True)
         elif incoming.action != "open_link":
-            form = self._form_for(incoming)
+            form = openers.form_for(self._desk, incoming)
             # Deny counts at once; its form only adds the reason.
             if incoming.action == "deny":
                 inbox.store(self._desk, incoming)
@@ -114,12 +118,7 @@ class Listeners:
             errors = {name: voice.plain(why) for name, why in invalid.problems.items()}
             ack(response_action="errors", errors=errors)
             return
-        typed = {
-            b["block_id"]
-            for b in view["blocks"]
-            if b.get("element", {}).get("type") == "plain_text_input"
-        }
-        answers |= {name: redact(answers[name], self._private) for name in typed & set(answers)}
+        answers = self._safe_to_store(view, answers, body["user"]["id"])
         submitted = {
             "key": f"form:{view['id']}",
             "person": body["user"]["id"],
@@ -129,19 +128,25 @@ class Listeners:
         inbox.store(self._desk, opened_by.model_copy(update=submitted))
         ack()
 
+    def _safe_to_store(self, view: Json, answers: dict[str, str], person: str) -> dict[str, str]:
+        if view["callback_id"] == address.FORM:
+            typed = address.read_form(answers).model_dump_json().encode()
+            return {"sealed": self._desk.journal.keys.seal(typed).decode()}
+        kinds = {b["block_id"]: b.get("element", {}).get("type") for b in view["blocks"]}
+        return {
+            name: self._redacted(text, person) if kinds.get(name) == "plain_text_input" else text
+            for name, text in answers.items()
+        }
+
+    def _redacted(self, text: str, person: str) -> str:
+        own = places.find(self._desk, person, places.HOME)
+        return redact(text, private_words(self._desk.settings, own))
+
     def _with_text(self, incoming: Incoming, slack_text: str) -> Incoming:
         text = plain_text(slack_text)
         if len(text) > LONGEST_MESSAGE:
             return incoming.model_copy(update={"too_long": True})
-        return incoming.model_copy(update={"text": redact(text, self._private)})
-
-    def _form_for(self, incoming: Incoming) -> Json | None:
-        if incoming.action == "new_request":
-            currency = self._desk.merchant.currency
-            return forms.edit_form(Voice("en"), "request_form", Draft(), currency, None)
-        opener = OPENERS.get(incoming.action)
-        purchase = self._desk.store.get(incoming.conversation) if opener else None
-        return opener(self._desk, incoming, purchase) if opener and purchase else None
+        return incoming.model_copy(update={"text": self._redacted(text, incoming.person)})
 
     def _open(self, trigger_id: str, form: Json, incoming: Incoming) -> bool:
         view = form | {"private_metadata": incoming.model_dump_json(exclude_defaults=True)}
@@ -155,24 +160,3 @@ class Listeners:
     @staticmethod
     def _voice(purchase: Purchase | None) -> Voice:
         return Voice(purchase.language if purchase else "en")
-
-
-def _is_open(incoming: Incoming, purchase: Purchase) -> bool:
-    return incoming.value == reference(purchase) and purchase.state in UNSENT
-
-
-def _edit_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | None:
-    if incoming.person != purchase.requester or not _is_open(incoming, purchase):
-        return None
-    voice, currency = Voice(purchase.language), desk.merchant.currency
-    return forms.edit_form(voice, "edit_form", purchase.draft, currency, purchase.claim)
-
-
-def _denial_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | None:
-    if not purchase.revision or not _is_open(incoming, purchase):
-        return None
-    allowed = may_decide(desk, desk.record(purchase.id), incoming.person)
-    return forms.denial_form(Voice(purchase.language)) if allowed else None
-
-
-OPENERS: dict[str, Opener] = {"edit": _edit_form, "deny": _denial_form, **aftercare.OPENERS}

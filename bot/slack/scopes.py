@@ -8,5 +8,6 @@ SCOPES = {
     "groups:history": "hear replies and find cards in private channels",
     "im:history": "hear requests sent as direct messages",
     "im:write": "open a direct message, for what only one person may see",
+    "usergroups:read": "find the members of a user group that the policy names as approvers",
     "users:read": "tell full members from guests, bots and outsiders",
 }

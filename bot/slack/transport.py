@@ -36,6 +36,8 @@ class HttpReceiver:
             self._listener = socket.create_server((host, port))
         except OSError as error:
             raise HomeError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+        # Left on for a socket that asyncio did not make, Nagle's algorithm costs 40 ms a reply.
+        self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port: int = self._listener.getsockname()[1]
         config = uvicorn.Config(Starlette(routes=routes), log_config=None, access_log=False)
         self._server = uvicorn.Server(config)

@@ -48,7 +48,7 @@ class ZincApi:
 
     def post(self, path: str, key: str, request: Json | None = None) -> httpx.Response:
         """Only a 429, which did nothing, is sent again."""
-        reply = self.send("POST", path, json=request, headers=bearer(key))
+        reply = self.send("POST", path, json=request, headers=bearer(key or self.account_key))
         if not reply.is_success:
             raise MerchantRefused(error_code(reply))
         return reply

@@ -4,7 +4,8 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 from urllib.parse import quote
 
 import httpx
@@ -16,7 +17,6 @@ from commerce.merchant import (
     MerchantRefused,
     MerchantUnavailable,
     OrderReport,
-    Pass,
     Pay,
     ReturnReport,
     Terms,
@@ -28,7 +28,7 @@ from commerce.zinc.challenge import Challenge, stripe_challenge
 from commerce.zinc.orders import order_report, order_request, return_report
 from ledger.authorization import Authorization
 from ledger.canonical import now
-from ledger.cart import Line, Order, goods
+from ledger.cart import Line, Order, Payee, goods
 from ledger.intent import Intent
 from ledger.keys import Keys
 from ledger.lookups import Meter
@@ -75,30 +75,14 @@ class Zinc:
     def place(
         self, intent: Intent, intent_hash: str, address: Address, pay: Pay
     ) -> Accepted | Unconfirmed:
-        limit = intent.ceiling - intent.fee
-        metadata = {"purchase": intent.purchase, "intent_hash": intent_hash}
-        request = order_request(intent.lines, address, limit, intent_hash[:KEY_LENGTH], metadata)
-        with ThreadPoolExecutor(len(intent.lines)) as pool:
-            read = zip(intent.lines, pool.map(self._read_again, intent.lines), strict=True)
-            offered = [(line, listing) for line, listing in read if listing.available]
+        request, offered = self._request(intent, intent_hash, address), self._offered(intent)
         challenge = self._challenge(request)
-        days = max((listing.delivery_days or 0 for _, listing in offered), default=0)
-        order = Order(
-            merchant=next((listing.merchant for _, listing in offered), intent.merchant),
-            currency=challenge.currency,
-            address=address.fingerprint(self._keys),
-            lines=tuple(
-                line.model_copy(update={"title": listing.title, "unit_price": listing.price})
-                for line, listing in offered
-            ),
-            shipping=self.shipping([listing for _, listing in offered]),
-            tax=None,
-            fee=max(challenge.amount - limit, 0),
-            charge=challenge.amount,
-            payee=challenge.payee,
-            arrives_by=now() + timedelta(days=days) if days else None,
+        order = self._order(
+            intent, address, offered, challenge.amount, challenge.currency, challenge.payee
         )
-        return self._send(pay(order, request), challenge)
+        allowed = pay(order, request)
+        headers = JSON | challenge.answer(allowed.credential)
+        return self._send(allowed.authorization, ORDERS, headers, challenge.expires_at)
 
     def find(self, authorization: Authorization) -> Accepted | Unconfirmed:
         try:
@@ -123,6 +107,43 @@ class Zinc:
         request = {"order_id": order.order_id, "items": items, "reason": reason, "notes": note}
         return return_report(body(self._api.post("/returns", order.key, request)))
 
+    def _request(self, intent: Intent, intent_hash: str, address: Address) -> bytes:
+        metadata = {"purchase": intent.purchase, "intent_hash": intent_hash}
+        limit = intent.ceiling - intent.fee
+        return order_request(intent.lines, address, limit, intent_hash[:KEY_LENGTH], metadata)
+
+    def _offered(self, intent: Intent) -> list[tuple[Line, Listing]]:
+        with ThreadPoolExecutor(len(intent.lines)) as pool:
+            read = zip(intent.lines, pool.map(self._read_again, intent.lines), strict=True)
+            return [(line, listing) for line, listing in read if listing.available]
+
+    def _order(
+        self,
+        intent: Intent,
+        address: Address,
+        offered: list[tuple[Line, Listing]],
+        charge: int,
+        currency: str,
+        payee: Payee,
+    ) -> Order:
+        days = max((listing.delivery_days or 0 for _, listing in offered), default=0)
+        return Order(
+            merchant=next((listing.merchant for _, listing in offered), intent.merchant),
+            currency=currency,
+            address=address.fingerprint(self._keys),
+            lines=tuple(
+                line.model_copy(update={"title": listing.title, "unit_price": listing.price})
+                for line, listing in offered
+            ),
+            shipping=self.shipping([listing for _, listing in offered]),
+            tax=None,
+            # Whatever is asked beyond the limit that was sent.
+            fee=max(charge - (intent.ceiling - intent.fee), 0),
+            charge=charge,
+            payee=payee,
+            arrives_by=now() + timedelta(days=days) if days else None,
+        )
+
     def _read_again(self, line: Line) -> Listing:
         listing = products.from_link(line.url)
         if listing is None:
@@ -138,27 +159,35 @@ class Zinc:
             raise MerchantUnavailable("Zinc's payment challenge had already expired")
         return challenge
 
-    def _send(self, allowed: Pass, challenge: Challenge) -> Accepted | Unconfirmed:
-        """After a lost reply, ask first. Any resend has the same bytes, key and one-time token."""
-        authorization = allowed.authorization
-        headers = JSON | challenge.answer(allowed.credential)
+    def _send(
+        self,
+        authorization: Authorization,
+        path: str,
+        headers: dict[str, str],
+        valid_until: datetime | None = None,
+    ) -> Accepted | Unconfirmed:
+        """After a lost reply, ask first. Any resend has the same bytes, key and credential."""
+        send_by = min(authorization.send_by, valid_until or authorization.send_by)
         outcome: Accepted | Unconfirmed = Unconfirmed("too_late_to_send")
         for pause in RESEND_AFTER_SECONDS:
             time.sleep(pause)
-            if now() >= authorization.send_by or challenge.expired:
+            if now() >= send_by:
                 break
-            try:
+            with suppress(MerchantUnavailable):
                 reply = self._api.send_once(
-                    "POST", ORDERS, content=authorization.request, headers=headers
+                    "POST", path, content=authorization.request, headers=headers
                 )
                 if not reply.is_server_error and reply.status_code not in (408, 429):
-                    return _outcome(reply)
-            except MerchantUnavailable:
-                pass
+                    return self._answered(reply, authorization)
             outcome = self.find(authorization)
             if isinstance(outcome, Accepted) or outcome.exists:
                 break
         return outcome
+
+    def _answered(
+        self, reply: httpx.Response, authorization: Authorization
+    ) -> Accepted | Unconfirmed:
+        return _outcome(reply)
 
 
 def _outcome(reply: httpx.Response) -> Accepted | Unconfirmed:

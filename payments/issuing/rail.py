@@ -36,6 +36,7 @@ EVENTS = (
 class IssuingRail:
     name = "issuing"
     needs_payer = False
+    rehearses = False
 
     def __init__(
         self, journal: Journal, client: IssuingClient, settings: IssuingSettings, change: Change

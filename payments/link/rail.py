@@ -31,6 +31,7 @@ IN_FLIGHT = timedelta(minutes=2)
 class LinkRail:
     name = "link"
     needs_payer = True
+    rehearses = False
 
     def __init__(self, database: Database, client: LinkClient) -> None:
         self._database, self._client = database, client

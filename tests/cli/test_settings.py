@@ -207,11 +207,20 @@ def test_a_malformed_secret_is_named_but_not_shown(home, line):
     assert "hunter2" not in str(raised.value)
 
 
+@pytest.mark.parametrize(("section", "page"), [("policy", "policy.md"), ("stripe", "issuing.md")])
+def test_a_section_with_its_own_page_is_listed_there(section, page):
+    manual = (Path(__file__).parents[2] / "docs" / page).read_text()
+    names = type(Settings.model_fields[section].default).model_fields
+    assert [name for name in names if not re.search(rf"[`.]{name}[`\]]", manual)] == []
+
+
 def test_the_manual_lists_every_setting_and_secret():
     manual = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
     names = [*map(variable, Secrets.model_fields), *Address.model_fields]
     for name, field in Settings.model_fields.items():
-        if isinstance(field.default, Section):
+        if name in ("policy", "stripe"):
+            names.append(f"[{name}]")
+        elif isinstance(field.default, Section):
             names += [f"{name}.{each}" for each in type(field.default).model_fields]
         else:
             names.append(name)

@@ -22,16 +22,25 @@ from dataclasses import dataclass, replace
 import httpx
 import pytest
 
+from bot.balance import ZincAsProvider
+from bot.cli.demo import sandbox_settings
+from commerce.address import Address
+from commerce.zinc.account import ZincAccount
+from commerce.zinc.api import ZincApi, bearer
+from commerce.zinc.merchant import JSON
 from ledger import accounts, tables
 from ledger.authorization import Authorization
 from ledger.cart import Payee
 from ledger.intent import Intent
+from ledger.lookups import Meter
+from payments.balance import BalanceRail
 from payments.link.client import LinkClient
 from payments.link.login import LoginClient
 from payments.link.rail import LinkRail
 from payments.link.wallets import Wallets
 from payments.rail import RailUnavailable
 from sandbox.link.spending import ChargeRefused
+from sandbox.zinc.catalogue import REFERENCE_PENS
 from tests.ledger.office import PURCHASE, open_office, order
 from tests.payments.issuing_office import open_card_office, running_sandbox
 
@@ -116,7 +125,50 @@ class IssuingDriver:
         self._cards.fault("issuing_down")
 
 
-DRIVERS = {"link": LinkDriver, "issuing": IssuingDriver}
+class BalanceDriver:
+    """Zinc is both merchant and provider here, so to charge is to place an order of that cost."""
+
+    has_token = needs_payer = False
+    fee = 100
+
+    def __init__(self, office, sandbox, api):
+        self._office, self._sandbox, self._api = office, sandbox, api
+        self._account = ZincAccount(api, Meter(office.database, 0), office.keys, self.fee)
+        self.rail = BalanceRail(office.journal, ZincAsProvider(self._account, api.account_key))
+        self.terms, self._before = {}, sandbox.zinc.balance
+
+    @classmethod
+    @contextmanager
+    def open(cls, office, sandbox):
+        with closing(ZincApi(f"{sandbox.url}/zinc", sandbox.zinc.api_key, 30)) as api:
+            yield cls(office, sandbox, api)
+
+    def consent(self, intent):
+        pass
+
+    def charge(self, intent, secret, amount):
+        zinc, (pens,) = self._sandbox.zinc, intent.lines
+        goods = amount - self.fee - 499
+        price = next(n for n in range(goods) if n + round(n * 0.08) >= goods)
+        zinc.set_price(REFERENCE_PENS, price)
+        line = pens.model_copy(update={"url": f"https://www.amazon.com/dp/{REFERENCE_PENS}"})
+        address = Address(**sandbox_settings(self._sandbox)["offices"][0])
+        intent_hash = intent.digest()
+        request = self._account._request(
+            intent.model_copy(update={"lines": [line]}), intent_hash, address
+        )
+        self._api.send_once("POST", "/orders", content=request, headers=JSON | bearer(secret))
+        self._sandbox.world.clock.advance(10)
+        return self._account.order_for(intent_hash)["status"] == "order_placed"
+
+    def taken(self):
+        return self._before - self._account.wallet()[0]
+
+    def outage(self):
+        self._sandbox.world.faults.switch("zinc_down")
+
+
+DRIVERS = {"link": LinkDriver, "issuing": IssuingDriver, "zinc_balance": BalanceDriver}
 
 
 def rails(having=None):

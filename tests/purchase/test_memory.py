@@ -106,7 +106,7 @@ def test_the_trace_tells_each_step(office):
     office.say(PENS)
     trace = earmark(office, "purchase", "trace", office.purchase().id.lower())
     steps = [line.split()[1] for line in trace.splitlines() if line[:2] == "20"]
-    assert steps == ["understand", "search", "read", "choose", "quote", "propose"]
+    assert steps == ["understand", "search", "read", "choose", "quote", "policy", "propose"]
     assert all(part in trace for part in ("built-in reader", PENS_TITLE, " ms", "tokens"))
 
 

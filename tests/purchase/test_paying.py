@@ -266,15 +266,15 @@ def test_what_was_bought_is_compared_with_the_intent(office, fault, kind):
 def test_nothing_is_released_on_a_tampered_journal(office, tampering):
     office.tampered = True
     office.fund()
+    proposal, approval = (entry.seq for entry in office.record().entries)
     with sqlite3.connect(office.home.database_file) as database:
         if tampering == "changed":
             database.execute("DROP TRIGGER journal_no_update")
-            database.execute(
-                "UPDATE journal SET entry = replace(entry, '2300', '9900') WHERE seq = 1"
-            )
+            change = "UPDATE journal SET entry = replace(entry, '2300', '9900') WHERE seq = ?"
+            database.execute(change, [proposal])
         else:
-            columns = "at, type, purchase, entry, hash, signature"
-            database.execute(f"INSERT INTO journal SELECT 3, {columns} FROM journal WHERE seq = 2")
+            copy = "SELECT seq + 1, at, type, purchase, entry, hash, signature FROM journal"
+            database.execute(f"INSERT INTO journal {copy} WHERE seq = ?", [approval])
     office.wallet()
     assert office.findings()
     assert office.world()["charges"] == []

@@ -69,5 +69,8 @@ def test_every_scope_that_is_asked_for_is_used(office):
     office.click("approve")
     office.say("help", dm=True)
     office.say("help")
+    office.open(policy={"rules": [{"name": "leads", "approvers": [{"any": ["S0LEADS"]}]}]})
+    office.sandbox.slack.groups["S0LEADS"] = ["UAPPROVER"]
+    office.say(PENS)
     # The sandbox has no private channel, where groups:history stands in for channels:history.
     assert office.sandbox.slack.scopes_used == set(SCOPES) - {"groups:history"}

@@ -125,7 +125,7 @@ def test_a_request_is_cancelled_even_if_a_reply_was_lost(office, fault):
 
 
 @pytest.mark.parametrize(
-    ("fault", "named"), [("link_down", "Link is not"), ("zinc_down", "Zinc is not")]
+    ("fault", "named"), [("link_down", "payment provider is not"), ("zinc_down", "Zinc is not")]
 )
 def test_an_outage_is_said_and_waited_out(office, fault, named):
     office.fund()

@@ -1,7 +1,7 @@
 """The messages that show a purchase: its one card, and private copies for those who must act."""
 
 from bot.messages import Said, cash, people, said
-from bot.purchase.decisions import quote_again_button, reference, waiting_for
+from bot.purchase.decisions import quote_again_button, reference
 from bot.purchase.notices import Button
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.states import ENDS, State
@@ -28,7 +28,7 @@ def card(snapshot: Snapshot) -> Message:
     if purchase.state == State.HANDED_OVER:
         shown += _paragraphs(voice, cart.wishes(snapshot))
     if _has_cart(snapshot):
-        shown += [blocks.DIVIDER, *cart.lines(voice, snapshot, reviewing, reasons=reviewing)]
+        shown += [blocks.DIVIDER, *cart.lines(voice, snapshot, reviewing)]
         shown += [blocks.DIVIDER, cart.costs(voice, snapshot)]
     if reviewing:
         shown += _paragraphs(voice, cart.cautions(snapshot))
@@ -46,19 +46,27 @@ def for_approver(snapshot: Snapshot, person: str, revision: int) -> Message:
         return _outdated(voice, snapshot)
     intent = record.intent
     headline, buttons = status(snapshot), []
-    if purchase.state == State.REVIEW and person in waiting_for(record):
-        first, ceiling = intent.lines[0], cash(intent.ceiling, intent.currency)
-        what = said("direct.items" if len(intent.lines) > 1 else "direct.item",
-                    title=first.title, more=len(intent.lines) - 1)  # fmt: skip
-        asks = said(
-            "direct.approve", requester=people(intent.requester), what=what, ceiling=ceiling
+    notification = headline[0]
+    if purchase.state == State.REVIEW and person in snapshot.eligible:
+        first, more = intent.lines[0].title, len(intent.lines) - 1
+        who, ceiling = people(intent.requester), cash(intent.ceiling, intent.currency)
+        what = said("direct.items" if more else "direct.item", title=first, more=more)
+        notification = said("direct.notification", requester=who, ceiling=ceiling, what=what)
+        purpose = (
+            said("direct.purpose", purpose=intent.purpose)
+            if intent.purpose
+            else said("direct.no_purpose")
         )
-        headline = [asks, *cart.cautions(snapshot)]
-        buttons = [_button(voice, snapshot, action) for action in ("approve", "deny")]
+        headline = [
+            said("direct.approve", requester=who, ceiling=ceiling),
+            purpose,
+            cart.paid_by(snapshot),
+        ]
+        headline += cart.cautions(snapshot)
+        buttons = [_button(voice, snapshot, one) for one in ("approve", "deny", "ask_changes")]
     shown = [*_mode(voice, snapshot), *_paragraphs(voice, headline), *blocks.actions(buttons)]
-    shown += cart.lines(voice, snapshot, editable=False, reasons=bool(buttons))
-    shown += [cart.costs(voice, snapshot), _small_print(voice, snapshot)]
-    return Message(voice.markdown(headline[0]), shown)
+    shown += [*cart.short_lines(voice, snapshot), cart.costs(voice, snapshot)]
+    return Message(voice.markdown(notification), [*shown, _small_print(voice, snapshot)])
 
 
 def for_payer(snapshot: Snapshot, revision: int) -> Message:

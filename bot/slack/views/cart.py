@@ -1,10 +1,10 @@
 """The cart itself. Its figures come from the journal, so what is shown is what is signed."""
 
 from bot.messages import Said, cash, people, said
+from bot.purchase.ceilings import tax_allowance
 from bot.purchase.decisions import reference
 from bot.purchase.draft import Want
 from bot.purchase.notices import Button
-from bot.purchase.policy import tax_allowance
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.states import State
 from bot.slack.views import blocks
@@ -16,11 +16,12 @@ from ledger.intent import SHORT_HASH_LENGTH
 
 LONGEST_TITLE = 300
 SHORT_TITLE = 40
+MOST_FIELDS = 10
 # With more lines than this, a line's choices fold into a menu, to stay within Slack's 50 blocks.
 ROOMY_LINES = 5
 
 
-def lines(voice: Voice, snapshot: Snapshot, editable: bool, reasons: bool) -> list[Json]:
+def lines(voice: Voice, snapshot: Snapshot, editable: bool) -> list[Json]:
     intent = snapshot.record.intent
     wants = {want.chosen: (n, want) for n, want in enumerate(snapshot.purchase.draft.wants)}
     roomy = len(intent.lines) <= ROOMY_LINES
@@ -38,11 +39,36 @@ def lines(voice: Voice, snapshot: Snapshot, editable: bool, reasons: bool) -> li
         elif blocks.usable_url(want.product.image):
             picture = {"type": "image", "image_url": want.product.image}
             block["accessory"] = picture | {"alt_text": voice.plain("cart.picture")}
-        if reasons and (notes := _reasons(want)):
+        if editable and (notes := _reasons(want)):
             shown.append(blocks.context("  ·  ".join(map(voice.markdown, notes))))
         if roomy:
             shown += blocks.actions(blocks.button(voice, choice) for choice in choices)
     return shown
+
+
+def short_lines(voice: Voice, snapshot: Snapshot) -> list[Json]:
+    """For a phone: one small row a line, with no pictures or choices."""
+    intent, rows = snapshot.record.intent, []
+    for line in intent.lines:
+        total = cash(line.quantity * line.unit_price, intent.currency)
+        title = blocks.link(line.url, escape(line.title))
+        rows.append(
+            blocks.context(f"{voice('cart.short', quantity=line.quantity, total=total)} {title}")
+        )
+    return rows
+
+
+def paid_by(snapshot: Snapshot) -> Said:
+    intent, left = snapshot.record.intent, snapshot.budget_left
+    if left is None:
+        return said("source.own_wallet", requester=people(intent.requester))
+    return said(
+        "source.budget",
+        name=intent.budget,
+        rail=said(f"source.{intent.rail}"),
+        period=str(intent.period),
+        left=cash(left, intent.currency),
+    )
 
 
 def costs(voice: Voice, snapshot: Snapshot) -> Json:
@@ -68,17 +94,23 @@ def costs(voice: Voice, snapshot: Snapshot) -> Json:
         ]
     texts += [field("fee", settled["fee"] if settled else intent.fee)]
     texts += [field("ceiling", intent.ceiling), voice("cost.goes_to", value=intent.address_label)]
+    texts.append(voice("cost.paid_by", value=paid_by(snapshot)))
     if intent.deliver_by:
         texts.append(voice.markdown(said("cost.needed_by", value=intent.deliver_by)))
-    return {"type": "section", "fields": blocks.fields(texts)}
+    return {"type": "section", "fields": blocks.fields(texts[:MOST_FIELDS])}
 
 
 def cautions(snapshot: Snapshot) -> list[Said]:
     intent = snapshot.record.intent
     listed = goods(intent.lines)
     room = intent.ceiling - listed - intent.shipping - intent.fee
-    tight = [said("caution.tight_ceiling", room=cash(room, intent.currency))]
-    return (tight if room < tax_allowance(listed) else []) + snapshot.purchase.draft.warnings
+    purchase, left = snapshot.purchase, snapshot.budget_left
+    notes = [purchase.changes_asked] if purchase.changes_asked else []
+    if left is not None and left < intent.ceiling:
+        notes.append(said("caution.over_budget", name=intent.budget))
+    if room < tax_allowance(listed):
+        notes.append(said("caution.tight_ceiling", room=cash(room, intent.currency)))
+    return notes + purchase.draft.warnings
 
 
 def assumptions(snapshot: Snapshot) -> list[Said]:
@@ -92,7 +124,8 @@ def assumptions(snapshot: Snapshot) -> list[Said]:
     if draft.office is None:
         notes.append(said("default.office", office=intent.address_label))
     notes.append(said("default.own_ceiling" if draft.ceiling else "default.ceiling"))
-    return notes
+    charged = "default.charged_first" if intent.period is None else "default.held_first"
+    return [*notes, said(charged)]
 
 
 def wishes(snapshot: Snapshot) -> list[Said]:
@@ -124,7 +157,8 @@ def small_print(snapshot: Snapshot) -> list[Said]:
         notes.append(said("print.expires", at=intent.expires_at))
     if intent.purpose:
         notes.append(said("print.purpose", purpose=intent.purpose))
-    notes.append(said(f"print.paid_by_{intent.rail}", requester=people(intent.requester)))
+    if intent.category:
+        notes.append(said("print.category", category=intent.category))
     return notes
 
 

@@ -1,5 +1,6 @@
 """The forms, and reading what people put in them."""
 
+from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 
 from bot.dialogue.request import LARGEST_QUANTITY
@@ -9,12 +10,29 @@ from bot.purchase.editing import Edit, LineEdit
 from bot.purchase.finding import ranked
 from bot.slack.views import blocks
 from bot.slack.views.voice import Voice
+from ledger.budgets import GENERAL
 from ledger.canonical import Json
 from ledger.money import MoneyError, to_major, to_minor
 
 LONGEST_ANSWER = 200
 LARGEST_CEILING = Decimal(1_000_000)
 PRODUCTS_OFFERED = 15
+MOST_OPTIONS = 100
+# No budget can have this name.
+OWN_WALLET = GENERAL
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What this person can choose among, and where the cart stands now."""
+
+    currency: str
+    budgets: list[str]
+    places: list[str]
+    categories: list[str]
+    budget: str | None
+    place: str | None
+    ceiling: int | None
 
 
 class Invalid(Exception):
@@ -66,14 +84,29 @@ def denial_form(voice: Voice) -> Json:
     return modal(voice, "denial_form", [reason])
 
 
-def edit_form(voice: Voice, name: str, draft: Draft, currency: str, ceiling: int | None) -> Json:
+def changes_form(voice: Voice) -> Json:
+    return modal(
+        voice, "changes_form", [field(voice, "note", said("changes_form.note"), text_input())]
+    )
+
+
+def menu(options: list[Json], chosen: str | None) -> Json:
+    initial = next((option for option in options if option["value"] == chosen), None)
+    element = {"type": "static_select", "options": options[:MOST_OPTIONS]}
+    return element | ({"initial_option": initial} if initial in options[:MOST_OPTIONS] else {})
+
+
+def edit_form(voice: Voice, name: str, draft: Draft, offer: Offer) -> Json:
     """Edit, or a new request when the draft is empty."""
     fields: list[Json] = []
+    currency, ceiling = offer.currency, offer.ceiling
     for index, want in enumerate(draft.wants or [None]):
         suffix = f"_{index + 1}" if index else ""
-        if want and (menu := _products(voice, draft, want)):
+        if want and (products := _products(voice, draft, want)):
             label = said("form.product", query=want.name)
-            fields.append(field(voice, "product" + suffix, label, menu, optional=not want.chosen))
+            fields.append(
+                field(voice, "product" + suffix, label, products, optional=not want.chosen)
+            )
         if not (want and want.chosen):
             words = text_input(want.item.query if want else "")
             fields.append(field(voice, "query" + suffix, said("form.query"), words))
@@ -92,7 +125,29 @@ def edit_form(voice: Voice, name: str, draft: Draft, currency: str, ceiling: int
     fields.append(
         field(voice, "ceiling", said("form.ceiling", currency=currency), amount, True, hint)
     )
-    return modal(voice, name, fields)
+    return modal(voice, name, fields + _terms(voice, draft, offer))
+
+
+def _terms(voice: Voice, draft: Draft, offer: Offer) -> list[Json]:
+    fields = []
+    if offer.budgets:
+        options = [blocks.option(voice.plain("choice.own_wallet"), OWN_WALLET)]
+        options += [
+            blocks.option(voice.plain(said("choice.budget", name=n)), n) for n in offer.budgets
+        ]
+        choice = menu(options, offer.budget or OWN_WALLET)
+        fields.append(field(voice, "budget", said("form.paid_by"), choice, optional=True))
+    if len(offer.places) > 1:
+        choice = menu([blocks.option(label, label) for label in offer.places], offer.place)
+        fields.append(field(voice, "office", said("form.office"), choice, optional=True))
+    fields.append(
+        field(voice, "purpose", said("form.purpose"), text_input(draft.purpose or ""), True)
+    )
+    if offer.categories:
+        choice = menu([blocks.option(name, name) for name in offer.categories], draft.category)
+        hint = said("form.category_hint")
+        fields.append(field(voice, "category", said("form.category"), choice, True, hint))
+    return fields
 
 
 def read_edit(answers: dict[str, str], currency: str) -> Edit:
@@ -130,7 +185,15 @@ def read_edit(answers: dict[str, str], currency: str) -> Edit:
             problems["ceiling"] = said("form.bad_ceiling", most=largest)
     if problems:
         raise Invalid(problems)
-    return Edit(lines=tuple(lines), ceiling=ceiling)
+    budget = answers.get("budget") or None
+    return Edit(
+        lines=tuple(lines),
+        ceiling=ceiling,
+        budget_name="" if budget == OWN_WALLET else budget,
+        office=answers.get("office"),
+        purpose=answers.get("purpose"),
+        category=answers.get("category"),
+    )
 
 
 def _products(voice: Voice, draft: Draft, want: Want) -> Json | None:
@@ -153,7 +216,4 @@ def _products(voice: Voice, draft: Draft, want: Want) -> Json | None:
         for product_id, exact in offered.items()
         if (listing := want.listing(product_id))
     ]
-    if not options:
-        return None
-    menu = {"type": "static_select", "options": options}
-    return menu | ({"initial_option": options[0]} if want.chosen else {})
+    return menu(options, want.chosen) if options else None

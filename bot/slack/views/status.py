@@ -30,7 +30,8 @@ def status(snapshot: Snapshot) -> list[Said]:
             stalled = "status.stalled" if purchase.funding else "status.approved"
             lines = [said(stalled, requester=requester)]
         case State.FUNDING:
-            lines = [said("status.funding", requester=requester)]
+            own = record.intent.period is None
+            lines = [said("status.funding" if own else "status.checking", requester=requester)]
         case State.SUBMITTING | State.SUBMITTED | State.UNKNOWN:
             lines = [said(f"status.{purchase.state}")]
         case State.PLACED:
@@ -95,18 +96,20 @@ def _money(snapshot: Snapshot) -> list[Said]:
     record, state = snapshot.record, snapshot.purchase.state
     if not record.charged:
         return []
-    currency = record.intent.currency
+    currency, provider = record.intent.currency, said(f"provider.{record.intent.rail}")
     lines = []
     if state != State.SETTLED:
-        lines.append(said("money.charged", amount=cash(record.charged, currency)))
+        lines.append(
+            said("money.charged", amount=cash(record.charged, currency), provider=provider)
+        )
     refunds = record.all("refund.confirmed")
     by_hand = sum(entry.data["amount"] for entry in refunds if entry.actor != SYSTEM)
     if shown := record.refunded - by_hand:
-        lines.append(said("money.refunded", amount=cash(shown, currency)))
+        lines.append(said("money.refunded", amount=cash(shown, currency), provider=provider))
     if by_hand:
         lines.append(said("after_card.refunded_by_hand", amount=cash(by_hand, currency)))
     if record.refund_due:
-        lines.append(said("money.due", amount=cash(record.refund_due, currency)))
+        lines.append(said("money.due", amount=cash(record.refund_due, currency), provider=provider))
     return lines
 
 

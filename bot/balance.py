@@ -1,0 +1,130 @@
+"""The company's Zinc balance: Zinc's word on it, and its reconciliation with the ledger."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from bot.messages import cash, said
+from bot.purchase.desk import Desk
+from bot.purchase.jobs import Job, TryLater
+from commerce.merchant import MerchantRefused, MerchantUnavailable
+from commerce.zinc.account import ZincAccount
+from commerce.zinc.orders import order_report
+from ledger import accounts, books, exceptions, zinc_balance
+from ledger.journal import Journal
+from ledger.money import to_minor
+from ledger.zinc_balance import CURRENCY, SUBJECT, Expected
+from payments.balance import Draw
+from payments.rail import RailUnavailable
+
+RECONCILE = "reconcile_balance"
+DIFFERENCE = "balance_differs"
+
+
+@contextmanager
+def _as_provider() -> Iterator[None]:
+    try:
+        yield
+    except (MerchantUnavailable, MerchantRefused) as error:
+        raise RailUnavailable(f"Zinc's account cannot be read: {error}") from None
+
+
+class ZincAsProvider:
+    """For this rail the merchant's route is also the provider. Neither package knows the other."""
+
+    def __init__(self, account: ZincAccount, key: str) -> None:
+        self._account, self.key = account, key
+
+    def spendable(self) -> int:
+        with _as_provider():
+            return self._account.wallet()[1]
+
+    def draw(self, intent_hash: str) -> Draw | None:
+        with _as_provider():
+            order = self._account.order_for(intent_hash)
+        if order is None:
+            return None
+        report = order_report(order)
+        total = report.total if report.status == "placed" else None
+        return Draw(str(order["id"]), report.status in ("failed", "cancelled"), total)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    actual: int
+    expected: Expected
+    opened: bool
+
+    @property
+    def unexplained(self) -> int:
+        return self.expected.unexplained(self.actual)
+
+
+def compare(journal: Journal, account: ZincAccount) -> Comparison:
+    """Raises RailUnavailable if Zinc is silent, or the books moved while it was asked."""
+
+    def in_the_books() -> tuple[Expected, bool]:
+        with journal.database.read() as connection:
+            opened = bool(zinc_balance.deposits(journal, connection))
+            return zinc_balance.expected(journal, connection), opened
+
+    before = in_the_books()
+    with _as_provider():
+        actual = account.wallet()[0]
+    if in_the_books() != before:
+        raise RailUnavailable("the ledger moved while Zinc's balance was read")
+    return Comparison(actual, *before)
+
+
+def reconcile(desk: Desk, account: ZincAccount, job: Job) -> None:
+    """Hourly, once finance has recorded an opening balance."""
+    journal = desk.journal
+    with desk.database.read() as connection:
+        deposits = zinc_balance.deposits(journal, connection)
+    # A test key's balance is not the one that its orders are booked against.
+    if not deposits or account.is_test or job.failures > 2:
+        return
+    try:
+        found = compare(journal, account)
+    except RailUnavailable as error:
+        raise TryLater(str(error)) from None
+    # A look-up that Zinc has charged may not be counted yet, so a difference must be seen twice.
+    if found.unexplained and not job.failures:
+        raise TryLater("the balance differs; looking once more")
+    _confirm_refunds(desk, found)
+    with desk.database.write() as transaction:
+        if found.unexplained:
+            evidence = {
+                "amount": found.unexplained,
+                "zinc_shows": found.actual,
+                "currency": CURRENCY,
+            }
+            about = f"{deposits[-1].seq}:{found.unexplained}"
+            if not exceptions.still_open(journal.locked_record(transaction, SUBJECT)):
+                exceptions.flag(journal, transaction, SUBJECT, DIFFERENCE, evidence, about)
+            line = said("finance.balance_differs", amount=cash(found.unexplained, CURRENCY))
+            desk.tell_finance(transaction, f"{DIFFERENCE}:{about}", line)
+        else:
+            exceptions.resolve(
+                journal, transaction, SUBJECT, DIFFERENCE, "the balance agrees again"
+            )
+        if found.actual < to_minor(desk.settings.zinc.low_balance, CURRENCY):
+            line = said("finance.low_balance", balance=cash(found.actual, CURRENCY))
+            desk.tell_finance(transaction, f"low_balance:{deposits[-1].seq}", line)
+
+
+def _confirm_refunds(desk: Desk, found: Comparison) -> None:
+    """Only when Zinc shows all that is due, to the cent, and no order under way clouds it."""
+    expected = found.expected
+    if expected.in_flight or found.actual != expected.booked + sum(expected.due.values()):
+        return
+    for purchase, amount in expected.due.items():
+        with desk.store.change(purchase) as (transaction, _):
+            where = (desk.journal, transaction, purchase)
+            record = desk.journal.locked_record(transaction, purchase)
+            if record.refund_due == amount:
+                reference = f"balance:{record.entries[-1].seq}"
+                books.refund(
+                    *where, amount=amount, source=accounts.ZINC_BALANCE, reference=reference
+                )
+                exceptions.resolve(*where, "refund_overdue", "Zinc's balance shows it")

@@ -1,0 +1,97 @@
+"""`earmark balance`: recording what goes into Zinc's prepaid balance, and checking it."""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+from pydantic import TypeAdapter, ValidationError
+
+from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
+from bot.home import Home, HomeError
+from bot.typed import Dollars, plain
+from ledger import zinc_balance
+from ledger.journal import Journal
+from ledger.keys import load_keys
+from ledger.money import show, to_minor
+from ledger.zinc_balance import CURRENCY
+
+app = typer.Typer(help="The company's prepaid balance at Zinc.", no_args_is_help=True)
+
+Amount = Annotated[str, typer.Argument(help="Dollars, such as 500 or $1,250.00.")]
+By = Annotated[str, typer.Option(metavar="PERSON", help="Your id, from finance.members.")]
+Reference = Annotated[str, typer.Option(help="Such as the receipt's number. Each counts once.")]
+LONGEST_REFERENCE = 100
+
+
+@app.command("open")
+def open_balance(amount: Amount, by: By, home: HomeOption = DEFAULT_HOME) -> None:
+    """Record the balance that Zinc shows now. Reconciliation starts from it."""
+    _record(home_at(home), zinc_balance.OPENED, _cents(amount), "opening balance", by)
+
+
+@app.command("top-up")
+def top_up(amount: Amount, by: By, reference: Reference, home: HomeOption = DEFAULT_HOME) -> None:
+    """Record money that was paid into the balance. This moves none."""
+    _record(home_at(home), zinc_balance.TOPPED_UP, _cents(amount), reference, by)
+
+
+@app.command()
+def deduct(amount: Amount, by: By, reference: Reference, home: HomeOption = DEFAULT_HOME) -> None:
+    """Record money that left the balance outside Earmark, or take back a mistyped top-up."""
+    _record(home_at(home), zinc_balance.ADJUSTED, -_cents(amount), reference, by)
+
+
+@app.command()
+def check(home: HomeOption = DEFAULT_HOME) -> None:
+    """Compare Zinc's balance with the ledger's. Exits 1 on an unexplained difference."""
+    from bot.balance import compare
+    from commerce.zinc.account import ZincAccount
+    from commerce.zinc.api import ZincApi
+    from ledger.lookups import Meter
+    from payments.rail import RailUnavailable
+
+    place = home_at(home)
+    settings, key = place.settings(), place.secrets().zinc_api_key.get_secret_value()
+    api = ZincApi(settings.zinc.url, key, settings.jobs.timeout_seconds)
+    with existing_database(place) as database, closing(api):
+        journal = Journal(database, load_keys(place.keys_folder), settings.mode)
+        try:
+            found = compare(journal, ZincAccount(api, Meter(database, 0), journal.keys, 0))
+        except RailUnavailable as error:
+            raise HomeError(f"{error}. Try again.") from None
+    if not found.opened:
+        shown = show(found.actual, CURRENCY)
+        raise HomeError(f"Zinc shows {shown}. Record that with `earmark balance open` first.")
+    figures = {
+        "Zinc shows": found.actual,
+        "The ledger has": found.expected.booked,
+        "Orders under way may hold": found.expected.in_flight,
+        "Due back to the balance": sum(found.expected.due.values()),
+        "Unexplained": found.unexplained,
+    }
+    for label, cents in figures.items():
+        typer.echo(f"{label:27}{show(cents, CURRENCY):>14}")
+    raise typer.Exit(bool(found.unexplained))
+
+
+def _cents(typed: str) -> int:
+    try:
+        return to_minor(TypeAdapter(Dollars).validate_python(typed), CURRENCY)
+    except ValidationError:
+        raise typer.BadParameter("give an amount of dollars, such as 500 or $1,250.00") from None
+
+
+def _record(home: Home, kind: str, cents: int, reference: str, by: str) -> None:
+    settings, person, reference = home.settings(), plain(by).strip("<@> ").upper(), plain(reference)
+    if person not in settings.finance.members:
+        raise HomeError(f"{person} is not in finance.members")
+    if not 0 < len(reference) <= LONGEST_REFERENCE or not reference.isprintable():
+        raise typer.BadParameter(f"a reference has 1 to {LONGEST_REFERENCE} printable characters")
+    with existing_database(home) as database:
+        journal = Journal(database, load_keys(home.keys_folder), settings.mode)
+        try:
+            with database.write() as transaction:
+                zinc_balance.record(journal, transaction, kind, cents, reference, person)
+        except zinc_balance.BalanceError as error:
+            raise HomeError(str(error)) from None
+    typer.echo(f"Recorded {show(cents, CURRENCY)}: {reference}.")

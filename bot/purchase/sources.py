@@ -1,0 +1,90 @@
+"""Whose money pays: the rail and the budget, by the request, the policy and membership."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from bot.messages import cash, said
+from bot.purchase.desk import Desk
+from bot.purchase.draft import Ask, Choice, Draft
+from bot.purchase.notices import Audience
+from ledger import budgets
+from ledger.budgets import GENERAL, Budget
+from ledger.canonical import now
+from ledger.database import Transaction
+from ledger.intent import Intent
+from payments.link.rail import LinkRail
+
+WALLET = LinkRail.name
+MOST_CHOICES = 4
+
+
+@dataclass(frozen=True)
+class Source:
+    rail: str
+    budget: Budget | None = None
+
+    @property
+    def name(self) -> str:
+        return self.budget.name if self.budget else GENERAL
+
+    @property
+    def period(self) -> str | None:
+        return budgets.period_of(self.budget, now()) if self.budget else None
+
+
+def budgets_of(desk: Desk, connection: Connection, person: str) -> list[Budget]:
+    """Those that name the person come before those that are for everyone."""
+    known = budgets.budgets(connection, desk.journal.keys.trusted).values()
+    return sorted((b for b in known if b.includes(person)), key=lambda b: person not in b.members)
+
+
+def choose(desk: Desk, person: str, draft: Draft) -> Source | Ask:
+    """A rail or budget that cannot serve is said here, before any search or card."""
+    policy, currency = desk.settings.policy, desk.merchant.currency
+    company = draft.pay_from == "company" or (not draft.pay_from and policy.default_rail != WALLET)
+    if not company:
+        return Source(WALLET)
+    rail = policy.company_rail if draft.pay_from else policy.default_rail
+    with desk.database.read() as connection:
+        theirs = budgets_of(desk, connection, person)
+    usable = [budget for budget in theirs if budget.currency == currency]
+    wanted = (draft.budget_name or "").casefold()
+    named = [budget for budget in theirs if budget.name.casefold() == wanted] or [
+        budget for budget in (theirs if wanted else usable[:1]) if wanted in budget.name.casefold()
+    ]
+    if rail not in desk.routes:
+        question, usable = said("ask.rail_cannot_serve"), []
+    elif len(named) != 1:
+        question = said("ask.which_budget" if usable else "ask.no_budget")
+    elif named[0].currency != currency:
+        theirs_is = named[0].currency
+        question = said("ask.budget_currency", name=named[0].name, has=theirs_is, needs=currency)
+    else:
+        return Source(rail, named[0])
+    choices = [
+        Choice(label=said("choice.budget", name=budget.name), field="source", value=budget.name)
+        for budget in usable[:MOST_CHOICES]
+    ]
+    own = Choice(label=said("choice.own_wallet"), field="source")
+    return Ask(question=question, choices=[*choices, own])
+
+
+def alert_owner(desk: Desk, transaction: Transaction, intent: Intent) -> None:
+    """Tell the budget's owner, once for each limit, when 80% and 100% of it are taken."""
+    connection, trusted = transaction.connection, desk.journal.keys.trusted
+    budget = budgets.budgets(connection, trusted).get(intent.budget) if intent.period else None
+    if budget is None or intent.period is None:
+        return
+    standing = budgets.standing(connection, trusted, budget, intent.period)
+    if percent := budgets.crossed(standing):
+        line = said(
+            "budget.alert",
+            name=budget.name,
+            period=intent.period,
+            percent=percent,
+            left=cash(standing.left, budget.currency),
+            limit=cash(standing.limit, budget.currency),
+        )
+        once = f"budget:{budget.name}:{intent.period}:{standing.limit}:{percent}"
+        desk.notices.tell(transaction, Audience(person=budget.owner), line, once=once)

@@ -1,0 +1,61 @@
+"""The job that publishes a person's App Home, which only they can see."""
+
+from sqlalchemy import select
+
+from bot.purchase import places, snapshot
+from bot.purchase.desk import Desk
+from bot.purchase.jobs import Job
+from bot.purchase.states import State
+from bot.purchase.tables import absences, purchases
+from bot.slack.api import SlackApi
+from bot.slack.directory import Directory
+from bot.slack.tables import surfaces
+from bot.slack.views import blocks
+from bot.slack.views.home import Overview, home
+from bot.slack.views.voice import Voice
+from ledger import budgets
+from ledger.canonical import now
+from ledger.database import Transaction
+
+HOME = "home"
+ROWS = 15
+
+
+def redraw(desk: Desk, transaction: Transaction, person: str) -> None:
+    desk.jobs.enqueue(transaction, Job(HOME, person))
+
+
+def publish(desk: Desk, api: SlackApi, directory: Directory, job: Job) -> None:
+    person = job.subject
+    if member := directory.member(person):
+        shown = home(Voice(member.language), _overview(desk, person))
+    else:
+        shown = [blocks.section(Voice("en")("refused.not_a_member"))]
+    api.call("views_publish", user_id=person, view={"type": "home", "blocks": shown})
+
+
+def _overview(desk: Desk, person: str) -> Overview:
+    asked = select(surfaces.c.purchase).where(
+        surfaces.c.purchase == purchases.c.id, surfaces.c.name.like(f"approver:%:{person}")
+    )
+    with desk.database.read() as connection:
+        own = desk.store.find(connection, purchases.c.requester == person)
+        open_carts = desk.store.find(
+            connection, purchases.c.state == State.REVIEW.value, asked.exists()
+        )
+        standings = budgets.standings(connection, desk.journal.keys.trusted, now())
+        address = places.home(desk, connection, person)
+        away = connection.scalar(select(absences.c.since).filter_by(person=person)) is not None
+    waiting = [snapshot.take(desk, one.id) for one in open_carts]
+    return Overview(
+        mode=desk.journal.mode,
+        requests=[snapshot.take(desk, one.id) for one in own[:ROWS]],
+        to_approve=[one for one in waiting if person in one.eligible][:ROWS],
+        budgets=[one for one in standings if one[0].includes(person) or one[0].owner == person][
+            :ROWS
+        ],
+        wallet_connected=desk.wallets.connected(person),
+        offices=[office.label for office in desk.settings.offices],
+        address=address,
+        away=away if person in desk.settings.policy.delegates else None,
+    )
