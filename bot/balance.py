@@ -11,6 +11,7 @@ from commerce.merchant import MerchantRefused, MerchantUnavailable
 from commerce.zinc.account import ZincAccount
 from commerce.zinc.orders import order_report
 from ledger import accounts, books, exceptions, zinc_balance
+from ledger.entry import SYSTEM
 from ledger.journal import Journal
 from ledger.money import to_minor
 from ledger.zinc_balance import CURRENCY, SUBJECT, Expected
@@ -99,8 +100,11 @@ def reconcile(desk: Desk, account: ZincAccount, job: Job) -> None:
                 "zinc_shows": found.actual,
                 "currency": CURRENCY,
             }
-            about = f"{deposits[-1].seq}:{found.unexplained}"
-            if not exceptions.still_open(journal.locked_record(transaction, SUBJECT)):
+            record = journal.locked_record(transaction, SUBJECT)
+            # One that a person has accepted stays quiet; one that went away and is back does not.
+            agreed = sum(entry.actor == SYSTEM for entry in record.all("exception.resolved"))
+            about = f"{deposits[-1].seq}:{agreed}:{found.unexplained}"
+            if not exceptions.still_open(record):
                 exceptions.flag(journal, transaction, SUBJECT, DIFFERENCE, evidence, about)
             line = said("finance.balance_differs", amount=cash(found.unexplained, CURRENCY))
             desk.tell_finance(transaction, f"{DIFFERENCE}:{about}", line)

@@ -60,6 +60,8 @@ class Unconfirmed:
 
     detail: str
     exists: bool = False
+    # The one request that was sent was turned down, by the party that would have charged for it.
+    refused: bool = False
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,8 @@ class Funding(Value):
     """Whether the payer's side is ready, and if not, what they can do about it.
 
     waiting, action: the request is open, and `url` is where the payer acts.
-    lapsed, blocked, limit, low_balance, no_wallet: it is over, and a new one can be opened.
+    ready, denied: the payer has answered.
+    Any other: this attempt is over, and a new one can be opened.
     """
 
     status: Literal[
@@ -36,6 +37,7 @@ class Funding(Value):
         "blocked",
         "limit",
         "low_balance",
+        "unquoted",
         "no_wallet",
     ]
     url: str | None = None

@@ -236,8 +236,10 @@ def upgrade() -> None:
         "standing_orders",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_standing_orders")),
+        sa.UniqueConstraint("origin", name=op.f("uq_standing_orders_origin")),
     )
     op.create_index(op.f("ix_standing_orders_person"), "standing_orders", ["person"], unique=False)
     op.create_table(

@@ -53,6 +53,26 @@ def still_listed(policy: PolicySettings, facts: Facts, groups: Groups, person: s
 
 
 def ruling(policy: PolicySettings, facts: Facts) -> Ruling:
+    """A cart must pass the rule of each category in it: neither a label nor a mix hides an item."""
+    categories = dict.fromkeys((facts.category, *facts.line_categories))
+    each = [_with_history(policy, replace(facts, category=one)) for one in categories]
+    if blocked := next((found for found in each if found.blocked), None):
+        return blocked
+    lead = max(each, key=lambda found: len(found.stages))
+    stages, why = list(lead.stages), list(lead.why)
+    for found in each:
+        if more := [one for one in found.stages if not any(_meets(s, one) for s in stages)]:
+            stages = [s for s in stages if not any(_meets(one, s) for one in more)] + more
+            why += [line for line in found.why if line not in why]
+    return Ruling(lead.rule, tuple(stages), why, any(found.counted_recent for found in each))
+
+
+def _meets(stage: Stage, other: Stage) -> bool:
+    """Whether whoever fills `stage` would fill `other` too."""
+    return stage == other or (other.all is None and set() < set(stage.named) <= set(other.named))
+
+
+def _with_history(policy: PolicySettings, facts: Facts) -> Ruling:
     alone, counted = _judge(policy, _with_recent(facts, 0, 0)), _judge(policy, facts)
     # Earlier purchases never lift a block, and never take away the need for an approver.
     if alone.blocked or (alone.stages and not counted.stages and not counted.blocked):
@@ -60,7 +80,7 @@ def ruling(policy: PolicySettings, facts: Facts) -> Ruling:
     if (alone.blocked, alone.stages) == (counted.blocked, counted.stages):
         return counted
     rules = [rule for rule in (alone.rule, counted.rule) if rule]
-    recent = max((recent_for(rule, facts) for rule in rules), default=_own_wallet(facts))
+    recent = max((recent_for(rule, facts) for rule in rules), default=_recent(facts))
     changed = (
         f"Purchases of {show(recent, facts.currency)} in the last {policy.window_days} days count "
         f"too, which makes {show(facts.ceiling + recent, facts.currency)}."
@@ -93,7 +113,7 @@ def _by_threshold(policy: PolicySettings, facts: Facts) -> Ruling:
     threshold = f"self_approve_up_to, {show(limit, 'USD')}"
     if facts.currency != "USD":
         why = f"No rule matches, and {threshold}, does not cover an amount of {facts.currency}."
-    elif facts.ceiling + (_own_wallet(facts) if facts.rail == OWN_WALLET else 0) > limit:
+    elif facts.ceiling + _recent(facts) > limit:
         why = f"No rule matches, and the amount is above {threshold}."
     else:
         within = f"No rule matches, and the amount is within {threshold}."
@@ -121,8 +141,11 @@ def _limit_in_other_currency(policy: PolicySettings, facts: Facts) -> Rule | Non
     return next((rule for rule in rules if not rule.allow and rule.above is not None), None)
 
 
-def _own_wallet(facts: Facts) -> int:
-    return facts.recent_by_person if facts.recent_own_wallet is None else facts.recent_own_wallet
+def _recent(facts: Facts) -> int:
+    """For the plain threshold. Company purchases do not count against a person's own wallet."""
+    if facts.rail == OWN_WALLET and facts.recent_own_wallet is not None:
+        return facts.recent_own_wallet
+    return facts.recent_by_person
 
 
 def _with_recent(facts: Facts, person: int, team: int) -> Facts:

@@ -26,6 +26,8 @@ class Facts:
     recent_by_team: int = 0
     # The part of `recent_by_person` that they paid themselves. None means all of it.
     recent_own_wallet: int | None = None
+    # The category of each line by itself. None is a line that has none.
+    line_categories: tuple[str | None, ...] = ()
 
 
 @dataclass(frozen=True)

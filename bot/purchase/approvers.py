@@ -13,7 +13,7 @@ from bot.purchase.tables import absences, purchases
 from ledger import budgets
 from ledger.budgets import GENERAL
 from ledger.canonical import now, timestamp
-from ledger.intent import Intent, open_steps
+from ledger.intent import Intent, open_steps, step_for
 from ledger.record import Record
 
 NOT_COMMITTED = [state.value for state in (*ENDS, State.GATHERING, State.REVIEW)]
@@ -21,7 +21,8 @@ NOT_COMMITTED = [state.value for state in (*ENDS, State.GATHERING, State.REVIEW)
 
 def facts(desk: Desk, connection: Connection, intent: Intent) -> Facts:
     """Recent purchases count by their ceilings, from when they are fully approved."""
-    since = timestamp(now() - timedelta(days=desk.settings.policy.window_days))
+    rules = desk.settings.policy
+    since = timestamp(now() - timedelta(days=rules.window_days))
 
     def recent(*whose: ColumnElement[bool]) -> int:
         query = select(func.sum(purchases.c.claim)).where(
@@ -47,6 +48,7 @@ def facts(desk: Desk, connection: Connection, intent: Intent) -> Facts:
         recent_by_person=recent(theirs),
         recent_by_team=recent(purchases.c.budget == budget.name) if budget else 0,
         recent_own_wallet=recent(theirs, purchases.c.budget == GENERAL),
+        line_categories=tuple(policy.categorize(rules, line.title) for line in intent.lines),
     )
 
 
@@ -80,9 +82,32 @@ def may_decide(desk: Desk, connection: Connection, record: Record, person: str) 
 
 def eligible(desk: Desk, connection: Connection, purchase: Purchase, record: Record) -> list[str]:
     """Whose approval would count now: stand-ins only for the absent, others once escalated."""
-    away = set(connection.scalars(select(absences.c.person)))
     rules, given = desk.settings.policy, record.approved_by
-    return policy.eligible_now(rules, record.intent, given, away, purchase.escalated)
+    return policy.eligible_now(rules, record.intent, given, _away(connection), purchase.escalated)
+
+
+def still_holds_step(
+    desk: Desk, connection: Connection, purchase: Purchase, record: Record, person: str
+) -> bool:
+    """Being listed elsewhere in today's chain does not make up for being taken off this stage."""
+    intent = record.intent
+    stage = intent.approvers[step_for(intent, record.approved_by, person) or 0].stage
+    steps = [step for step in verdict(desk, connection, intent).steps if step.stage == stage]
+    rules, away = desk.settings.policy, _away(connection)
+    listed = (policy.eligible(rules, step, away, purchase.escalated) for step in steps)
+    return not steps or any(person in people for people in listed)
+
+
+def may_spend(desk: Desk, connection: Connection, intent: Intent) -> bool:
+    """Whether the requester is still a member of the intent's budget."""
+    if intent.period is None:
+        return True
+    budget = budgets.budgets(connection, desk.journal.keys.trusted).get(intent.budget)
+    return budget is not None and budget.includes(intent.requester)
+
+
+def _away(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(absences.c.person)))
 
 
 def waiting_for(record: Record) -> list[str]:

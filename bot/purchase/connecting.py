@@ -64,9 +64,9 @@ def poll(desk: Desk, job: Job) -> None:
 
 
 def _carry_on(desk: Desk, transaction: Transaction, person: str) -> None:
-    for found in desk.store.find(transaction.connection, purchases.c.requester == person):
-        if found.funding and found.funding.status == "no_wallet":
-            purchase = desk.store.lock(transaction, found.id)
-            if purchase.state == State.APPROVED:
-                decisions.start_funding(purchase)
-            desk.store.save(transaction, purchase)
+    theirs = desk.store.find(transaction.connection, purchases.c.requester == person)
+    stuck = [one for one in theirs if one.funding and one.funding.status == "no_wallet"]
+    for purchase in desk.store.lock_all(transaction, stuck):
+        if purchase.state == State.APPROVED:
+            decisions.start_funding(purchase)
+        desk.store.save(transaction, purchase)

@@ -1,56 +1,55 @@
 """What a message does: start a purchase, correct one, stop one, or only get an answer."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.messages import people, said
-from bot.purchase import corrections, decisions, editing, endings, memory, standing, trace
+from bot.purchase import (
+    corrections,
+    decisions,
+    editing,
+    endings,
+    memory,
+    referring,
+    standing,
+    trace,
+)
 from bot.purchase.aftercare import enquiries
+from bot.purchase.aftercare.wording import button as order_button
 from bot.purchase.desk import Desk
 from bot.purchase.notices import Button, Refused
 from bot.purchase.purchase import Purchase
-from bot.purchase.states import ENDS, UNSENT, State
+from bot.purchase.states import ENDS, State
 from bot.purchase.turn import Turn
 from ledger.database import Transaction
-
-CHANGEABLE = UNSENT | {State.SUBMITTING}
 
 
 def respond(desk: Desk, transaction: Transaction, turn: Turn) -> None:
     request = turn.request
     mine = [purchase for purchase in turn.about if purchase.requester == turn.person]
-    carts = open_carts(turn.about, turn.person, turn.in_thread)
+    carts = referring.open_carts(turn.about, turn.person, turn.in_thread)
     if not (turn.addressed or mine or request.act in ("change", "cancel", "status")):
         return
     if request.preferences:
         memory.remember(desk, transaction, turn)
+    if request.act != "cancel" and _answers_which_line(desk, transaction, turn, carts):
+        return
     match request.act:
         case "buy" if carts and _adds_to(carts[0], turn):
-            _correct(desk, transaction, turn, carts)
+            _correct(desk, transaction, turn, referring.carts_meant(request, carts))
         case "buy":
             _buy(desk, transaction, turn)
-        case "change" if carts:
-            _correct(desk, transaction, turn, carts)
-        case "cancel" if carts:
-            for cart in carts:
-                purchase = desk.store.lock(transaction, cart.id)
-                decisions.cancel(desk, transaction, purchase, turn.person)
-                desk.store.save(transaction, purchase)
-            desk.notices.tell(transaction, turn.audience, said("notice.stopped"))
+        case "change" if carts and (meant := referring.carts_meant(request, carts)):
+            _correct(desk, transaction, turn, meant)
+        case "cancel" if live := [cart for cart in carts if cart.state not in ENDS]:
+            _stop(
+                desk, transaction, turn, live if turn.in_thread else referring.latest_family(live)
+            )
         case "change" | "cancel":
-            _no_cart(desk, transaction, turn, mine)
+            _no_cart(desk, transaction, turn, mine, bool(carts))
         case "status":
             enquiries.respond(desk, transaction, turn)
         case "other":
-            _other(desk, transaction, turn, carts)
-
-
-def open_carts(about: Sequence[Purchase], person: str, in_thread: bool) -> list[Purchase]:
-    """The carts that this person's words could change. Outside a thread, only their latest."""
-    mine = [purchase for purchase in about if purchase.requester == person]
-    latest = [one for one in mine if in_thread or one.family == mine[0].family]
-    live = [purchase for purchase in latest if purchase.state in CHANGEABLE]
-    # A correction that comes after the expiry starts the same cart afresh.
-    return live or [one for one in mine[:1] if in_thread and one.state == State.EXPIRED]
+            _other(desk, transaction, turn, carts, bool(mine))
 
 
 def help_buttons() -> tuple[Button, ...]:
@@ -76,6 +75,8 @@ def _buy(desk: Desk, transaction: Transaction, turn: Turn) -> None:
     purchase = turn.new_purchase(draft)
     if _is_meal(turn):
         endings.end(desk, transaction, purchase, State.HANDED_OVER, said("ending.no_meals"))
+        if request.schedule:
+            desk.notices.tell(transaction, turn.audience, said("standing.not_for_meals"))
     if desk.store.add(transaction, purchase):
         trace.write(transaction, purchase.id, turn.reading)
 
@@ -85,24 +86,44 @@ def _is_meal(turn: Turn) -> bool:
     return bool(request.meal or request.cuisine or request.nearby or request.within_metres)
 
 
-def _correct(desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase]) -> None:
-    """Where a request was split, the correction goes to the part whose line it names."""
+def _stop(desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase]) -> None:
+    for purchase in desk.store.lock_all(transaction, carts):
+        decisions.cancel(desk, transaction, purchase, turn.person)
+        desk.store.save(transaction, purchase)
+    names = ", ".join(want.name for cart in carts for want in cart.draft.wants)
+    desk.notices.tell(transaction, turn.audience, said("notice.stopped", what=names))
+    families = {cart.family for cart in carts}
+    for sent in (one for one in turn.about if one.family in families and one.order_id):
+        if sent.state not in ENDS:
+            line = said("notice.part_already_sent", id=sent.id)
+            desk.notices.tell(transaction, turn.audience, line, buttons=_cancel_order(sent))
+    if any(cart.origin.startswith("standing:") for cart in carts):
+        standing.show(desk, transaction, turn.audience.privately(), said("standing.goes_on"))
+
+
+def _answers_which_line(
+    desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase]
+) -> bool:
+    for cart in carts:
+        pending = cart.draft.ask.pending if cart.draft.ask else None
+        line = referring.line_answered(cart.draft.wants, turn.text) if pending else None
+        # A whole new correction, such as "remove the pens", is no answer.
+        restated = any(c.kind not in ("add", "refine", "replace") for c in turn.request.changes)
+        if pending and line is not None and not restated:
+            _correct(desk, transaction, replace(turn, request=pending), [cart], line)
+            return True
+    return False
+
+
+def _correct(
+    desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase], line: int | None = None
+) -> None:
     request = turn.request
-    words = next((change.target for change in request.changes if change.target), None)
-    if words:
-        carts = sorted(carts, key=lambda cart: -_closeness(cart, words))
-    elif len(carts) > 1 and any(c.kind not in ("add", "cheaper") for c in request.changes):
-        asking = [cart for cart in carts if cart.draft.ask]
-        if len(asking) != 1:
-            raise Refused(said("refused.which_purchase"))
-        carts = asking
-    for_all = not words and all(change.kind == "cheaper" for change in request.changes)
-    for cart in carts if for_all and not request.items else carts[:1]:
-        purchase = desk.store.lock(transaction, cart.id)
+    for purchase in desk.store.lock_all(transaction, carts):
         fresh = purchase.state == State.EXPIRED
         if fresh:
             purchase = decisions.quote_again(desk, transaction, purchase, turn.person)
-        editing.correct(desk, transaction, purchase, request)
+        editing.correct(desk, transaction, purchase, request, line)
         memory.apply(transaction, turn.person, purchase.draft)
         purchase.draft.reply = not fresh
         if purchase.draft.ask and not fresh:
@@ -111,26 +132,41 @@ def _correct(desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purch
         desk.store.save(transaction, purchase)
 
 
-def _closeness(cart: Purchase, words: str) -> float:
-    return max((corrections.closeness(want, words) for want in cart.draft.wants), default=0)
-
-
-def _no_cart(desk: Desk, transaction: Transaction, turn: Turn, mine: list[Purchase]) -> None:
+def _no_cart(
+    desk: Desk, transaction: Transaction, turn: Turn, mine: list[Purchase], has_carts: bool
+) -> None:
+    """The words were for no open cart: say what they might have been for."""
     if turn.in_thread and turn.about and not mine:
         raise Refused(said("refused.requester_only", requester=people(turn.about[0].requester)))
-    latest = mine[0] if mine else None
-    if turn.request.act == "cancel" and not (latest and latest.state in ENDS and turn.in_thread):
+    words = next((change.target for change in turn.request.changes if change.target), "")
+    meant = [one for one in mine if not words or referring.cart_closeness(one, words)]
+    latest = meant[0] if meant else None
+    ended = latest is not None and latest.state in ENDS
+    has_standing = standing.listed(transaction.connection, turn.person)
+    if has_standing and (latest is None or (ended and not latest.order_id)):
+        standing.show(desk, transaction, turn.audience.privately(), said("standing.use_buttons"))
+    elif turn.request.act == "cancel" and not (ended and turn.in_thread):
         enquiries.cancel(desk, transaction, turn)
-    elif latest and latest.state in ENDS:
+    elif latest is None:
+        no_line = said("refused.no_such_line", words=words)
+        raise Refused(no_line if has_carts else said("refused.no_cart"))
+    elif ended:
         raise Refused(said("refused.ended"), decisions.quote_again_button(latest))
     else:
-        raise Refused(said("refused.already_sent" if latest else "refused.no_cart"))
+        raise Refused(said("refused.already_sent"), *_cancel_order(latest))
 
 
-def _other(desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase]) -> None:
+def _cancel_order(sent: Purchase) -> tuple[Button, ...]:
+    return (order_button(sent, "cancel_order"),) if sent.state == State.SUBMITTED else ()
+
+
+def _other(
+    desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase], is_theirs: bool
+) -> None:
     topic, audience = turn.request.topic, turn.audience
-    if topic == "yes" and (carts or turn.addressed):
-        desk.notices.tell(transaction, audience.privately(), said("notice.typing_yes"))
+    if topic == "yes" and (is_theirs or turn.addressed):
+        line = said("notice.typing_yes" if carts else "notice.use_the_button")
+        desk.notices.tell(transaction, audience.privately(), line)
     elif topic in ("thanks", "remember") and (turn.request.preferences or topic == "thanks"):
         return
     elif topic == "unsupported":

@@ -2,18 +2,16 @@
 
 import re
 
-from rapidfuzz import fuzz, utils
-
 from bot.dialogue.request import LARGEST_QUANTITY, MOST_ITEMS, Change, Item, Request
 from bot.messages import said
 from bot.purchase.draft import Draft, Want, Wishes
 from bot.purchase.notices import Refused
 from bot.purchase.questions import complete_budget
-from commerce.listing import Wish
-from commerce.matching import search_terms
+from bot.purchase.referring import lines_named
 
-CLOSE_ENOUGH = 75
 UNDO_DEPTH = 5
+# A smaller number is taken to count what the card shows, even if a pack holds as few.
+MANY = 6
 ATTRIBUTES = ("colour", "brand", "size")
 
 
@@ -53,7 +51,7 @@ def correct(draft: Draft, request: Request, line: int | None = None) -> None:
     )
     if asked and asked.topic == "item" and draft.wants and not request.changes and request.items:
         changes, line = (changes[0].model_copy(update={"kind": "replace"}), *changes[1:]), line or 0
-    for change in changes:
+    for change in _paired(changes):
         _apply(draft, change, line)
     questions = []
     for question in request.questions:
@@ -68,23 +66,19 @@ def correct(draft: Draft, request: Request, line: int | None = None) -> None:
     _set_terms(draft, request)
 
 
-def closeness(want: Want, words: str) -> float:
-    """How well someone's words name this line, from 0 to 100."""
-    listing = want.listing(want.chosen)
-    english = search_terms(Wish(query=words))
-    names = [want.item.query, search_terms(Wish(query=want.item.query or "-"))]
-    scores = [
-        fuzz.partial_ratio(w, n, processor=utils.default_process)
-        for w in (words, english)
-        for n in names
-    ]
-    in_title = (
-        fuzz.token_set_ratio(english, listing.title, processor=utils.default_process)
-        if listing
-        else 0
-    )
-    # The person's own words for a line count for more than the merchant's.
-    return max(*scores, in_title * 0.9)
+def _paired(changes: tuple[Change, ...]) -> list[Change]:
+    """In "no tape, get masking tape instead", the new thing takes the place of the removed one."""
+    paired: list[Change] = []
+    for change in changes:
+        if (
+            paired
+            and paired[-1].kind == "remove"
+            and change.kind == "replace"
+            and not change.target
+        ):
+            change = change.model_copy(update={"target": paired.pop().target})
+        paired.append(change)
+    return paired
 
 
 def _undo(draft: Draft) -> None:
@@ -133,7 +127,13 @@ def _apply(draft: Draft, change: Change, line: int | None) -> None:
             count = (change.quantity or 0) + (shown if change.kind == "more" else 0)
             if count > LARGEST_QUANTITY:
                 raise Refused(said("refused.quantity", most=LARGEST_QUANTITY))
-            want.set_count(count) if count > 0 else remove(draft, want)
+            if count <= 0:
+                remove(draft, want)
+            elif change.kind == "quantity" and _means_singles(want, change):
+                singles = {"quantity": count, "quantity_stated": True, "unit": None}
+                want.item = want.item.model_copy(update=singles)
+            else:
+                want.set_count(count)
         case "remove":
             remove(draft, want)
         case "cheaper":
@@ -144,6 +144,16 @@ def _apply(draft: Draft, change: Change, line: int | None) -> None:
         case "replace" if change.item:
             want.item = _replaced(want.item, change.item)
             want.unchoose()
+
+
+def _means_singles(want: Want, change: Change) -> bool:
+    """Where it is unclear, "make it 36 pens" buys three boxes of 12, and not 36 boxes."""
+    pack = want.pack_size or 1
+    spoke_of_singles = want.counts_singles and (want.count != want.item.quantity or change.target)
+    named = bool(change.target) and want.item.pack_size is None
+    return (
+        pack > 1 and (change.quantity or 0) >= max(pack, MANY) and bool(spoke_of_singles or named)
+    )
 
 
 def remove(draft: Draft, want: Want) -> None:
@@ -159,11 +169,8 @@ def _cheaper(want: Want) -> None:
 def _target(draft: Draft, change: Change, line: int | None) -> Want:
     wants = draft.wants
     words = change.target or (change.item.query if change.item and len(wants) > 1 else "")
-    if words:
-        scores = [closeness(want, words) for want in wants]
-        best = [w for w, s in zip(wants, scores, strict=True) if s == max(scores) >= CLOSE_ENOUGH]
-        if len(best) == 1:
-            return best[0]
+    if len(best := lines_named(wants, words)) == 1:
+        return best[0]
     if line is not None and line < len(wants):
         return wants[line]
     if len(wants) == 1 and not (change.target and change.kind != "replace"):

@@ -1,6 +1,6 @@
 """What people decide about a card. Each runs on a locked purchase, and may raise Refused."""
 
-from bot.messages import cash, people, said
+from bot.messages import people, said
 from bot.purchase import approvers, chasing, endings, sources
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Draft
@@ -49,23 +49,26 @@ def approve(
         raise Refused(said("refused.already_approved"))
     if person not in approvers.eligible(desk, connection, purchase, record):
         raise Refused(said("refused.not_your_turn"))
-    if approvers.is_stricter(purchase, intent, approvers.verdict(desk, connection, intent)):
+    stricter = approvers.is_stricter(purchase, intent, approvers.verdict(desk, connection, intent))
+    if stricter or not approvers.may_spend(desk, connection, intent):
         endings.revise(desk, transaction, purchase)
         desk.notices.tell(transaction, Audience.thread_of(purchase), said("notice.judged_again"))
         return
+    if not approvers.still_holds_step(desk, connection, purchase, record, person):
+        raise Refused(said("refused.not_an_approver"))
     try:
         last = approvals.approve(
             desk.journal, transaction, purchase.id, str(record.intent_hash), person
         )
     except approvals.BudgetExceeded as exceeded:
-        left = cash(exceeded.left, intent.currency)
-        raise Refused(said("refused.budget_exceeded", name=intent.budget, left=left)) from None
+        sources.report_shortfall(desk, transaction, purchase, intent, exceeded.left, person)
+        return
     if not last:
         chasing.start(desk, transaction, purchase, len(record.approved_by) + 1)
         return
     purchase.move(State.APPROVED)
     purchase.approved_at, purchase.changes_asked = now(), None
-    sources.alert_owner(desk, transaction, intent)
+    sources.report_hold(desk, transaction, intent)
     # A wallet's approval window is short, so it opens only when its owner is there.
     if person == purchase.requester or not desk.rail(intent).needs_payer:
         start_funding(purchase)
@@ -121,6 +124,7 @@ def pay(
 def start_funding(purchase: Purchase) -> None:
     purchase.move(State.FUNDING)
     purchase.attempt, purchase.funding = purchase.attempt + 1, None
+    purchase.failed_quotes, purchase.retry_at = 0, None
 
 
 def quote_again(desk: Desk, transaction: Transaction, purchase: Purchase, person: str) -> Purchase:

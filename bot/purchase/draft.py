@@ -11,6 +11,8 @@ from bot.messages import Said
 from commerce.listing import Listing
 from commerce.matching import Check
 
+SINGLE_UNITS = frozenset({"piece", "pc", "unit", "roll", "pad", *"个支枝只张本把根条节卷件片颗枚"})
+
 
 class Alternative(BaseModel):
     product_id: str
@@ -46,6 +48,13 @@ class Want(BaseModel):
         return self.item.query or (listing and listing.title) or self.item.url or ""
 
     @property
+    def counts_singles(self) -> bool:
+        """Whether the quantity is of single things, as in "12 pens", and not of packs."""
+        item = self.item
+        single = item.unit is None or item.unit.casefold().removesuffix("s") in SINGLE_UNITS
+        return single and item.pack_size is None and not item.url
+
+    @property
     def product(self) -> Listing:
         listing = self.listing(self.chosen)
         if listing is None:
@@ -58,7 +67,7 @@ class Want(BaseModel):
 
     def set_count(self, count: int) -> None:
         """A quantity that refers to the card counts the product shown there, whatever its pack."""
-        unit = self.item.unit or ("pack" if self.chosen else None)
+        unit = "pack" if self.chosen and self.counts_singles else self.item.unit
         update = {"quantity": count, "quantity_stated": True, "unit": unit}
         self.item, self.count = self.item.model_copy(update=update), count
 

@@ -128,8 +128,8 @@ def move_home(desk: Desk, transaction: Transaction, person: str, address: Addres
     places.keep_home(desk, transaction, person, address)
     theirs = purchases.c.requester == person, purchases.c.state.in_([s.value for s in UNSENT])
     found = desk.store.find(transaction.connection, *theirs)
-    going_home = [one.id for one in found if places.is_home(desk, one.draft.office)]
-    for purchase in [desk.store.lock(transaction, one) for one in going_home]:
+    going_home = [one for one in found if places.is_home(desk, one.draft.office)]
+    for purchase in desk.store.lock_all(transaction, going_home):
         if purchase.state in UNSENT:
             endings.revise(desk, transaction, purchase, person)
             desk.store.save(transaction, purchase)

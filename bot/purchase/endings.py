@@ -1,6 +1,6 @@
 """Leaving the forward path: back to gathering for a new revision, or to an end."""
 
-from bot.messages import Said, said
+from bot.messages import Said, known, said
 from bot.purchase.desk import Desk
 from bot.purchase.notices import Refused
 from bot.purchase.purchase import Purchase
@@ -8,6 +8,11 @@ from bot.purchase.states import ENDS, UNSENT, State
 from ledger import approvals, authorization
 from ledger.database import Transaction
 from ledger.entry import SYSTEM
+
+
+def turned_down(code: str) -> Said:
+    key = f"refusal.{code}"
+    return said(key) if known(key) else said("ending.merchant_refused", code=code)
 
 
 def take_back(desk: Desk, transaction: Transaction, purchase: Purchase) -> None:
@@ -24,7 +29,7 @@ def revise(desk: Desk, transaction: Transaction, purchase: Purchase, actor: str 
     take_back(desk, transaction, purchase)
     approvals.supersede(desk.journal, transaction, purchase.id, actor)
     purchase.move(State.GATHERING)
-    purchase.attempt, purchase.funding = 0, None
+    purchase.attempt, purchase.funding, purchase.claim = 0, None, 0
     purchase.escalated, purchase.changes_asked, purchase.approved_at = False, None, None
     purchase.draft.ask, purchase.draft.searched = None, False
 

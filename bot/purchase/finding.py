@@ -23,7 +23,7 @@ def wish(draft: Draft, want: Want) -> Wish:
     return Wish(
         query=item.query,
         # "12 pens" may well be one box, so it must not be priced as twelve of them.
-        quantity=item.quantity if item.unit or item.pack_size else 1,
+        quantity=1 if want.counts_singles else item.quantity,
         pack_size=item.pack_size,
         brand=item.brand,
         colour=item.colour,
@@ -150,8 +150,8 @@ def _describe(draft: Draft, want: Want, log: Log) -> None:
     match = judge(wish(draft, want), listing)
     want.checks = [c for c in match.checks if not (item.url and c.kind == "product")]
     want.pack_size, want.cheaper_than = match.pack_size, None
-    counts_singles = item.unit is None and item.pack_size is None and not item.url
-    want.count = -(-item.quantity // (match.pack_size or 1)) if counts_singles else item.quantity
+    per_pack = (match.pack_size or 1) if want.counts_singles else 1
+    want.count = -(-item.quantity // per_pack)
     checks = ", ".join(f"{check.wanted}: {check.verdict}" for check in want.checks)
     how = "picked by the requester" if want.picked else f"ranked first of {len(others) + 1}"
     inputs = wish(draft, want).model_dump(exclude_defaults=True, mode="json")

@@ -1,16 +1,21 @@
 """From approved to ready to pay: the payer's own say, in their wallet."""
 
+from datetime import timedelta
+
 from bot.messages import said
 from bot.purchase import endings, paying
 from bot.purchase.desk import Desk
 from bot.purchase.notices import Audience, Button
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
+from commerce.merchant import MerchantUnavailable
+from ledger.canonical import now
 from ledger.record import Record
 from payments.rail import Funding
 
 # Someone is at their wallet, waiting, so this poll does not back off far.
 LONGEST_POLL_SECONDS = 10
+MOST_QUOTES, FIRST_RETRY_SECONDS = 8, 1
 
 
 def fund(desk: Desk, purchase: Purchase, record: Record) -> float | None:
@@ -18,13 +23,31 @@ def fund(desk: Desk, purchase: Purchase, record: Record) -> float | None:
         record.intent, str(record.intent_hash), purchase.attempt
     )
     if funding.status == "ready":
-        return paying.submit(desk, purchase, record)
+        return _submit(desk, purchase, record)
     if funding.status == "waiting" and purchase.funding and not funding.url:
         # Link need not repeat the page's address on every read.
         funding = purchase.funding
     if funding != purchase.funding or purchase.trouble:
         _changed(desk, purchase, funding)
     return min(desk.next_poll_seconds(purchase.since), LONGEST_POLL_SECONDS)
+
+
+def _submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+    """The gate's fresh quote is paid for and not capped, so its retries are few and far apart."""
+    if purchase.retry_at and (wait := (purchase.retry_at - now()).total_seconds()) > 0:
+        return wait
+    try:
+        return paying.submit(desk, purchase, record)
+    except MerchantUnavailable:
+        if purchase.failed_quotes + 1 >= MOST_QUOTES:
+            _changed(desk, purchase, Funding(status="unquoted"))
+            return None
+        with desk.store.commit(purchase):
+            purchase.retry_at = now() + timedelta(
+                seconds=FIRST_RETRY_SECONDS * 3**purchase.failed_quotes
+            )
+            purchase.failed_quotes += 1
+        raise
 
 
 def _changed(desk: Desk, purchase: Purchase, funding: Funding) -> None:

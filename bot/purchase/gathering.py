@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.messages import known, said
+from bot.messages import said
 from bot.purchase import endings, finding, places, proposing, questions, sources, trace
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Ask, Draft, Want
@@ -33,8 +33,7 @@ def gather(desk: Desk, purchase: Purchase, _record: Record) -> float | None:
     except LookupCapReached:
         why = said("ending.lookup_cap")
     except MerchantRefused as refusal:
-        key = f"ending.{refusal.code}"
-        why = said(key) if known(key) else said("ending.merchant_refused", code=refusal.code)
+        why = endings.turned_down(refusal.code)
         state = State.HANDED_OVER if refusal.code == "unsupported_retailer" else state
     with desk.store.commit(purchase) as transaction:
         endings.end_unsent(desk, transaction, purchase, state, why)

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select
 
 from bot.dialogue.request import Preference
 from bot.messages import Said, said
-from bot.purchase import corrections, places
+from bot.purchase import corrections, places, referring
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Draft, Want
 from bot.purchase.notices import Refused
@@ -72,7 +72,7 @@ def apply(transaction: Transaction, person: str, draft: Draft) -> None:
 def _apply_to(want: Want, preference: Preference) -> bool:
     item, value = want.item, preference.value
     subject = preference.subject
-    if item.url or (subject and corrections.closeness(want, subject) < corrections.CLOSE_ENOUGH):
+    if item.url or (subject and referring.closeness(want, subject) < referring.SAME_THING):
         return False
     if preference.kind == "brand":
         free = not (item.brand or want.preferred_brand or value in item.exclude)
@@ -93,17 +93,25 @@ def last_time(desk: Desk, transaction: Transaction, turn: Turn) -> Draft:
     bought = desk.store.find(transaction.connection, purchases.c.requester == turn.person, BOUGHT)
     family = [one for one in bought if one.family == bought[0].family]
     wants = [want for purchase in reversed(family) for want in purchase.draft.wants]
-    if request.items:
-        earlier = [want for purchase in bought for want in purchase.draft.wants]
-        wants = []
-        for item in request.items:
-            close = corrections.CLOSE_ENOUGH
-            same = next((w for w in earlier if corrections.closeness(w, item.query) >= close), None)
-            if same and item.quantity_stated:
-                same.set_count(item.quantity)
-            wants.append(same or Want(item=item))
-    if not any(want.chosen for want in wants):
+    if not bought:
         raise Refused(said("refused.no_last_time"))
+    earlier = [want for purchase in bought for want in purchase.draft.wants]
+    named = [
+        next(
+            (w for w in earlier if referring.closeness(w, item.query) >= referring.SAME_THING), None
+        )
+        for item in request.items
+    ]
+    if named and all(named):
+        wants = [want for want in named if want]
+    for item, same in zip(request.items, named, strict=True):
+        if same and item.quantity_stated:
+            same.set_count(item.quantity)
+        if not any(same is want for want in wants):
+            # "but black pens" takes the place of the blue ones; "plus tape" is one more line.
+            alike = referring.lines_named(wants, item.query)[:1]
+            wants = [want for want in wants if not any(want is one for one in alike)]
+            wants.append(same or Want(item=item))
     for want in wants:
         want.read_at, want.searched, want.picked = {}, [], want.chosen is not None
     draft = corrections.new_draft(request)

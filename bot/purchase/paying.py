@@ -10,7 +10,7 @@ from bot.purchase.desk import Desk
 from bot.purchase.notices import Audience
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
-from commerce.merchant import MerchantRefused, Pass
+from commerce.merchant import MerchantRefused, Pass, Unconfirmed
 from ledger import authorization as authorizations
 from ledger.authorization import Authorization
 from ledger.canonical import now
@@ -64,8 +64,14 @@ def submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
         return desk.settings.jobs.poll_seconds
     except MerchantRefused as refusal:
         with desk.store.commit(purchase) as transaction:
-            why = said("ending.merchant_refused", code=refusal.code)
+            why = endings.turned_down(refusal.code)
             endings.end_unsent(desk, transaction, purchase, State.FAILED, why)
+        return None
+    if isinstance(outcome, Unconfirmed) and outcome.refused:
+        with desk.store.change(purchase.id) as (transaction, current):
+            authorizations.void(desk.journal, transaction, purchase.id, proof=outcome.detail)
+            why = endings.turned_down(outcome.detail)
+            endings.end(desk, transaction, current, State.FAILED, why)
         return None
     reconciling.conclude(desk, purchase.id, outcome)
     return None

@@ -56,7 +56,7 @@ def propose(
     if (budget := draft.total_budget()) is not None:
         room, known = max(budget - claimed, 0), sum(quote.known for quote in quotes)
         if known > room:
-            return questions.about_budget(known, room, claimed + sum(most), currency)
+            return questions.about_budget(known, budget, claimed, claimed + sum(most), currency)
         most = ceilings.shares(room, [(quote.known, quote.ceiling) for quote in quotes])
         if draft.ceiling and len(quotes) == 1:
             most = [min(draft.ceiling, room)]

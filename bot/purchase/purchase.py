@@ -54,6 +54,8 @@ class Purchase(BaseModel):
     # Counts the wallet requests opened for this revision.
     attempt: int = 0
     funding: Funding | None = None
+    failed_quotes: int = 0
+    retry_at: datetime | None = None
     # The merchant's order id, and the key that reads it, sealed.
     order_id: str | None = None
     order_key: str | None = Field(default=None, repr=False)

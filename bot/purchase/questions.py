@@ -67,11 +67,13 @@ def about_missing(draft: Draft, line: int) -> Ask:
     return Ask(question=question, choices=choices, expects=Question(topic="item", item=line))
 
 
-def about_budget(known: int, room: int, enough: int, currency: str) -> Ask:
-    """`enough` is the budget that would leave the usual allowance for tax."""
+def about_budget(known: int, budget: int, claimed: int, enough: int, currency: str) -> Ask:
+    """`claimed` is what sister purchases have taken; `enough` leaves the allowance for tax."""
     label = said("choice.raise_budget", amount=cash(enough, currency))
+    amounts = {"known": known, "budget": budget} | ({"claimed": claimed} if claimed else {})
+    key = "ask.over_shared_budget" if claimed else "ask.over_budget"
     return Ask(
-        question=said("ask.over_budget", known=cash(known, currency), budget=cash(room, currency)),
+        question=said(key, **{name: cash(amount, currency) for name, amount in amounts.items()}),
         choices=[Choice(label=label, field="budget", value=f"{enough} {currency} total")],
         expects=Question(topic="budget"),
     )

@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from bot.messages import cash, said
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Ask, Choice, Draft
+from bot.purchase.jobs import Job
 from bot.purchase.notices import Audience
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import State
+from bot.purchase.store import DRAW
+from bot.purchase.tables import purchases
 from ledger import budgets
 from ledger.budgets import GENERAL, Budget
 from ledger.canonical import now
@@ -70,12 +75,28 @@ def choose(desk: Desk, person: str, draft: Draft) -> Source | Ask:
     return Ask(question=question, choices=[*choices, own])
 
 
-def alert_owner(desk: Desk, transaction: Transaction, intent: Intent) -> None:
-    """Tell the budget's owner, once for each limit, when 80% and 100% of it are taken."""
+def report_shortfall(
+    desk: Desk, transaction: Transaction, purchase: Purchase, intent: Intent, left: int, person: str
+) -> None:
+    """An approval did not fit the budget. Its approver, the requester and the owner all hear."""
+    ceiling, has = cash(intent.ceiling, intent.currency), cash(left, intent.currency)
+    line = said("budget.too_little", id=purchase.id, name=intent.budget, left=has, ceiling=ceiling)
+    owner = budgets.budgets(transaction.connection, desk.journal.keys.trusted)[intent.budget].owner
+    for told in dict.fromkeys((person, intent.requester, owner)):
+        once = None if told == person else f"shortfall:{purchase.id}:{intent.revision}:{told}"
+        to = Audience(person=told, language=purchase.language)
+        desk.notices.tell(transaction, to, line, once=once)
+
+
+def report_hold(desk: Desk, transaction: Transaction, intent: Intent) -> None:
+    """Redraw the budget's waiting carts, and tell its owner once at 80% and once at 100%."""
     connection, trusted = transaction.connection, desk.journal.keys.trusted
     budget = budgets.budgets(connection, trusted).get(intent.budget) if intent.period else None
     if budget is None or intent.period is None:
         return
+    waiting = select(purchases.c.id).filter_by(budget=budget.name, state=State.REVIEW.value)
+    for purchase_id in connection.scalars(waiting).all():
+        desk.jobs.enqueue(transaction, Job(DRAW, purchase_id))
     standing = budgets.standing(connection, trusted, budget, intent.period)
     if percent := budgets.crossed(standing):
         line = said(

@@ -13,7 +13,7 @@ from bot.purchase import memory
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Draft
 from bot.purchase.jobs import Job
-from bot.purchase.notices import Refused
+from bot.purchase.notices import Audience, Button, Refused, Row
 from bot.purchase.purchase import Purchase, new_id
 from bot.purchase.tables import standing_orders
 from bot.purchase.turn import Turn
@@ -60,6 +60,23 @@ def listed(connection: Connection, person: str) -> list[StandingOrder]:
     return sorted(orders, key=lambda order: order.pattern.created_at)
 
 
+def show(desk: Desk, transaction: Transaction, audience: Audience, heading: Said) -> None:
+    """The person's standing orders, each with its buttons."""
+
+    def button(action: str, order: StandingOrder) -> Button:
+        name = f"{action}_standing"
+        return Button(label=said(f"button.{name}"), action=name, value=order.id)
+
+    rows = [
+        Row(
+            line=order.describe(),
+            buttons=(button("resume" if order.paused else "pause", order), button("end", order)),
+        )
+        for order in listed(transaction.connection, audience.person)
+    ]
+    desk.notices.tell(transaction, audience, heading if rows else said("standing.none"), *rows)
+
+
 def create(desk: Desk, transaction: Transaction, turn: Turn, draft: Draft) -> None:
     schedule = turn.request.schedule
     if schedule is None or not draft.wants:
@@ -73,7 +90,9 @@ def create(desk: Desk, transaction: Transaction, turn: Turn, draft: Draft) -> No
         pattern=turn.new_purchase(draft),
         next_at=next_time(schedule, turn.time_zone, now()),
     )
-    transaction.insert_new(standing_orders, id=order.id, person=turn.person, body="")
+    row = {"id": order.id, "person": turn.person, "origin": turn.origin, "body": ""}
+    if not transaction.insert_new(standing_orders, **row):
+        return
     _save(desk, transaction, order)
     desk.notices.tell(transaction, turn.audience, order.describe(), said("standing.created"))
 

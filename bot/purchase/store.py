@@ -1,7 +1,7 @@
 """Loading and saving purchases. Every save queues the next step and a redraw, in one commit."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import ColumnElement, Connection, func, select
@@ -62,6 +62,10 @@ class Store:
         """Lock a purchase before the journal, never after, so that nothing deadlocks."""
         query = select(purchases.c.body).where(purchases.c.id == purchase_id).with_for_update()
         return Purchase.model_validate_json(transaction.connection.execute(query).scalar_one())
+
+    def lock_all(self, transaction: Transaction, found: Iterable[Purchase]) -> list[Purchase]:
+        """All before any is changed, and always in the same order."""
+        return [self.lock(transaction, one) for one in sorted(purchase.id for purchase in found)]
 
     @contextmanager
     def change(self, purchase_id: str) -> Iterator[tuple[Transaction, Purchase]]:

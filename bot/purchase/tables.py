@@ -81,6 +81,7 @@ standing_orders = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("person", Text, nullable=False, index=True),
+    Column("origin", Text, nullable=False, unique=True),
     Column("body", Text, nullable=False),
 )
 

@@ -19,6 +19,7 @@ class Turn:
     # The speaker, and where a reply goes.
     audience: Audience
     request: Request
+    text: str = ""
     # How the words were read, for the decision log.
     reading: tuple[Decision, ...] = ()
     # Said to Earmark, and not merely in one of its threads.

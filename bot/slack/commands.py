@@ -28,18 +28,7 @@ def preferences(act: Act) -> None:
 
 
 def standing_orders(act: Act) -> None:
-    rows = [
-        Row(
-            line=order.describe(),
-            buttons=(
-                _button("resume_standing" if order.paused else "pause_standing", order.id),
-                _button("end_standing", order.id),
-            ),
-        )
-        for order in standing.listed(act.transaction.connection, act.person)
-    ]
-    heading = said("standing.heading" if rows else "standing.none")
-    act.desk.notices.tell(act.transaction, act.audience, heading, *rows)
+    standing.show(act.desk, act.transaction, act.audience, said("standing.heading"))
 
 
 def home_address(act: Act) -> None:

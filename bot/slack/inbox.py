@@ -8,13 +8,13 @@ from sqlalchemy import Connection, func, select
 from bot.dialogue.request import LONGEST_MESSAGE, Context, Language, Reader, Reading
 from bot.logs import log, where
 from bot.messages import people, said
-from bot.purchase import approvers, conversation, places
+from bot.purchase import approvers, conversation, places, referring
 from bot.purchase.advance import report_damage
 from bot.purchase.desk import Desk
 from bot.purchase.jobs import Job, TryLater
 from bot.purchase.notices import Audience, Notice, Refused
 from bot.purchase.purchase import Purchase
-from bot.purchase.tables import purchases
+from bot.purchase.tables import purchases, standing_orders
 from bot.purchase.trace import Decision
 from bot.purchase.turn import Turn
 from bot.slack import actions, commands
@@ -61,7 +61,9 @@ def is_our_thread(desk: Desk, incoming: Incoming) -> bool:
     waiting = (inbox.c.conversation == incoming.conversation) & inbox.c.handled_at.is_(None)
     with desk.database.read() as connection:
         pending = connection.scalar(select(inbox.c.id).where(waiting).limit(1))
-        return pending is not None or bool(_in_thread(desk, connection, incoming))
+        standing = select(standing_orders.c.id).filter_by(origin=_origin(incoming))
+        known = pending or connection.scalar(standing)
+        return known is not None or bool(_in_thread(desk, connection, incoming))
 
 
 class Inbox:
@@ -101,7 +103,7 @@ class Inbox:
             command = commands.named(incoming.text) if incoming.addressed else None
             if incoming.kind == "click" or command:
                 if incoming.kind == "click" and about and about[0].revision:
-                    approvers.refresh_groups(self._desk, self._desk.record(about[0].id).intent)
+                    self._look_up_people(incoming, about[0])
                 effect = self._act(incoming, member, audience, about, command)
             else:
                 turn = self._turn(incoming, member, about, in_thread)
@@ -115,6 +117,13 @@ class Inbox:
             with self._desk.database.write() as transaction:
                 report_damage(self._desk, transaction, damage, audience)
             self._refuse(row_id, audience, None)
+
+    def _look_up_people(self, incoming: Incoming, purchase: Purchase) -> None:
+        """What a decision needs from Slack, read before its transaction begins."""
+        approvers.refresh_groups(self._desk, self._desk.record(purchase.id).intent)
+        for_another = incoming.action == "approve" and incoming.person != purchase.requester
+        if for_another and self._directory.member(purchase.requester) is None:
+            raise Refused(said("refused.requester_left"))
 
     def _act(
         self,
@@ -138,7 +147,7 @@ class Inbox:
         self, incoming: Incoming, member: Member, about: list[Purchase], in_thread: bool
     ) -> Turn:
         desk = self._desk
-        carts = conversation.open_carts(about, incoming.person, in_thread)
+        carts = referring.open_carts(about, incoming.person, in_thread)
         asked = next((cart.draft.ask.expects for cart in carts if cart.draft.ask), None)
         # Outside its thread, a bare "staples" is a new request and no correction of the last cart.
         replying = in_thread or (incoming.direct and asked is not None)
@@ -167,6 +176,7 @@ class Inbox:
             time_zone=member.time_zone,
             audience=audience,
             request=request,
+            text=incoming.text,
             reading=_decisions(incoming.text, reading),
             addressed=incoming.addressed,
             in_thread=in_thread,
@@ -219,9 +229,14 @@ def _in_thread(desk: Desk, connection: Connection, incoming: Incoming) -> list[P
     return desk.store.find(
         connection,
         ((purchases.c.channel == channel) & (purchases.c.thread == thread))
-        | (purchases.c.origin == f"message:{channel}:{thread}")
+        | (purchases.c.origin == _origin(incoming))
         | purchases.c.id.in_(shown),
     )
+
+
+def _origin(incoming: Incoming) -> str:
+    """The key of the message that this one's thread hangs from."""
+    return f"message:{incoming.channel}:{incoming.thread}"
 
 
 def _audience(incoming: Incoming, language: Language) -> Audience:

@@ -61,7 +61,9 @@ class Listeners:
             direct=direct,
             addressed=direct or f"<@{context.bot_user_id}" in text,
         )
-        if incoming.addressed or (incoming.thread and inbox.is_our_thread(self._desk, incoming)):
+        # A reply that opens with someone else's name is said to them.
+        reply = incoming.thread and not text.lstrip().startswith("<@")
+        if incoming.addressed or (reply and inbox.is_our_thread(self._desk, incoming)):
             inbox.store(self._desk, self._with_text(incoming, text))
 
     def home_opened(self, event: Json) -> None:

@@ -23,6 +23,7 @@ from ledger.canonical import Json, canonical
 from ledger.cart import Line, Payee
 from ledger.intent import Intent
 
+REFUSALS = (400, 402, 422)
 PAYEE = Payee(id="zinc_balance")
 TEST_PRODUCT = "https://zinc.com/shop/products/test-success"
 # An order's own key is left empty, so that the account's key can be rotated under it.
@@ -92,6 +93,6 @@ class ZincAccount(Zinc):
             found = self.find(authorization)
             return found if isinstance(found, Accepted) else Unconfirmed("order_not_named", True)
         if not reply.is_success:
-            return Unconfirmed(error_code(reply))
+            return Unconfirmed(error_code(reply), refused=reply.status_code in REFUSALS)
         order_id = body(reply).get("id")
         return Accepted(str(order_id), ACCOUNT_KEY) if order_id else self.find(authorization)

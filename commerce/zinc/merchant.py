@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from urllib.parse import quote
 
@@ -178,7 +179,11 @@ class Zinc:
                     "POST", path, content=authorization.request, headers=headers
                 )
                 if not reply.is_server_error and reply.status_code not in (408, 429):
-                    return self._answered(reply, authorization)
+                    answer = self._answered(reply, authorization)
+                    # The refusal of a resend says nothing about the send before it.
+                    if pause and isinstance(answer, Unconfirmed):
+                        return replace(answer, refused=False)
+                    return answer
             outcome = self.find(authorization)
             if isinstance(outcome, Accepted) or outcome.exists:
                 break

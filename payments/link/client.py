@@ -14,7 +14,7 @@ from payments.rail import RailUnavailable
 
 
 class LinkRefused(Exception):
-    """Link understood the call and said no."""
+    """Link will not make this spend request."""
 
     def __init__(self, error: link.LinkAPIError) -> None:
         super().__init__(f"Link answered {error.status}")
@@ -70,7 +70,9 @@ class LinkClient:
         self._http.close()
 
     def create(self, person: str, **fields: Any) -> SpendRequest:
-        return _parse(self._call(person, lambda sdk: sdk.spend_requests.create(**fields)))
+        return _parse(
+            self._call(person, lambda sdk: sdk.spend_requests.create(**fields), creates=True)
+        )
 
     def read(self, person: str, link_id: str, with_token: bool = False) -> SpendRequest:
         include = ["shared_payment_token"] if with_token else None
@@ -99,7 +101,9 @@ class LinkClient:
         ]
         return min((amount for amount in stated if amount is not None), default=None)
 
-    def _call(self, person: str, call: Callable[[link.Client], object]) -> Json:
+    def _call(
+        self, person: str, call: Callable[[link.Client], object], creates: bool = False
+    ) -> Json:
         """The reply's raw JSON: the SDK's models refuse shapes that Link is known to send."""
         used: str | None = None
 
@@ -117,7 +121,8 @@ class LinkClient:
         except link.LinkResponseError:
             pass
         except link.LinkAPIError as error:
-            if error.status >= 500 or error.status in (401, 408):
+            # Refusing to show or cancel a request says nothing about that request.
+            if not creates or error.status >= 500 or error.status in (401, 408):
                 raise RailUnavailable(f"Link answered {error.status}") from None
             raise LinkRefused(error) from None
         except link.LinkTransportError:

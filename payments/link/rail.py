@@ -124,12 +124,7 @@ class LinkRail:
             if request is None and now() < datetime.fromisoformat(stored.created_at) + IN_FLIGHT:
                 raise RailUnavailable("a wallet request may still be on its way to Link")
             if request and request.status in CANCELLABLE:
-                try:
-                    self._client.cancel(stored.person, request.id)
-                except LinkRefused:
-                    raise RailUnavailable(
-                        "the wallet request changed as it was cancelled"
-                    ) from None
+                self._client.cancel(stored.person, request.id)
             elif request and _funding(request).status == "action":
                 raise RailUnavailable("the wallet request cannot be cancelled yet")
         self._update(stored.intent_hash, stored.attempt, open=False)
@@ -145,10 +140,7 @@ class LinkRail:
         stored = self._latest(intent_hash)
         if stored is None or stored.link_id is None:
             raise RailUnavailable("no wallet request was opened for this intent")
-        try:
-            return self._client.read(stored.person, stored.link_id, with_token)
-        except LinkRefused as refusal:
-            raise RailUnavailable(str(refusal)) from None
+        return self._client.read(stored.person, stored.link_id, with_token)
 
     def _latest(self, intent_hash: str) -> Stored | None:
         query = select(wallet_requests).where(wallet_requests.c.intent_hash == intent_hash)

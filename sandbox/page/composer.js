@@ -5,7 +5,8 @@ import { direct, post, state } from "./state.js";
 
 const SUGGESTIONS = [
   "office supplies budget is $25 max, get me a box of blue ballpoint pens",
-  "an office chair",
+  "an office chair from the company budget, up to $250",
+  "where is my package?",
   "/earmark wallet",
   "/earmark help",
 ];

@@ -19,8 +19,8 @@ def test_the_manifest_asks_for_the_scopes_in_use_and_no_others():
 
 def test_it_subscribes_to_mentions_and_messages_and_has_the_scope_of_each():
     events = MANIFEST["settings"]["event_subscriptions"]["bot_events"]
-    assert sorted(events) == sorted(SCOPE_OF_EVENT)
-    assert {SCOPE_OF_EVENT[event] for event in events} <= SCOPES.keys()
+    assert sorted(events) == sorted([*SCOPE_OF_EVENT, "app_home_opened"])
+    assert set(SCOPE_OF_EVENT.values()) <= SCOPES.keys()
 
 
 def test_the_command_sends_people_and_channels_as_ids():
@@ -28,9 +28,9 @@ def test_the_command_sends_people_and_channels_as_ids():
     assert (command["command"], command["should_escape"]) == ("/earmark", True)
 
 
-def test_people_can_write_to_the_app_directly_and_there_is_no_empty_home_tab():
+def test_people_can_write_to_the_app_directly_and_it_has_a_home_tab():
     assert MANIFEST["features"]["app_home"] == {
-        "home_tab_enabled": False,
+        "home_tab_enabled": True,
         "messages_tab_enabled": True,
         "messages_tab_read_only_enabled": False,
     }

@@ -38,7 +38,7 @@ def secrets_for(stripe, **changes):
 @contextmanager
 def open_card_office(office, sandbox, **settings):
     stripe = sandbox.issuing
-    with ExitStack() as stack, _without_deadlines():
+    with ExitStack() as stack, without_deadlines():
         client = IssuingClient(stripe.api_key, stripe.api_url, timeout_seconds=30)
         stack.callback(client.close)
         chosen = settings_for(stripe, **settings)
@@ -102,7 +102,7 @@ class CardOffice:
 
 
 @contextmanager
-def _without_deadlines():
+def without_deadlines():
     """No test may depend on how fast the machine is."""
     with patch.multiple(issuing, APPROVE_WITHIN_SECONDS=50, ANSWER_WITHIN_SECONDS=55):
         yield

@@ -213,8 +213,13 @@ class Office:
     def leaks(self, logs):
         """Each secret that is somewhere it must never be."""
         sandbox, office = self.sandbox, self.settings["offices"][0]
-        secrets = [*sandbox.link.secrets(), *sandbox.zinc.secrets(), sandbox.model.api_key]
-        secrets += [sandbox.slack.bot_token, office["line1"], office["phone"]]
+        secrets = [*sandbox.link.secrets(), *sandbox.zinc.secrets(), *sandbox.issuing.secrets()]
+        secrets += [
+            sandbox.model.api_key,
+            sandbox.slack.bot_token,
+            office["line1"],
+            office["phone"],
+        ]
         with self.desk.database.read() as connection:
             places = {
                 "journal": str(connection.scalars(select(journal.c.entry)).all()),

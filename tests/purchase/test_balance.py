@@ -48,6 +48,22 @@ def test_a_failed_order_gives_the_budget_back(office):
     assert standing(office).left == standing(office).limit
 
 
+def test_a_plain_refusal_ends_the_purchase_with_its_cause(office, monkeypatch):
+    monkeypatch.setattr(office.desk.rails["zinc_balance"]._account, "spendable", lambda: 10**6)
+    office.sandbox.zinc.balance = 5000
+    order_the_chair(office)
+    assert "insufficient_funds" in words(office.card())
+    assert (office.purchase().state, standing(office).held) == ("failed", 0)
+
+
+def test_a_shortfall_that_returns_is_raised_again(office):
+    for change in (-5000, 5000, -5000):
+        office.sandbox.zinc.balance += change
+        an_hour_passes(office)
+    assert office.said_in("CFINANCE").count("differs from the ledger") == 2
+    assert "Open exceptions: 1" in earmark(office, "exceptions").output
+
+
 def test_a_low_balance_waits_for_a_top_up(office):
     office.sandbox.zinc.balance = 5000
     order_the_chair(office)

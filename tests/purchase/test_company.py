@@ -87,8 +87,10 @@ def test_racing_approvals_do_not_overdraw(database_url, open_office):
         )
     office.jobs.run()
     assert len(office.world()["orders"]) == 1
-    assert "only $41.00 left" in office.told("UAPPROVER") + office.said_in("CGENERAL")
-    assert "reached 80%" in office.told("UFINANCE")
+    for person in ("UAPPROVER", "UREQUESTER", "UFINANCE"):
+        assert "only $41.00 left" in office.said_in(f"D{person}")
+    assert "reached 80%" in office.said_in("DUFINANCE")
+    assert "$250.00 left" not in office.said_in("DUAPPROVER")
 
 
 def test_the_form_changes_what_pays_and_what_it_is_for(office):
@@ -133,6 +135,53 @@ def test_a_block_gives_its_reason_and_one_added_later_stops_the_release(office):
     assert office.record().last("authorization.refused")["differences"][0]["reason"] == "blocked"
     assert (office.purchase().state, office.world()["charges"]) == ("denied", [])
     assert "does not allow this:* Frozen." in words(office.card())
+
+
+def test_neither_a_label_nor_a_mixed_cart_hides_an_item_from_its_rule(open_office):
+    rules = [
+        {"name": "kit", "category": "electronics", "approvers": [{"any": ["UFINANCE"]}]},
+        {"name": "seats", "category": "furniture", "approvers": [{"any": ["UBYSTANDER"]}]},
+        {"name": "small things", "category": "office supplies", "allow": True},
+    ]
+    office = open_office(policy={"rules": rules})
+    office.say("buy blue ballpoint pens, an office chair and a wireless mouse")
+    office.click("edit")
+    office.submit(category="office supplies")
+    steps = office.record().intent.approvers
+    assert sorted(step.any_of for step in steps[1:]) == [("UBYSTANDER",), ("UFINANCE",)]
+
+
+def test_an_item_with_no_category_does_not_borrow_anothers(open_office):
+    rule = {"name": "pens", "category": "pens", "allow": True}
+    office = open_office(policy={"rules": [rule], "categories": {"pens": ["pen"]}})
+    office.fund("buy blue ballpoint pens and an office chair")
+    assert office.record().intent.approvers[1].any_of == ("UAPPROVER",)
+
+
+def test_an_approver_who_is_now_only_a_stand_in_cannot_approve(office):
+    office.fund(CHAIR)
+    office.open(policy={"approvers": ["UFINANCE"], "delegates": {"UFINANCE": "UAPPROVER"}})
+    office.click("approve", "UAPPROVER")
+    assert list(office.record().approved_by.values()) == ["UREQUESTER"]
+
+
+@pytest.mark.parametrize("left", ["workspace", "budget"])
+def test_nothing_is_bought_for_a_requester_who_has_left(office, left):
+    office.fund(CHAIR)
+    if left == "budget":
+        set_budget(office, everyone=False)
+    else:
+        office.sandbox.world.people["UREQUESTER"].deleted = True
+    office.click("approve", "UAPPROVER")
+    assert (office.world()["orders"], standing(office).held) == ([], 0)
+
+
+def test_splitting_company_orders_does_not_leave_them_to_the_budgets_owner(open_office):
+    office = open_office(policy={"window_days": 7})
+    for _ in range(3):
+        office.fund("a box of blue ballpoint pens from the company budget")
+        office.click("approve", "UFINANCE")
+    assert len(office.world()["orders"]) == 2
 
 
 def test_splitting_an_order_does_not_dodge_the_threshold(open_office):

@@ -6,7 +6,7 @@ from sandbox.zinc.catalogue import REFERENCE_PENS
 from tests.purchase.office import PENS, PENS_TITLE, buttons, words
 
 BOX = "a box of blue ballpoint pens"
-TWO_THINGS = "two 24-packs of AA batteries and some tape, $90 tops"
+TWO_THINGS = "two 24-packs of AA batteries and some tape, $40 tops"
 
 
 def cart(office):
@@ -46,7 +46,7 @@ def test_several_items_make_one_cart_with_reasons(office):
     (batteries, count), (tape, rolls) = cart(office)
     assert ("AA " in batteries, "24" in batteries, count) == (True, True, 2)
     assert ("Tape" in tape, rolls) == (True, 1)
-    for said in ("pack of 24: confirmed by the listing", "quantity 1 assumed", "budget of $90.00"):
+    for said in ("pack of 24: confirmed by the listing", "quantity 1 assumed", "budget of $40.00"):
         assert said in words(office.card())
 
 
@@ -104,6 +104,9 @@ def test_cheaper_finds_a_cheaper_match_or_says_there_is_none(office):
 def test_a_bare_number_is_for_the_line_that_had_one(office):
     thread = office.say(TWO_THINGS)
     office.reply(thread, "actually make it three")
+    assert "over your budget of $40.00" in words(office.card())
+    assert "*3* for *$35.97*" in words(office.card())
+    office.click("answer_0")
     assert [quantity for _, quantity in cart(office)] == [3, 1]
 
 

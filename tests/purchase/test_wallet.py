@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from tests.purchase.office import PENS, buttons, words
@@ -137,3 +138,36 @@ def test_an_outage_is_said_and_waited_out(office, fault, named):
     office.wait(2)
     assert len(office.world()["charges"]) == 1
     assert named not in words(office.card())
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_a_read_that_link_refuses_neither_drops_nor_wedges_a_purchase(office, monkeypatch, status):
+    office.fund()
+    send = httpx.Client.send
+
+    def refusing(client, request, **options):
+        if "/link/api/" in request.url.path:
+            return httpx.Response(status, json={"error": {"message": "no"}}, request=request)
+        return send(client, request, **options)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(httpx.Client, "send", refusing)
+        office.wait(2)
+        assert office.purchase().state == "funding"
+        office.click("edit", on=office.card())
+        office.submit(budget="Office")
+        assert office.purchase().state == "review"
+    office.wait(2)
+    assert [one["status"] for one in office.world()["wallet_requests"]] == ["canceled"]
+
+
+def test_a_quote_that_keeps_failing_is_given_up_and_can_be_tried_again(office):
+    office.fund()
+    office.wallet(run=False)
+    office.fault("zinc_down")
+    office.wait(800, times=9)
+    assert "stopped trying" in words(payer_message(office))
+    office.fault("zinc_down", on=False)
+    office.click("pay")
+    office.wallet()
+    assert len(office.world()["charges"]) == 1

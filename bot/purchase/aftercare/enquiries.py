@@ -61,12 +61,30 @@ def _respond(desk: Desk, transaction: Transaction, turn: Turn, topic: str) -> No
     if turn.in_thread and topic in ("track", "late"):
         for purchase in reversed(meant):
             _act(desk, transaction, purchase, audience, topic)
+    elif (
+        len(meant) == 1
+        and topic == "received"
+        and not _all_is_meant(desk, connection, turn, meant[0])
+    ):
+        offer = tuple(button(meant[0], action) for action in ("received", "report_problem"))
+        desk.notices.tell(
+            transaction, audience, said("after.all_received", id=meant[0].id), buttons=offer
+        )
     elif len(meant) == 1 and not unsure:
         _act(desk, transaction, meant[0], audience, topic)
     else:
         _list(
             desk, transaction, audience.privately() if audience.thread else audience, meant, topic
         )
+
+
+def _all_is_meant(desk: Desk, connection: Connection, turn: Turn, purchase: Purchase) -> bool:
+    """Words such as "the pens arrived" are a receipt only where they can mean nothing else."""
+    record = desk.journal.record(connection, purchase.id)
+    if record.proposal is None or turn.person != purchase.requester:
+        return True
+    problem = (record.last("order.received") or {}).get("problem")
+    return turn.in_thread and len(record.intent.lines) == 1 and not problem
 
 
 def _in_thread(desk: Desk, connection: Connection, turn: Turn) -> list[Purchase]:

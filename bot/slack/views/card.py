@@ -21,6 +21,7 @@ def card(snapshot: Snapshot) -> Message:
     headline = status(snapshot)
     shown = [*_mode(voice, snapshot), *_paragraphs(voice, headline, changes(snapshot))]
     if ask := purchase.draft.ask:
+        shown += cart.found_so_far(voice, snapshot)
         shown += blocks.actions(
             _button(voice, snapshot, f"answer_{index}", choice.label, ask.id, index)
             for index, choice in enumerate(ask.choices)

@@ -1,6 +1,6 @@
 """The cart itself. Its figures come from the journal, so what is shown is what is signed."""
 
-from bot.messages import Said, cash, people, said
+from bot.messages import Cash, Said, cash, people, said
 from bot.purchase.ceilings import tax_allowance
 from bot.purchase.decisions import reference
 from bot.purchase.draft import Want
@@ -48,14 +48,26 @@ def lines(voice: Voice, snapshot: Snapshot, editable: bool) -> list[Json]:
 
 def short_lines(voice: Voice, snapshot: Snapshot) -> list[Json]:
     """For a phone: one small row a line, with no pictures or choices."""
-    intent, rows = snapshot.record.intent, []
-    for line in intent.lines:
-        total = cash(line.quantity * line.unit_price, intent.currency)
-        title = blocks.link(line.url, escape(line.title))
-        rows.append(
-            blocks.context(f"{voice('cart.short', quantity=line.quantity, total=total)} {title}")
-        )
-    return rows
+    intent = snapshot.record.intent
+    return [
+        _row(voice, line.quantity, cash(goods([line]), intent.currency), line.title, line.url)
+        for line in intent.lines
+    ]
+
+
+def found_so_far(voice: Voice, snapshot: Snapshot) -> list[Json]:
+    """Under a question: the lines that have a product, at their listed prices."""
+    wants = [want for want in snapshot.purchase.draft.wants if want.chosen in want.read_at]
+    return [
+        _row(voice, want.count, cash(want.count * one.price, one.currency), one.title, one.url)
+        for want in wants
+        if (one := want.product).available
+    ]
+
+
+def _row(voice: Voice, quantity: int, total: Cash, title: str, url: str) -> Json:
+    price = voice("cart.short", quantity=quantity, total=total)
+    return blocks.context(f"{price} {blocks.link(url, escape(title))}")
 
 
 def paid_by(snapshot: Snapshot) -> Said:

@@ -54,7 +54,10 @@ def changes(snapshot: Snapshot) -> list[Said]:
     if found := snapshot.refusal:
         named = [_difference(one, record.intent.currency) for one in found[:MOST_LISTED]]
         lines += [said("change.refused"), *named]
-    if before and record.current and (edits := _edits(before, record.intent)):
+    edits = _edits(before, record.intent) if before and record.current else []
+    if any(one.reason == Reason.PRICE_ROSE for one in found):
+        edits = [edit for edit in edits if edit.key != "change.price"]
+    if edits:
         lines += [said("change.heading"), *edits[:MOST_LISTED]]
         if len(edits) > MOST_LISTED:
             lines.append(said("change.more", count=len(edits) - MOST_LISTED))
