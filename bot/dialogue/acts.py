@@ -67,8 +67,8 @@ _OTHER = {
     r"|(?:buy|order|ship|approve|get) (?:it|them|that)|place the order|proceed|\+1|好的?|可以|行"
     r"|是的?|对|确认|同意|批准|没问题|下单|买|就这个|就这样|嗯|吧)[ ,.!。]{0,3}){1,4}",
     "thanks": r"(?:(?:ok|okay|great|perfect|awesome|cool|nice|many|好的?)[ ,.!]{0,3})?"
-    r"(?:thanks?|thank you|thx|ty|cheers|谢谢你?|多谢|感谢|辛苦了?|谢了)"
-    r"(?: a lot| so much| earmark|啦)?",
+    r"(?:(?:also )?thanks?|thank you|thx|ty|cheers|谢谢你?|多谢|太?感谢了?|辛苦了?|谢了)"
+    r"(?: a lot| so much| earmark| for being [a-z ]{2,20}|啦)?",
     "help": r"help(?: me)?|what (?:can|do) you do|how (?:does this|do you|does it) work"
     r"|how do i use (?:this|you)|who are you|commands|帮助|怎么用"
     r"|你都?[能会](?:做|干)些?(?:什么|啥)",

@@ -34,6 +34,7 @@ _DETAIL = (
 )
 # With no cart, there is nothing for the suggested thing to replace.
 _SUGGESTING = r"^(?:how|what) about (?=an? |some )(?!.*instead)"
+_IN_STOCK = rf"(?:剩下?|[现在还只已]有|了) ?{NUMBER} ?{CLASSIFIER}了?$"
 _EMPTY = (
     r"(?:(?:also|too|please|it|them|each|budget|is|the|max|total|tops|no|asap|today|on|for|of|by"
     r"|delivery|shipping|ones?|in all)\b ?|[的吧了要各都是够不吗]|预算|就行|就好|送到|不是){0,6}"
@@ -179,7 +180,7 @@ class Basket:
 
     def _is_talk(self, phrase: Phrase, clause: str) -> bool:
         item = phrase.item
-        if has(PROSE, item.query) or len(item.query.split()) > 12:
+        if has(PROSE, item.query) or has(_IN_STOCK, clause) or len(item.query.split()) > 12:
             return True
         if item.url or not bare_noun(item.query) or (self.phrases and whole(_DETAIL, item.query)):
             return False

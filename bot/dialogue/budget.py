@@ -36,14 +36,17 @@ _NAMES = {
 _DOLLAR = r"\$|dollars?|dolars?|bucks?"
 _YUAN = r"¥|块钱|元|圆|块"
 CURRENCY = rf"(?:{'|'.join(_NAMES.values())}|{_CODES}|{_DOLLAR}|{_YUAN}|cents?|pesos?|kr)(?![a-z])"
-_SIGN = rf"(?:\b(?:us|ca?|au?|hk|s|nt|nz|r)\$|\b(?:cn|jp)¥|[$€£¥₹₩]|\b(?:{_CODES}|rmb)|人民币)"
+_SIGN = (
+    rf"(?:\b(?:us|ca?|au?|hk|s|nt|nz|r)\$|\b(?:cn|jp)¥|[$€£¥₹₩]|\b(?:{_CODES}|rmb)"
+    r"|人民币|[港加澳日新]币|新?台币|[美欧日港韩]元|美金|英镑)"
+)
 _FIGURE = rf"(?:{CHINESE}|(?<![\d.,])\d{{1,3}}(?: 000)+(?!\d)|{DIGITS}|{WORDS}|\ba(?= grand\b))"
 _EACH = (
     r"(?:(?:for )?each(?! person| of)(?: one)?|apiece|a (?:piece|pop)|ea"
     r"|per (?!order|day|week|month|year)[a-z]{2,15}"
     rf"|an? (?:{UNIT})(?! of))\b"
     rf"|/ ?(?:(?!(?:day|week|wk|mo|month|year|yr|order)\b)[a-z]{{2,15}}\b|{CLASSIFIER})"
-    rf"|每{CLASSIFIER}(?!人)|单价|单个|@"
+    rf"|每{CLASSIFIER}(?!人)|单价|均价|单个|@"
     rf"|(?:(?<=, )|(?<=,)|^)一{CLASSIFIER}(?= ?(?:[\d{NUMERAL}¥]|不|别|最多|$))"
 )
 _HEAD = (
@@ -52,7 +55,7 @@ _HEAD = (
 )
 _STRONG = (
     r"budget(?:ed)?|price|cost(?:s|ing)?|spend(?:ing)?|pay(?:ing)?|limit|cap(?:ped)?|ceiling"
-    r"|under|below|less than|cheaper than|within|afford|sub-?"
+    r"|allowance|under|below|less than|cheaper than|within|afford|sub-?"
 )
 _WEAK = (
     r"(?<!pro )(?<!\bair )max(?:imum|\.)?|up ?to|at (?:the )?most|no more than|not more than|total"
@@ -67,10 +70,14 @@ _LINKING = (
     r"|in|between|say|go|could|that|everything|all|please|but|on"
 )
 _CHINESE_CUE = (
-    r"预算|经费|价格|价钱|价位|总价|上限|限额|封顶|控制在|[不别]要?能?(?:超过?|高于|多于)|最多|最高"
+    r"预算|经费|价格|价钱|价位|总价|上限|限额|额度|封顶|控制在|[不别]要?能?(?:超过?|高于|多于)"
+    r"|最多|最高"
     r"|至多|顶多|加起来|低于|少于|总共|一共|合计|总额|花"
 )
-_CHINESE_LINKING = r"[是为在有就只总把]|大概|大约|[改调提加降][成到为高至]到?|提高|增加到|我们?的?"
+_CHINESE_LINKING = (
+    r"[是为在有就只总把]|大概|大约|[改调提加降][成到为高至]到?"
+    r"|提高|增加到|(?<=预算)再?[加减]|我们?的?"
+)
 _BEFORE = (
     rf"(?:(?:\b(?:{_STRONG}|{_WEAK}|{_LINKING})\b|\b(?:{_EACH}|{_HEAD})"
     rf"|(?=[{HAN}])(?:{_EACH}|{_HEAD})"
@@ -79,7 +86,7 @@ _BEFORE = (
 _AFTER = (
     rf"(?:'? ?(?:{_HEAD}|{_EACH}|(?:max(?:imum)?|tops|budget"
     r"|(?:is (?:the|my|our) )?(?:limit|cap|max|budget)|(?:in )?total"
-    r"|at (?:the )?most|all[ -]in"
+    r"|at (?:the )?most|all[ -](?:in|told)"
     r"|or (?:less|under|below|so)|and under|altogether|overall|combined"
     r"|for (?:everything|all(?: of (?:it|them))?|both|the lot)"
     r"|(?:including|incl\.?|with) (?:tax|shipping)(?: and (?:tax|shipping))?|to spend|left"
@@ -236,12 +243,15 @@ def _judge(
         return "other"
     if not (found["sign"] or found["again"] or name or has("grand", found["scale"] or "")):
         stated = has(r"budget|预算|经费", before) and not has(
-            rf"^ ?(?:{CLASSIFIER}|人|people|{UNIT})", following
+            rf"^ ?(?:{CLASSIFIER}|[人位]|people|{UNIT})", following
         )
         if spare and ends and not cued and not after and has(r"[,;\n] ?$", lead):
             return "unclear"
         if not cued or not (ends or after.strip("的") or stated):
             return "other"
+        if not ends and not after:
+            # The next word may be a currency that is not listed.
+            return "unclear"
         if has(r"^ ?花", before) and has(rf"[{HAN}]花 ?$", lead):
             return "other"
         if not strong and (value_of(found["figure"]) or 0) <= 12 and not found["scale"]:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from bot.dialogue.accounting import balanced
 from bot.dialogue.acts import plain_act
 from bot.dialogue.answers import bare_answer
 from bot.dialogue.basket import Basket
-from bot.dialogue.budget import take_money
+from bot.dialogue.budget import Money, take_money
 from bot.dialogue.changes import Correction, added, bare_noun, line_named, stated_items, swapped
 from bot.dialogue.diet import Diet, take_diet
 from bot.dialogue.items import Phrase, read_phrase
@@ -79,9 +80,23 @@ def _read_shopping(message: Message, context: Context) -> Request:
     fields["within_metres"] = take_distance(message)
     fields["schedule"], questions = take_schedule(message)
     fields["deadline"], timing_questions = take_deadline(message, context)
+    priced = message.text
     money = take_money(message, context)
+    unpriced = message.text
+    request = _read_things(message, context, said, fields, money, questions + timing_questions)
+    return balanced(request, priced, unpriced)
+
+
+def _read_things(
+    message: Message,
+    context: Context,
+    said: str,
+    fields: dict[str, Any],
+    money: Money,
+    timing_questions: list[Question],
+) -> Request:
     fields |= {"budget": money.budget, "purpose": money.purpose} | take_wishes(message, context)
-    questions += money.questions + timing_questions
+    questions = money.questions + timing_questions
     diet = take_diet(message)
     of_each = message.take(_OF_EACH)
     per_head = bool(message.take(_PER_HEAD, " "))

@@ -28,7 +28,7 @@ _FILLER = (
     r"|now|maybe"
     r"|(?:can|could|would|will) (?:you|u|we|some(?:one|body)|any(?:one|body))"
     r"|let's|lets|go ahead and|i think|i guess|btw|fyi"
-    r"|(?:thanks|thank you)(?! for))\b[ :!-]{0,3}"
+    r"|(?:thanks|thank you)(?: (?:so|very) much| a lot)?(?! for))\b[ :!-]{0,3}"
     r"|你好|您好|嗨|麻烦你?|请你?|能不能|可不可以|可以|能否|帮我们?|帮忙|给我们?|替我|然后|那就"
     r"|不好意思|劳驾|拜托|谁能|哪位能?|大家好|那么|那(?!个)|还是|嗯|哦|对了|其实|等等|不对|谢谢"
     r"| ){1,10}"
@@ -38,7 +38,8 @@ _BUY = (
     r"|grab|pick up)"
     r"|(?:put in|place|make|submit) (?:an?|the) (?:order|request) (?:for|of)"
     r"|(?<!\bthe )(?<!\bmy )(?<!\ban )(?<!\bone )(?<!\blast )(?<!\bthis )(?<!\bthat )(?<!\byour )"
-    r"(?<!\bour )(?<!\bin )(?:re-?)?order(?!s? of)|^(?:ordr|oder|odrer|ordre|byu|nede|ned)"
+    r"(?<!\bour )(?<!\bin )(?:re-?)?order(?!s? of)|(?:^|(?<=^i )|(?<=^we ))(?:ordr|oder|odrer"
+    r"|ordre|byu|nede|ned)"
     r"|procure|arrange(?: for)?|request(?:ing)?(?: for)?(?= (?:\d|an? |some |two |three ))"
     r"|requires?|snag|top up(?: on)?|let (?:me|us) have|trouble you for|in need of|could do with"
     r"|(?:great|nice|good|handy) to have"
@@ -53,7 +54,7 @@ _BUY = (
     r"|(?:想要?|需要|要)?(?:购买|采购|订购|下单|买下?|订(?!书|单)|(?<![一早快晚有差])点(?!心|儿)"
     rf"|补充?货?(?=[点些\d{NUMERAL}]))"
     r"|想[要吃喝]|想换|添置|需要|(?<![不主重只])要(?!是|求)"
-    r"|(?<![原本起过回出未看])[来叫搞弄整拿找带添缺备囤]"
+    r"|(?<![原本起过回出未看])(?<![胶鞋磁海腰领扎])[来叫搞弄整拿找带添缺备囤]"
     rf"(?= ?(?:[\d{NUMERAL}点些几半俩仨]|{CLASSIFIER}))"
 )
 _NOT_BUYING = (
@@ -82,11 +83,12 @@ _RUN_OUT = (
 )
 _SPLIT = (
     r"(?<!\d),|,(?!\d)|[;!?\n。、]|(?<!\bno)(?<!\boz)(?<!\bft)(?<!\bdr)(?<!\bin)(?<!\bqty)\."
-    r"(?![a-z\d])| - (?=\D|\d+ [a-z])| ?— ?|:(?= ?[a-z]| ?\d+ ?[^\d ,.]|\n)(?<!qty:)(?<!quantity:)"
+    r"(?![a-z\d])|(?<!qty \d)(?<!qty \d\d) - (?=\D|\d+ [a-z])| ?— ?|:(?= ?[a-z]| ?\d+ ?[^\d ,.]"
+    r"|\n)(?<!qty:)(?<!quantity:)"
     r"(?<!量:)"
     r"(?<!\d:)"
     r"| (?:and(?! a half)|n(?= (?:some|an?|\d+) )|&|\+|plus(?= (?:an?|some|\d+|two|three) )"
-    r"|as well as|along with|so"
+    r"|as well as|along with|so(?! much)"
     r"|because|since|then) |\+(?=\d|[\u4e00-\u9fff])"
     r"|(?<![上里我们中边儿])还有|以及|另外|外加|加上|顺便|(?<![柔温饱中调])和(?![牛田风面])"
     r"|(?<![高脚])跟"
@@ -132,8 +134,8 @@ def _unrun(clause: str) -> list[str]:
     if len(counted) > 1 and not has("[改换]", clause):
         count_first = bool(whole(rf".{{0,12}}?(?:{_BUY}|加) ?|", clause[: counted[0].start()]))
         for one, following in pairwise(counted):
-            if following.start() - one.end() > (1 if count_first else 0) or has(
-                PRODUCT, clause[one.end() : following.start()]
+            if not whole(
+                "[ 装的共有含是约(]?" if count_first else "", clause[one.end() : following.start()]
             ):
                 cuts.append(following.start() if count_first else one.end())
     for found in pattern(

@@ -34,11 +34,11 @@ _TRAILING = (
     r"|谢谢|哈{2,6}|就[行好够]了?|即可|可以吗|好吗|[吧啊呀哦呗啦的吗了]|左右|过来|回来| ){1,6}$"
 )
 # Names in which a numeral counts nothing.
-_NAMED = (
+NAMED = (
     r"三只松鼠|[三四五]件套|八块腹肌|一条龙|五个女博士|\b"
     r"(?:five star|five guys|seven up|one piece|7 ?up|5 hour energy)\b"
 )
-_MODEL_LINE = (
+MODEL_LINE = (
     r"\b(?:iphone|ipad|pixel|galaxy|airpods|switch|size|no|number|cat|model|type|windows)\b"
 )
 _VAGUE = (
@@ -179,7 +179,7 @@ def _leading_count(parts: _Parts) -> None:
         rf"(?:(half)[ -](?:a )?|an? (half[ -])?|({NUMBER}) ?)?(?:dozen|doz)\b( and a half)?"
     ).match(text)
     number = pattern(rf"({NUMBER})(?: |$|(?={PLAIN_UNIT}|box\b))(?!{MEASURE})").match(text)
-    if pattern(_NAMED).match(text):
+    if pattern(NAMED).match(text):
         return
     if dozens:
         many = count_of(dozens[3]) if dozens[3] else 1
@@ -249,7 +249,7 @@ def _pack_size(parts: _Parts) -> None:
 
 
 def _chinese_count(parts: _Parts) -> None:
-    hidden = pattern(_NAMED).sub(lambda name: "_" * len(name[0]), parts.text)
+    hidden = pattern(NAMED).sub(lambda name: "_" * len(name[0]), parts.text)
     found = list(pattern(_CHINESE_COUNT).finditer(hidden))
     if not found:
         if pair := pattern(r"[俩倆仨]").match(parts.text):
@@ -293,7 +293,7 @@ def _later_count(parts: _Parts) -> None:
         r"|of (?:them|those|these)\b|(dozen))"
     )
     found = after.search(parts.text)
-    if found and not has(rf"(?:{_MODEL_LINE}) $", parts.text[: found.start()]):
+    if found and not has(rf"(?:{MODEL_LINE}) $", parts.text[: found.start()]):
         count = count_of(found[1])
         if (
             parts.counts
@@ -322,7 +322,7 @@ def _later_count(parts: _Parts) -> None:
         # Unknown words before a number may be a verb, and then the number is the count.
         lead = parts.text[: loose.start()]
         if not parts.article and not has(
-            rf"{BRAND}|{_MODEL_LINE}|\b(?:for|with)\b",
+            rf"{BRAND}|{MODEL_LINE}|\b(?:for|with)\b",
             lead,
         ):
             parts.doubt(1, count_of(loose[1]))

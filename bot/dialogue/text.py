@@ -65,6 +65,7 @@ def language_of(text: str) -> Language:
     characters = len(pattern(f"[{HAN}]").findall(text))
     words = len(pattern(r"[a-z]{2,}").findall(text))
     english_frame = has(r"\b(?:get|buy|order|need|please|want)\b", text) and words >= 3
+    english_frame &= not has(f"^[{HAN}]", text)
     return "zh" if characters and not (english_frame and characters < 2 * words) else "en"
 
 
@@ -115,7 +116,8 @@ _PRIVATE = re.escape(PLACEHOLDER)
 _NOISE = (
     (r"(?<![\w])@[a-z][\w.-]{0,30}[,:]?|^ ?/?earmark\b[,:]?", " "),
     (r"(?<!\d):[a-z+][a-z0-9_+-]{1,30}:", " "),
-    (r"(?m)^ ?(?:[-*•·▪>] ?|\d{1,2}(?:[.)] |、|[.)](?=[^\d ])))", ""),
+    (r"(?m)^ ?(?:(?!-\d+$)[-*•·▪>] ?|\d{1,2}(?:[.)] |、|[.)](?=[^\d ])))", ""),
+    (r"^(?:采购|购物)?清单:", ""),
     # A signature.
     (r"(?<=[.!?\n]) ?(?:(?:best |kind )?regards|cheers|thanks)[,\n] ?(?-i:[A-Z][a-z]+)$", ""),
     # Struck-through text was taken back by its writer.

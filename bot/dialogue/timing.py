@@ -57,6 +57,8 @@ _DEADLINE = (
     rf"|(?:最晚|最迟|要在|请在|在|需要|希望)?(?P<zh>{_CHINESE_DAY} ?{_CHINESE_CLOCK}?(?!茶)"
     rf"|{_CHINESE_CLOCK}(?= ?(?:[之以]?前|{_ARRIVE}))) ?(?:[之以]?[前内])?{_ARRIVE}?的?"
 )
+# "Raise it by 5" names no hour.
+_STEP = rf"\b(?:increase|decrease|raise|bump|reduce|lower|cut)\b[^,.]{{0,30}} by {_BARE_HOUR}"
 _WITHIN = (
     r"(?:\b(?:delivered|arriving|arrives?|need (?:it|them)) )?\b(?:with)?in (?:the next |under )?"
     rf"(?P<a>{NUMBER}|an?|half an) "
@@ -109,7 +111,7 @@ def take_deadline(message: Message, context: Context) -> tuple[datetime | None, 
         minutes = next(scale for name, scale in scales if has(name, unit))
         near = count and count < 1000
         moments.append(context.now + timedelta(minutes=minutes * count) if count and near else None)
-    for found in message.take(_DEADLINE):
+    for found in () if has(_STEP, message.text) else message.take(_DEADLINE):
         moments.append(_moment(simplified(found["en"] or found["zh"]), now))
     future = sorted({each.astimezone(context.time_zone) for each in moments if each and each > now})
     if len(future) == 1 and None not in moments:

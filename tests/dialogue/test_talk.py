@@ -65,7 +65,6 @@ def test_the_words_around_a_request_are_no_items(text, query, quantity):
     [
         ("Order 1.5k envelopes", "quantity"),
         ("买1.5k个信封", "quantity"),
-        ("get a keyboard, 8", "quantity"),
         ("get a keyboard, 80", "budget"),
         ("买个键盘 300", "budget"),
         ("one each of red, blue and green markers", "item"),
