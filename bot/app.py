@@ -110,8 +110,7 @@ class Earmark:
         )
 
     def _start(self) -> None:
-        desk, settings = self.desk, self._settings
-        api = self._slack
+        desk, settings, api = self.desk, self._settings, self._slack
         self._secret("zinc_api_key")
         try:
             identity = api.call("auth_test")

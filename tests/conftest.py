@@ -1,7 +1,10 @@
 """Databases for every test, and the rule that nothing is skipped in CI."""
 
+import functools
 import os
+from unittest.mock import patch
 
+import httpx
 import pytest
 
 from tests.databases import empty_database, postgres_cluster
@@ -44,3 +47,11 @@ def _failed_if_skipped(report):
         report.longrepr = f"Nothing may be skipped in CI: {report.longrepr}"
         vars(report).pop("wasxfail", None)
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def certificates_are_loaded_once():
+    """Each httpx client would spend 80 ms on them, and no test leaves loopback."""
+    load = functools.cache(httpx._transports.default.create_ssl_context)
+    with patch.object(httpx._transports.default, "create_ssl_context", load):
+        yield

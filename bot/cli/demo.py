@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.options import DEFAULT_HOME, HomeOption, home_at
+from bot.cli.options import HomeOption, home_at
 from bot.cli.serve import wait_for_signal
 from bot.home import Home, HomeError
 from bot.logs import configure_logs
@@ -66,7 +66,7 @@ def demo(
         wait_for_signal()
 
 
-def sandbox(port: PortOption = 0, home: HomeOption = DEFAULT_HOME) -> None:
+def sandbox(home: HomeOption, port: PortOption = 0) -> None:
     """Run the stand-ins alone, and write a home from which `earmark serve` uses them."""
     configure_logs(logging.WARNING)
     place = home_at(home)

@@ -16,7 +16,7 @@ from bot.purchase import (
 from bot.purchase.aftercare import enquiries
 from bot.purchase.aftercare.wording import button as order_button
 from bot.purchase.desk import Desk
-from bot.purchase.notices import Button, Refused
+from bot.purchase.notices import Audience, Button, Refused
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
 from bot.purchase.turn import Turn
@@ -52,8 +52,8 @@ def respond(desk: Desk, transaction: Transaction, turn: Turn) -> None:
             _other(desk, transaction, turn, carts, bool(mine))
 
 
-def help_buttons() -> tuple[Button, ...]:
-    return (Button(label=said("button.open_form"), action="new_request"),)
+def help_buttons(audience: Audience) -> tuple[Button, ...]:
+    return (Button(label=said("button.open_form"), action="new_request", value=audience.language),)
 
 
 def _adds_to(cart: Purchase, turn: Turn) -> bool:
@@ -175,4 +175,4 @@ def _other(
         desk.notices.tell(transaction, audience.privately(), said("notice.how_to_correct"))
     elif turn.addressed:
         lines = [said("help.text")] if topic == "help" else [said("help.unsure"), said("help.text")]
-        desk.notices.tell(transaction, audience, *lines, buttons=help_buttons())
+        desk.notices.tell(transaction, audience, *lines, buttons=help_buttons(audience))

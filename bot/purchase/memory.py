@@ -63,7 +63,7 @@ def apply(transaction: Transaction, person: str, draft: Draft) -> None:
             used = draft.office is None
             draft.office = draft.office or preference.value
         else:
-            used = any([_apply_to(want, preference) for want in draft.wants])  # noqa: C419
+            used = sum(_apply_to(want, preference) for want in draft.wants) > 0
         remark = said("remark.preference", what=describe(preference))
         if used and remark not in draft.remarks:
             draft.remarks.append(remark)
@@ -91,10 +91,10 @@ def last_time(desk: Desk, transaction: Transaction, turn: Turn) -> Draft:
     """The person's last order, or their last of the things that they name, to be quoted afresh."""
     request = turn.request
     bought = desk.store.find(transaction.connection, purchases.c.requester == turn.person, BOUGHT)
-    family = [one for one in bought if one.family == bought[0].family]
-    wants = [want for purchase in reversed(family) for want in purchase.draft.wants]
     if not bought:
         raise Refused(said("refused.no_last_time"))
+    family = [one for one in bought if one.family == bought[0].family]
+    wants = [want for purchase in reversed(family) for want in purchase.draft.wants]
     earlier = [want for purchase in bought for want in purchase.draft.wants]
     named = [
         next(
@@ -112,6 +112,10 @@ def last_time(desk: Desk, transaction: Transaction, turn: Turn) -> Draft:
             alike = referring.lines_named(wants, item.query)[:1]
             wants = [want for want in wants if not any(want is one for one in alike)]
             wants.append(same or Want(item=item))
+    for change in request.changes:
+        if change.kind == "remove" and change.target:
+            unwanted = referring.lines_named(wants, change.target)
+            wants = [want for want in wants if not any(want is one for one in unwanted)]
     for want in wants:
         want.read_at, want.searched, want.picked = {}, [], want.chosen is not None
     draft = corrections.new_draft(request)

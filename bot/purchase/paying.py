@@ -1,7 +1,7 @@
 """Sending the order and its payment, at most once.
 
-The gate releases one authorization; redeeming it is committed before any byte leaves. From then
-on, Earmark only ever asks what happened. See `reconciling`.
+The gate releases one authorization; redeeming it is committed before any byte leaves. If no
+clear answer comes, `reconciling` takes over, and only ever asks what happened.
 """
 
 from bot.messages import people, said
@@ -41,7 +41,7 @@ def submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
     intent, intent_hash = record.intent, str(record.intent_hash)
 
     def pay(order: Order, request: bytes) -> Pass:
-        released = _release(desk, purchase, intent_hash, order, request)
+        released = _release(desk, purchase, record, order, request)
         credential = desk.rail(intent).credential(intent, released)
         if intent.mode == "test" and not desk.rail(intent).rehearses:
             with desk.store.commit(purchase) as transaction:
@@ -78,10 +78,9 @@ def submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
 
 
 def _release(
-    desk: Desk, purchase: Purchase, intent_hash: str, order: Order, request: bytes
+    desk: Desk, purchase: Purchase, record: Record, order: Order, request: bytes
 ) -> Authorization:
-    record = desk.record(purchase.id)
-    intent = record.intent
+    intent, intent_hash = record.intent, str(record.intent_hash)
     if purchase.state == State.SUBMITTING:
         # Released earlier and not yet sent. It stands only for the very same order.
         with desk.database.read() as connection:

@@ -155,6 +155,8 @@ def _from_reader(draft: Draft, question: Question, currency: str) -> Ask:
         choices.append(Choice(label=label, field=question.topic, value=value, line=line))
     if question.topic == "deadline":
         choices.append(_no_deadline())
+    if question.topic == "budget":
+        choices.append(Choice(label=said("choice.no_budget"), field="budget"))
     key = "ask.which_item" if question.topic == "item" else f"ask.{question.topic}"
     asked = said(key, query=draft.wants[line].name)
     return Ask(question=asked, choices=choices, expects=question)

@@ -11,7 +11,9 @@ from bot.slack.incoming import Act
 
 
 def explain(act: Act) -> None:
-    act.desk.notices.tell(act.transaction, act.audience, said("help.text"), buttons=help_buttons())
+    act.desk.notices.tell(
+        act.transaction, act.audience, said("help.text"), buttons=help_buttons(act.audience)
+    )
 
 
 def wallet(act: Act) -> None:
@@ -32,7 +34,7 @@ def standing_orders(act: Act) -> None:
 
 
 def home_address(act: Act) -> None:
-    button = Button(label=said("button.edit_address"), action="edit_address")
+    button = _button("edit_address", act.audience.language)
     act.desk.notices.tell(act.transaction, act.audience, said("address.about"), buttons=(button,))
 
 

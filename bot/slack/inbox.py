@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 from sqlalchemy import Connection, func, select
 
@@ -94,6 +95,10 @@ class Inbox:
         member = self._directory.member(incoming.person)
         about, in_thread = self._about(incoming)
         language = about[0].language if about else member.language if member else "en"
+        if incoming.value == "zh" or (
+            commands.named(incoming.text) and not incoming.text.isascii()
+        ):
+            language = "zh"
         audience = _audience(incoming, language)
         try:
             if member is None:
@@ -108,7 +113,7 @@ class Inbox:
             else:
                 turn = self._turn(incoming, member, about, in_thread)
                 audience = turn.audience.privately()
-                effect = lambda transaction: conversation.respond(self._desk, transaction, turn)  # noqa: E731
+                effect = partial(conversation.respond, self._desk, turn=turn)
             self._finish(row_id, effect)
         except Refused as refusal:
             quiet = not incoming.addressed and (member is None or incoming.too_long)

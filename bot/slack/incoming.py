@@ -37,7 +37,7 @@ class Incoming(Value):
     def conversation(self) -> str:
         if self.kind == "message":
             return str(self.channel) if self.direct else f"{self.channel}:{self.thread or self.ts}"
-        return self.value.partition(":")[0] or self.person
+        return self.value.partition(":")[0] if ":" in self.value else self.person
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from bot.logs import log
 from bot.purchase import places
 from bot.purchase.desk import Desk
 from bot.purchase.jobs import TryLater
-from bot.purchase.purchase import Purchase
 from bot.reader import private_words
 from bot.slack import aftercare, home, inbox, openers
 from bot.slack.api import SlackApi, SlackRefused
@@ -116,7 +115,8 @@ class Listeners:
             if check := self._checks.get(view["callback_id"]):
                 check(answers)
         except forms.Invalid as invalid:
-            voice = self._voice(self._desk.store.get(opened_by.conversation))
+            purchase = self._desk.store.get(opened_by.conversation)
+            voice = Voice(purchase.language) if purchase else openers.voice_of(opened_by)
             errors = {name: voice.plain(why) for name, why in invalid.problems.items()}
             ack(response_action="errors", errors=errors)
             return
@@ -158,7 +158,3 @@ class Listeners:
             log.warning("form.not_opened", why=str(error))
             return False
         return True
-
-    @staticmethod
-    def _voice(purchase: Purchase | None) -> Voice:
-        return Voice(purchase.language if purchase else "en")

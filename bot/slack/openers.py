@@ -13,9 +13,13 @@ from bot.slack.views.voice import Voice
 from ledger.canonical import Json
 
 
+def voice_of(incoming: Incoming) -> Voice:
+    """Slack gives no time to ask for the person's language, so the button carries it."""
+    return Voice("zh" if incoming.value == "zh" else "en")
+
+
 def form_for(desk: Desk, incoming: Incoming) -> Json | None:
-    # Slack gives no time to ask for the person's language, so the button carries it.
-    voice = Voice("zh" if incoming.value == "zh" else "en")
+    voice = voice_of(incoming)
     if incoming.action == "new_request":
         return forms.edit_form(
             voice, "request_form", Draft(), _offer(desk, incoming.person, Draft())

@@ -1,6 +1,7 @@
 """The real thing: its own process, Socket Mode, and jobs on DBOS."""
 
-import json
+import sqlite3
+from contextlib import closing
 
 from sqlalchemy import MetaData, select
 
@@ -65,10 +66,18 @@ def test_a_purchase_survives_being_killed_at_each_wait(database_url, tmp_path):
     assert "level=error" not in kept
 
 
-def test_a_cart_expires_by_the_demos_clock(tmp_path):
-    with stand_ins("demo", tmp_path / "home") as http:
+def test_a_cart_expires_by_the_demos_clock_and_finished_jobs_are_pruned(tmp_path):
+    home = Home(tmp_path / "home")
+    with stand_ins("demo", home.folder) as http:
         act(http, "say", text=PENS).raise_for_status()
         showing(http, "at most $23.00")
+        assert "inbox" in kept_jobs(home)
         http.post("/sandbox/clock", json={"advance_seconds": 24 * 3600}).raise_for_status()
         assert "quote_again" in buttons(showing(http, "has expired"))
-        assert "purchase.ended" in json.dumps(http.get("/sandbox/ledger").json())
+        eventually(lambda: "service.charged" in http.get("/sandbox/ledger").text)
+        assert "inbox" not in kept_jobs(home)
+
+
+def kept_jobs(home):
+    with closing(sqlite3.connect(home.database_file)) as database:
+        return str(database.execute("SELECT queue_partition_key FROM workflow_status").fetchall())

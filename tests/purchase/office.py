@@ -62,7 +62,7 @@ class SteppedJobs:
 
 
 class Office:
-    # Set by a test that damages the ledger on purpose.
+    # Set by a test that damages the ledger or the database on purpose.
     tampered = False
 
     def __init__(self, sandbox, folder, database_url=None):

@@ -6,6 +6,7 @@ import string
 import pytest
 
 from bot.messages import catalogue
+from bot.slack import inbox
 from sandbox.zinc.catalogue import REFERENCE_PENS
 from tests.purchase.office import PENS, _within, buttons, words
 
@@ -65,6 +66,27 @@ def test_help_is_private_and_its_form_makes_a_request(office):
     assert [(line.unit_price, line.quantity) for line in office.record().intent.lines] == [
         (1499, 2)
     ]
+
+
+def test_a_chinese_command_is_answered_in_chinese_down_to_its_form(office):
+    office.command("帮助")
+    office.click("new_request")
+    assert office.form()["title"]["text"] == "请 Earmark 采购"
+    office.submit(query="蓝色圆珠笔")
+    assert buttons(office.card())["approve"]["text"]["text"] == "批准"
+
+
+def test_a_message_that_could_not_be_stored_is_not_acknowledged(office, monkeypatch):
+    office.tampered, store, failures = True, inbox.store, [OSError, OSError]
+
+    def failing(*arguments):
+        if failures:
+            raise failures.pop()
+        store(*arguments)
+
+    monkeypatch.setattr(inbox, "store", failing)
+    office.say(PENS)
+    assert len(office.cards()) == 1
 
 
 def test_known_costs_above_the_budget_are_asked_about(office):
