@@ -70,6 +70,7 @@ _EITHER = (
     rf"(?<![$€£¥\d])(?<!budget )(?<!under )(?<!budget is )(?:{NUMBER} (?:in )?(?:total|all(?! in"
     rf"| told))\b"
     rf"|(?:一共|总共) ?{NUMBER}(?=[,。]|$)|[改换][成为到] ?{NUMBER} ?块(?=[,。吧]|$))"
+    r"|\b(?:bump|increase|raise|take|bring) (?:it|that) up to (?:1[3-9]|[2-9]\d|\d{3,})\b"
     r"|\b(?:two|three|four|five|six) (?:twen|thir|for|fif)ty\b"
 )
 _WHOLE_CART = r"\b(?:total|budget|all|altogether|everything|both|spend)\b|预算|总|一共"

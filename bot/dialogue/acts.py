@@ -21,15 +21,33 @@ _CANCEL = (
     rf"|call {_ORDER} off|call off {_ORDER}|hold off(?: on {_ORDER})?|no longer needed"
     r"|(?:(?:i|we) )?(?:don't|dont|do not|no longer) (?:need|want|order|buy|bother)"
     rf"(?: {_ORDER}| anything)?(?: any ?more| after all| yet)?"
-    r"|(?:我要|我想|我们?|先|都|全部|帮我|把?(?:这个?|刚才的|我的)?订?单){0,3}"
-    r"(?:算了|取消|撤销(?=.{0,2}单)|停止?|停下|不要了|不用了|不买了|不想[买要]了"
+    r"|(?:我要|我想|我们?|先|暂时|都|全部|帮我|把?(?:[这整]个?|刚才的|我的)?订?单"
+    r"|.{0,8}那一?单){0,3}"
+    r"(?:算了|取消|撤销(?=.{0,2}单)|(?<=单)撤|暂?停(?:止|一?下)?|不要了|不用了|不买了|不想[买要]了"
     r"|别买了?|不需要了|别下单?了?|不用买了){1,2}(?:这个|我的|刚才的)?(?:订单|这单)?[吧了掉]{0,2}"
+)
+_RHYTHM = (
+    r"\b(?:standing|recurring|repeating|scheduled) (?:\w+ )?orders?\b|\bsubscription"
+    r"|\b(?:daily|weekly|monthly)\b(?! planner| calendar)|\bevery (?:\w*day|week|month|morning)"
+    r"|每个?(?:[天周月]|星期|礼拜|工作日)|定期|固定订单"
+)
+# Read as shopping, these words would start the very thing that they end.
+_END_STANDING = (
+    r"^(?:(?:i|we)(?: want| need|'d like) to )?(?:pause|stop|cancel|end|suspend|skip|no more)\b"
+    rf"(?! sign)[^,.;]*(?:{_RHYTHM})"
+    rf"|(?:暂停|停[止掉了]|取消|结束|别再|不[要用]再)[^,。;]*(?:{_RHYTHM})"
+    rf"|(?:{_RHYTHM}).*(?:暂?停(?:止|掉|一下)?|取消|不要了|[别不]用?[买订]了|\bon hold)[了吧掉]*$"
+)
+_REFUND_DUE = (
+    r"\b(?:where|when|status|update|news|has|did|waiting)\b.{0,30}\b(?:my|the|our) refund"
+    r"|\brefund status|退款.{0,4}(?:到|呢|哪|进度|状态|时候|多久)"
 )
 _THING = r"(?:order|package|parcel|delivery|shipment|stuff|box|purchase)s?"
 _STATUS = {
     "return": r"\b(?:want|like|need|can|could|how|please|start|to)\b.{0,16}\b"
     r"(?:return|exchange)\b(?! address| label)|^return (?!address)"
-    r"|\brefund\b|\bsend (?:it|them|this|these) back|\bmoney back|退货|退款|退掉|退了|换货|想退",
+    r"|\brefund\b|\bsend (?:it|them|this|these|the [\w ]{2,30}) back|\bsend back\b"
+    r"|\bmoney back|退货|退款|退掉|退了|换货|想退",
     "problem": r"\b(?:came|arrived|showed up|delivered|got here)\b.{0,20}\b"
     r"(?:damaged|broken|cracked|crushed|leaking|defective|open|wet|wrong|missing"
     r"|dented)"
@@ -38,28 +56,33 @@ _STATUS = {
     r"|\b(?:sent|got|received|is|it's) (?:me |us )?the wrong\b|^wrong (?:item|colou?r|size)"
     r"|\bonly (?:got|received)\b|\b(?:is|are|was|were) missing"
     r"|(?:收到|到货|送来|到了|东西|包裹|包装).{0,10}(?:坏|破|碎|漏|少了|不对)|[发送寄]错|破损|少发"
-    r"|漏发",
+    r"|漏发|[碎裂]了$|(?:不亮|不能用|用不了|开不了机)了?$"
+    r"|^the [\w ]{2,30} (?:(?:doesn't|don't|does not) work|(?:isn't|is not) working"
+    r"|won't turn on)$",
     "late": r"\b(?:nothing|not|hasn't|haven't|hasnt|didn't|never)\b.{0,16}\b"
     r"(?:shipped|arrived?|come|came|here|delivered|received|show(?:ed|n) up)\b"
     rf"|\b(?:{_THING}|it) (?:is |are )?(?:so |very |running )?(?:late|delayed|overdue|stuck)"
     r"|\btaking (?:so long|forever)|\bstill waiting"
     r"|[还都一直]没有?(?:发货|到|收到|送)|没发货|不发货|催一?下|催单|太慢了|这么慢",
     "track": r"\bwhere(?:'s|s| is| are| r) (?:my|our|the|it|they|that)\b"
+    r"|\bwhere(?:'s|s| is) (?:order )?#?(?:[a-z_-]*\d[\w-]{2,}|(?-i:[A-Z]{6,}))$"
     r"|\btrack(?:ing)?\b(?! ?(?:pad|ball|light|suit|tag|device))|\bstatus\b|\beta\b"
     r"|\bany (?:updates?|news|word)\b|\bwhat(?:'s| is)? (?:happened|happening|going on) (?:to|with)"
     r"|\bhow (?:much )?long(?:er)? (?:until|till|before|will)|\b(?:did|have) you (?:order|buy|place"
     r"|ordered|bought|placed)\b"
     r"|\bwhen\b.{0,40}\b(?:arrive|arriving|come|coming|get here|be here|ship|delivered)\b"
     r"|\b(?:has|have|did|is|are) .{1,30}\b(?:shipped|ship|arrived?|delivered|on (?:its|the) way"
-    r"|go through|come|coming|arriving|been (?:ordered|sent|placed))\b"
+    r"|go through|go(?:ne)? out|come|coming|arriving|been (?:ordered|sent|placed))\b"
     r"|到哪|(?:快递|包裹|订单|外卖|东西).{0,4}(?:在哪|状态|呢|怎么样|进度)|物流"
-    r"|什么时候.{0,3}(?:到|发货)|(?:发货|到)了[吗没么]|多久.{0,2}到|查.{0,4}(?:订单|快递)"
-    r"|啥时候.{0,3}(?:到|发)|(?:发|寄出?|买|下单|下单成功)了[吗没么]|能到[吗么不]|有消息|单号"
+    r"|(?:什么时候|几[号点]|哪天|周几).{0,3}(?:到|发货)|(?:发货|到)了[吗没么]|多久.{0,2}到|查.{0,4}(?:订单|快递)"
+    r"|啥时候.{0,3}(?:到|发)|(?:发|寄出?|买|下单|下单成功)[了来]{1,2}[吗没么]"
+    r"|能到[吗么不]|有消息|单号"
     r"|还要等?多久"
     r"|\b(?:show|list|check)(?: on)? (?:me )?(?:my|our) (?:orders?|purchases?)\b",
     "received": r"\b(?:arrived|came in|showed up|(?:was|been|got) delivered)\b"
     rf"|\b(?:it|they|{_THING}) came\b|\breceived\b|\bgot (?:the|my) {_THING}|收到货?了"
-    r"|已经?收到|已?签收|[货西递裹卖经]到了|^到了",
+    r"|已经?收到|已?签收|(?<![找看想迟遇听做提说等轮间买我人])到货?了$"
+    r"|[货西递裹卖经]到了|^到了|^(?:i|we)(?:'ve| have| just)? got (?:it|them)(?:$|,| today| now)",
 }
 _OTHER = {
     "yes": r"(?:(?:yes|yeah|yep|yup|y|ok|okay|sure|approved?|confirm(?:ed)?|go ahead|do it"
@@ -67,8 +90,9 @@ _OTHER = {
     r"|(?:buy|order|ship|approve|get) (?:it|them|that)|place the order|proceed|\+1|好的?|可以|行"
     r"|是的?|对|确认|同意|批准|没问题|下单|买|就这个|就这样|嗯|吧)[ ,.!。]{0,3}){1,4}",
     "thanks": r"(?:(?:ok|okay|great|perfect|awesome|cool|nice|many|好的?)[ ,.!]{0,3})?"
-    r"(?:(?:also )?thanks?|thank you|thx|ty|cheers|谢谢你?|多谢|太?感谢了?|辛苦了?|谢了)"
-    r"(?: a lot| so much| earmark| for being [a-z ]{2,20}|啦)?",
+    r"(?:(?:also )?thanks?|thank you|thx|ty|cheers|谢谢你?|多谢|(?:太|十分|非常)?感谢了?|辛苦了?"
+    r"|谢了)(?: a (?:lot|million|ton|bunch)| (?:so|very) much|,? (?:i )?appreciate it"
+    r"| earmark| for being [a-z ]{2,20}|啦)?",
     "help": r"help(?: me)?|what (?:can|do) you do|how (?:does this|do you|does it) work"
     r"|how do i use (?:this|you)|who are you|commands|帮助|怎么用"
     r"|你都?[能会](?:做|干)些?(?:什么|啥)",
@@ -103,6 +127,8 @@ def plain_act(message: Message, context: Context) -> dict[str, Any] | None:
             "preferences": _preferences(found[1] or found[2], context),
         }
     clauses = [without_filler(each) for each in split(message.text)]
+    if any(has(_END_STANDING, each) for each in (without_filler(text), *clauses)):
+        return {"act": "cancel"}
     buying = any(
         bought(each)
         for each in clauses
@@ -118,6 +144,8 @@ def plain_act(message: Message, context: Context) -> dict[str, Any] | None:
         return {"act": "cancel"}
     if has(_UNSUPPORTED, text) and not has(r"\bsend (?:me|us) (?![$€£])|money back", text):
         return {"act": "other", "topic": "unsupported"}
+    if has(_REFUND_DUE, text) and not buying:
+        return {"act": "status", "topic": "track"}
     for topic, words in _STATUS.items():
         if has(words, text) and not buying:
             return {"act": "status", "topic": topic}

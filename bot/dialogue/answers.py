@@ -8,6 +8,7 @@ from bot.dialogue.items import read_phrase
 from bot.dialogue.numbers import NUMBER, count_of
 from bot.dialogue.request import Change, Context, Question
 from bot.dialogue.text import Message, has, tidy, whole
+from bot.dialogue.timing import is_deadline
 from bot.dialogue.vocabulary import PROSE
 
 
@@ -50,6 +51,8 @@ def bare_answer(message: Message, context: Context) -> dict[str, Any] | None:
             if text.lower() in ("none", "low", "medium", "high"):
                 item = item.model_validate({"query": "", "spice": text.lower()})
             return {"changes": (Change(kind="refine", target=target, item=item),)}
+        case "item" if is_deadline(text):
+            return None
         case "item" if phrase.item.query and len(text) < 60 and not has(PROSE, text):
             if not has(r"\b(?:get|buy|order|add|instead)\b|[买换]", text):
                 message.text = f"{text} instead" if target else f"add {text}"

@@ -5,7 +5,7 @@ from bot.dialogue.clauses import asks_for_more, bought, run_out, split, without_
 from bot.dialogue.diet import excluded
 from bot.dialogue.items import Phrase, described, read_phrase
 from bot.dialogue.numbers import DIGITS, NUMBER, WORDS, count_of
-from bot.dialogue.remarks import is_abstract, is_remark, names_nothing
+from bot.dialogue.remarks import PEOPLE, is_abstract, is_remark, names_nothing
 from bot.dialogue.request import LARGEST_QUANTITY, Change, Item
 from bot.dialogue.text import HAN, Message, has, pattern, whole
 from bot.dialogue.vocabulary import CLASSIFIER, MEASURE, PRODUCT, PROSE
@@ -37,7 +37,8 @@ _SUGGESTING = r"^(?:how|what) about (?=an? |some )(?!.*instead)"
 _IN_STOCK = rf"(?:剩下?|[现在还只已]有|了) ?{NUMBER} ?{CLASSIFIER}了?$"
 _EMPTY = (
     r"(?:(?:also|too|please|it|them|each|budget|is|the|max|total|tops|no|asap|today|on|for|of|by"
-    r"|delivery|shipping|ones?|in all)\b ?|[的吧了要各都是够不吗]|预算|就行|就好|送到|不是){0,6}"
+    r"|delivery|shipping|ones?|in all|any (?:material|brand|colou?r|kind|type|flavou?r))\b ?"
+    r"|[的吧了要各都是够不吗急]|预算|就行|就好|送到|不是){0,6}"
 )
 
 
@@ -57,7 +58,7 @@ class Basket:
         self._unplaced: list[Phrase] = []
         # Before the clause that asks for a thing come greetings and reasons.
         self._leading_up = False
-        self._exclusions: tuple[str, ...] = ()
+        self.exclusions: tuple[str, ...] = ()
         self.rethinking = has(r"\b(?:actually|sorry|oops|wait|no)\b|还是|不对|其实", message.text)
         clauses = [each for each in map(without_filler, split(message.text)) if each]
         self._shopping = purposeful or any(bought(each) is not None for each in clauses)
@@ -95,7 +96,9 @@ class Basket:
             phrase = read_phrase(words, self._message)
             if self._cart and not asks_for_more(clause, phrase.item):
                 self.chatty = True
-            elif not phrase.counted and is_abstract(phrase.item.query):
+            elif has(PEOPLE, phrase.item.query) or (
+                not phrase.counted and is_abstract(phrase.item.query)
+            ):
                 self._note_strays(clause)
             else:
                 self.asks_to_buy = True
@@ -128,7 +131,7 @@ class Basket:
             r"^(?:bad|really|yet|now|way|much|thanks|me|good|quite|one|at all|comment|clue)\b",
             names[0],
         ):
-            self._exclusions += names
+            self.exclusions += names
 
     def _verbless(self, clause: str) -> None:
         phrase = read_phrase(clause if self.phrases else clause.removeprefix("for "), self._message)
@@ -324,13 +327,13 @@ class Basket:
                 one.item = one.item.model_copy(
                     update={"query": f"{one.item.query} {bare_noun(following.item.query)}"}
                 )
-        if self._exclusions and self.phrases:
+        if self.exclusions and self.phrases:
             for each in self.phrases:
                 each.item = each.item.model_copy(
-                    update={"exclude": self._exclusions + each.item.exclude}
+                    update={"exclude": self.exclusions + each.item.exclude}
                 )
-        elif self._exclusions and self._cart:
+        elif self.exclusions and self._cart:
             self.corrections.append(
-                Correction(Change(kind="refine", item=Item(query="", exclude=self._exclusions)))
+                Correction(Change(kind="refine", item=Item(query="", exclude=self.exclusions)))
             )
         self.strays = [each if each <= LARGEST_QUANTITY else 0 for each in self.strays]

@@ -59,10 +59,11 @@ _STRONG = (
 )
 _WEAK = (
     r"(?<!pro )(?<!\bair )max(?:imum|\.)?|up ?to|at (?:the )?most|no more than|not more than|total"
-    r"|(?:don't|dont|do not|(?:i'd )?rather not|not|no|nothing|never|can't|without)(?: want)?"
-    r"(?: to)?"
-    r"(?: (?:go|going|spend|spending|blow|pay|be))?"
+    r"|(?:don't|dont|do not|(?:i'd )?rather not|not|no|nothing|never|can't|without"
+    r"|shouldn't|mustn't)(?: want)?(?: to)?"
+    r"(?: (?:cost|go|going|spend|spending|blow|pay|be))?"
     r" (?:over|above|exceed(?:ing)?|(?:more|higher|pricier|more expensive) than|past)"
+    r"|(?:can|could) (?:go|stretch) to"
 )
 _LINKING = (
     r"is|of|at|to|it|be|the|a|my|our|we|i|have|has|got|only|just|about|around|approx|roughly|keep"
@@ -70,13 +71,13 @@ _LINKING = (
     r"|in|between|say|go|could|that|everything|all|please|but|on"
 )
 _CHINESE_CUE = (
-    r"预算|经费|价格|价钱|价位|总价|上限|限额|额度|封顶|控制在|[不别]要?能?(?:超过?|高于|多于)"
-    r"|最多|最高"
+    r"预算|经费|价格|价钱|价位|总价|上限|限额|额度|封顶|控制在|限价"
+    r"|[不别]要?能?花?(?:超过?|高于|多于)|最多|最高"
     r"|至多|顶多|加起来|低于|少于|总共|一共|合计|总额|花"
 )
 _CHINESE_LINKING = (
     r"[是为在有就只总把]|大概|大约|[改调提加降][成到为高至]到?"
-    r"|提高|增加到|(?<=预算)再?[加减]|我们?的?"
+    r"|可以到?|提高|增加到|(?<=预算)再?[加减]|我们?的?"
 )
 _BEFORE = (
     rf"(?:(?:\b(?:{_STRONG}|{_WEAK}|{_LINKING})\b|\b(?:{_EACH}|{_HEAD})"
@@ -88,7 +89,7 @@ _AFTER = (
     r"|(?:is (?:the|my|our) )?(?:limit|cap|max|budget)|(?:in )?total"
     r"|at (?:the )?most|all[ -](?:in|told)"
     r"|or (?:less|under|below|so)|and under|altogether|overall|combined"
-    r"|for (?:everything|all(?: of (?:it|them))?|both|the lot)"
+    r"|for (?:everything|all(?: of (?:it|them))?|both|the (?:lot|two|pair))"
     r"|(?:including|incl\.?|with) (?:tax|shipping)(?: and (?:tax|shipping))?|to spend|left"
     r"|remaining|available|range|worth(?: of)?|-?ish)\b"
     rf"|[以之]?内|以下|左右|上下|之间|封顶|的?预算|就(?:行|可以|好)|一(?:{CLASSIFIER}|人|位)"
@@ -103,6 +104,11 @@ _AMOUNT = (
     r"(?P<tenths>(?<=块)[1-9一二三四五六七八九]毛?(?![\d十百])"
     rf"(?!{CLASSIFIER})"
     rf"| and {NUMBER} cents)?)?(?P<after>{_AFTER})"
+)
+# What leads up to a new count: "20 pencils, no wait, 24", "bump the pens up to 24".
+_RECOUNT = (
+    r"(?:\b(?:wait|actually|sorry|no|i mean)|不对|错了)[, ]+$"
+    r"|\b(?:bump|increase|raise|take|bring) [a-z ]{2,30} up to $"
 )
 _PEOPLE = (
     r"(?:\b(?:for|feed|feeds|there are|we are|we're|we have) (?:each of |all )?"
@@ -242,6 +248,8 @@ def _judge(
     if name == "元" and has("^[气氣宵]", following):
         return "other"
     if not (found["sign"] or found["again"] or name or has("grand", found["scale"] or "")):
+        if not strong and not after and has(_RECOUNT, lead):
+            return "other"
         stated = has(r"budget|预算|经费", before) and not has(
             rf"^ ?(?:{CLASSIFIER}|[人位]|people|{UNIT})", following
         )

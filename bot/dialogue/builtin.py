@@ -100,6 +100,8 @@ def _read_things(
     diet = take_diet(message)
     of_each = message.take(_OF_EACH)
     per_head = bool(message.take(_PER_HEAD, " "))
+    if fields["repeat_last"]:
+        message.take(r"\b(?:minus|leave out)\b", ", without")
     priced = bool(money.budget or money.questions)
     purposeful = (
         priced
@@ -126,6 +128,15 @@ def _read_things(
         questions.append(Question(topic="conflict", choices=diet.clashing_spice))
     if basket.unclear:
         questions.append(Question(topic="item"))
+
+    if fields["repeat_last"] and (removals := _left_out(basket)):
+        return Request(
+            act="buy",
+            language=message.language,
+            changes=removals,
+            questions=tuple(questions),
+            **fields,
+        )
 
     # A price or a day in a remark ("I paid $5 for mine") changes nothing.
     remark = not has(r"\bi'll (?:pay|cover)\b", said) and has(
@@ -257,6 +268,14 @@ def _as_change(
         questions=tuple(dict.fromkeys(questions)),
         **fields,
     )
+
+
+def _left_out(basket: Basket) -> tuple[Change, ...]:
+    """The lines to drop from a repeated order, where the message asks for nothing else."""
+    changes = [each.change for each in basket.corrections if each.change.kind != "refine"]
+    if basket.phrases or any(each.kind != "remove" for each in changes):
+        return ()
+    return (*changes, *(Change(kind="remove", target=name) for name in basket.exclusions))
 
 
 def _portions(phrases: list[Phrase]) -> int | None:

@@ -17,7 +17,8 @@ UNDO = (
     r"|当我没说|撤销|撤回|改回去|改回来|恢复(?:原来|之前)|刚才.{0,4}不算|(?:忘了|忘掉|忽略)我?刚才"
 )
 _CHEAPER = (
-    r"\b(?:cheaper|less expensive|too (?:expensive|pricey|much(?! trouble| to ask))|lower price"
+    r"\b(?:cheaper|less (?:expensive|pricey|costly)"
+    r"|too (?:expensive|pricey|much(?! trouble| to ask))|lower price"
     r"|more affordable)\b"
     r"|(?:便宜|实惠|划算)一?[点些]|更便宜|太贵|有点贵|换个?便宜"
 )
@@ -39,8 +40,9 @@ _MORE = (
     rf"(?P<b>{NUMBER}|几) ?(?P<zhrest>{CLASSIFIER}.*|)"
 )
 _SWAP = (
-    r"(?:change|switch|swap|replace|update|set|bump|increase|reduce|lower|raise) (?:(?P<a>.+?) )??"
-    r"(?:up |down |out )?(?:to|for|with) (?P<b>.+)"
+    r"(?:change|switch|swap|replace|update|set|bump|increase|reduce|lower|raise"
+    r"|up(?= the| it| that)) "
+    r"(?:(?P<a>.+?) )??(?:up |down |out )?(?:to|for|with) (?P<b>.+)"
     r"|make (?:it|that|them|those|this|these) (?P<c>.+?)(?: instead(?: of (?P<d>.+))?)?"
     rf"|make (?P<e>the .+?) (?P<f>(?:{NUMBER}|{COLOUR}|{SIZE}).*?)(?: instead)?"
     r"|(?:(?:i'd |i |we )?(?:get|buy|order|use|try|do|want|need|like|go with) (?:me )?)?"
@@ -48,11 +50,12 @@ _SWAP = (
     r"|(?:i meant?|i said|(?:it |that )?should be|i'd rather have|i'd prefer|i prefer|go with"
     rf"|(?:do|try|say|(?:only|just)(?: need| want)?)"
     rf"(?= {NUMBER}(?: (?:{UNIT}))?$)|(?:how|what) about) (?P<i>.+)"
+    rf"|(?P<o>{NUMBER}(?: (?:{UNIT}))?) (?:is|are|(?:will|would|should) be) (?:enough|plenty)"
     rf"|(?:应该)?是(?P<n>{NUMBER} ?{CLASSIFIER})"
     r"|(?:do (?:they|you) have|is there|does it come)(?: it| them| one| any)? (?P<l>in .+)"
     r"|有没?有?(?P<m>.{1,4}[色号码])的[吗么]?"
     r"|(?!想换[个一])把?(?P<j>.{0,20}?)(?:改成|改为|改到|换成|换为|变成|调成|加到|减到|只要|改"
-    r"|换)(?P<k>.+)"
+    r"|(?<!交|转)换)(?P<k>.+)"
 )
 _ADD = (
     r"(?:(?:also )?(?:add|include|throw in|toss in|put in(?! an order))"
@@ -91,11 +94,12 @@ def read_correction(clause: str, message: Message, cart: tuple[str, ...]) -> lis
         return [Correction(Change(kind="quantity"), ())]
     if found := whole(_SWAP, clause):
         old = next((found[name] for name in "adehj" if found[name]), "")
-        new = next(found[name] for name in "bcfgiklmn" if found[name])
+        new = next(found[name] for name in "bcfgiklmno" if found[name])
         if has(r"\bfrom \w+$|^从|quantity|qty|amount|number|colou?r|size|order|数量|颜色", old):
             old = line_named(old, cart) or ""
         phrase = read_phrase(new, message)
         aside = has(PROSE, phrase.item.query) or names_nothing(phrase.item.query)
+        aside |= has(r"(?:meeting|会议|[开例周]会)$", old)
         if not aside and not has(r"^(?:quick|fast|so|happen|work|sense|stop|天)\b", new):
             return swapped(phrase, read_phrase(old, message).item.query or None, cart)
     if found := whole(_MORE, clause):

@@ -69,6 +69,9 @@ class Check:
             return ruled
         if reply.act not in ("buy", "change"):
             return self._without_items(reply) if undecided else ruled
+        if ruled.repeat_last and ruled.changes:
+            # A model's items here would be the very lines that are to be left out.
+            return ruled
         adds = reply.act == "buy" or any(each.kind in ("add", "replace") for each in reply.changes)
         if undecided and adds and self._context.cart:
             self.dropped.append(f"act {reply.act}: a remark in a thread buys nothing")

@@ -26,12 +26,12 @@ _FILLER = (
     r"|earmark|bot|team|there|good (?:morning|afternoon)|morning|sorry|(?:no )?wait|actually|yes"
     r"|yeah|oops"
     r"|now|maybe"
-    r"|(?:can|could|would|will) (?:you|u|we|some(?:one|body)|any(?:one|body))"
+    r"|(?:can|could|would|will) (?:you|u|we(?! have)|some(?:one|body)|any(?:one|body))"
     r"|let's|lets|go ahead and|i think|i guess|btw|fyi"
     r"|(?:thanks|thank you)(?: (?:so|very) much| a lot)?(?! for))\b[ :!-]{0,3}"
     r"|你好|您好|嗨|麻烦你?|请你?|能不能|可不可以|可以|能否|帮我们?|帮忙|给我们?|替我|然后|那就"
     r"|不好意思|劳驾|拜托|谁能|哪位能?|大家好|那么|那(?!个)|还是|嗯|哦|对了|其实|等等|不对|谢谢"
-    r"| ){1,10}"
+    r"|现在(?=[需要想])| ){1,10}"
 )
 _BUY = (
     r"\b(?:(?:need|want|like|have|going|trying) to (?:get|buy|order|purchase|have|reorder|restock"

@@ -97,7 +97,7 @@ def listed(words: str) -> tuple[str, ...]:
     names = pattern(r",|/|、|&|\b(?:and|n?or)\b|和|或者?|跟").split(words)
     padding = (
         r"^(?:(?:the|any|an?|no|from) )+| (?:ones?|please|pls|kind|brand|though)$|(?:牌子?)?的$"
-        r"|[以之]外.*|(?:其[他它]|别的)?都(?:行|可以).*"
+        r"|[以之]外.*|的?(?:其[他它]|别的)?都(?:行|可以).*"
     )
     bare = (pattern(padding).sub("", tidy(name.strip("() "))) for name in names)
     return tuple(filter(None, bare))

@@ -59,7 +59,8 @@ _PACKS = (
     rf"每{CLASSIFIER} ?({NUMBER}) ?{CLASSIFIER}的?",
 )
 _CHINESE_COUNT = (
-    rf"(?<![a-z\d.第{NUMERAL}])(?P<count>(?:{NUMBER}) ?(?:[-~到至或] ?{NUMBER}|[几多来])?|好?几十?"
+    rf"(?<![\d.第{NUMERAL}])(?!(?<=[a-z])[^{NUMERAL}])"
+    rf"(?P<count>(?:{NUMBER}) ?(?:[-~到至或] ?{NUMBER}|[几多来])?|好?几十?"
     r"|若干|半(?=打)|-\d+)"
     rf" ?(?P<unit>打(?!印|火|包|孔)|[大小]?{CLASSIFIER})"
 )
@@ -127,7 +128,7 @@ def read_phrase(words: str, message: Message) -> Phrase:
         "", query
     )
     if whole(
-        rf"ones?|it|them|those|these|new ones?|{UNIT}(?<!cup)(?<!cups)|东西|something|stuff"
+        rf"ones?|it|them|those|these|new ones?|{UNIT}(?<!cup)(?<!cups)|东西|新|something|stuff"
         r"|things?",
         query,
     ) and not has(r"^(?:bag|box|pad|plate|bowl|book|tray|bottle)", query):
@@ -194,7 +195,7 @@ def _leading_count(parts: _Parts) -> None:
         parts.cut(*vague.span())
     elif number and not has(rf"^ ?(?:{CLASSIFIER}|打(?!印))", text[number.end() :]):
         _counted(parts, number[1], number.end())
-    elif feature := whole(rf"({NUMBER}) {FEATURE}.*[^s]s", text):
+    elif feature := whole(rf"({NUMBER}) {FEATURE}.*[^s]s(?: (?:for|with|in) .*)?", text):
         parts.doubt(1, count_of(feature[1]))
     elif article := pattern(r"(?:an?(?: single)?|single)\b(?![-/&])").match(text):
         parts.article = True
@@ -258,7 +259,7 @@ def _chinese_count(parts: _Parts) -> None:
         elif one := pattern(r"[个個份杯]|[把台盒瓶箱](?!式|灯|燈|饭|装|子)").match(parts.text):
             parts.article = True
             parts.cut(*one.span())
-        elif has("^(?:[廿卅].|很多|好多|一批|一堆)", parts.text):
+        elif has("^(?:[廿卅].|[很好许]多|一批|一堆|若干|[少大]量)", parts.text):
             parts.doubt()
             parts.cut(0, 2)
         return

@@ -3,6 +3,7 @@
 from bot.dialogue.text import has
 from bot.dialogue.vocabulary import PRODUCT, PROSE
 
+PEOPLE = "(?:新人|员工|同事|实习生|客人|客户|访客)$"
 # A name ends in its noun, in both languages. Nothing on sale ends in one of these.
 _NO_NOUN = (
     r"(?:^|[ ])(?:(?:min(?:ute)?|sec(?:ond)?|hour|(?:mon|tues|wednes|thurs|fri|satur|sun|some|to"
@@ -24,7 +25,8 @@ _NO_NOUN = (
     r"|收到"
     r"|明白|了解|知道|测试|稍等|等等|一下|一会儿?|再说|看看|多久|多少钱?|怎么样|厉害|漂亮|给力|牛逼"
     r"|[棒赞累忙困饿]{2}|^[棒赞累忙困饿牛]|没事|抱歉|意思|打扰|恭喜|问题|小时|分钟|星期|时间|天气"
-    r"|审批|批准|确认|发票|收据|开会|[上下加]班|老板|经理|同事|大家|各位|注意|在线"
+    r"|审批|批准|确认|发票|收据|开会|[上下加]班|老板|经理|大家|各位|注意|在线"
+    rf"|{PEOPLE}|^事情?"
     r"|^[在班]|^好.|无语|死|玩笑|笑话|话题|说法)$"
 )
 # Openings of a greeting, a question or an order that buys nothing.
@@ -39,6 +41,7 @@ _OPENING = (
 _SENTENCE = (
     r"\b(?!(?:for|of|in|on|with|from|to|at|like|and|by|under|over|near)\b)[a-z]+ (?:the|my|our) "
     r"|[a-z] (?:needs|wants|likes|says|starts|sucks|asked|arrives|joins|[a-z]{2,}[^e ]ed$)\b"
+    r"|\b(?:moved|postponed|rescheduled|pushed) (?:to|until|back)\b"
     r"|.得[很挺真不好漂]|[挺蛮].{1,3}$|(.)不\1|有点|怎么|什么|为啥|[谁哪啥]|[会去][来去到]"
     r"|有.{1,6}[来到]$"
 )

@@ -7,7 +7,7 @@ from dateutil.relativedelta import relativedelta
 
 from bot.dialogue.numbers import NUMBER, count_of
 from bot.dialogue.request import Context, Question, Schedule
-from bot.dialogue.text import Message, has, pattern, simplified
+from bot.dialogue.text import Message, has, pattern, simplified, whole
 
 END_OF_DAY = time(23, 59)
 CLOSE_OF_BUSINESS = time(17)
@@ -99,6 +99,10 @@ def take_schedule(message: Message) -> tuple[Schedule | None, list[Question]]:
     if clock is None or irregular or not (weekdays or (day and day <= 31)):
         return None, [Question(topic="deadline")]
     return Schedule(weekdays=weekdays, day_of_month=day, hour=clock.hour, minute=clock.minute), []
+
+
+def is_deadline(words: str) -> bool:
+    return bool(whole(_WITHIN, words) or whole(_DEADLINE, words))
 
 
 def take_deadline(message: Message, context: Context) -> tuple[datetime | None, list[Question]]:

@@ -56,12 +56,13 @@ _OCCASION = (
 )
 _PURPOSE = (
     r"\bfor (?:the |our |my |an? )?(?P<a>(?:(?!and |for )"
-    rf"(?:[a-z]|\d\d?[ap]m)[\w'-]{{0,20}} ){{0,3}}(?:{_OCCASION})"
+    rf"(?:[a-z]|\d\d?(?:[ap]m|st|nd|rd|th| o'clock))[\w'-]{{0,20}} ){{0,3}}"
+    rf"(?:{_OCCASION}|(?:(?<=day's )|(?<=tomorrow's )|(?<=week's ))[a-z]{{2,20}})"
     r"(?:(?<=room) \d{1,4}\w?)?)(?= ?(?:[,.;:!?\n(]|$|(?:and|please|pls|we|i|can|but|get|buy"
     r"|order)\b))"
     rf"|(?:用于|用来)(?P<b>[{HAN}]{{2,12}})|(?:给|为)(?P<c>(?![我你])[{HAN}]{{2,8}}?)"
     r"(?=[买订点]|采购|准备)"
-    r"|(?P<d>开会|会议|团建|培训|办公室?|活动|前台)要?用的?(?!品)"
+    r"|(?P<d>开会|会议|团建|培训|办公室?|活动|前台|仓库)要?用的?(?!品)"
 )
 
 
@@ -111,7 +112,7 @@ def take_wishes(message: Message, context: Context) -> dict[str, Any]:
     message.take(
         r"\b(?:and )?(?:ship|send|deliver)(?:ped|ed)?(?: it| them)? to (?:the|our|my) "
         r"(?:office|desk)\b"
-        r"|[送寄]到(?:公司|办公室|前台)"
+        rf"|(?:[送寄]到|放[在到]?)(?:公司|办公室|前台|会议室|茶水间|{NUMBER}楼)(?![的用])"
     )
     for sort, words in _SORTS.items():
         if message.take(words, " "):

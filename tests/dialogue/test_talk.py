@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.dialogue.request import Budget, Change
+from bot.dialogue.request import Budget, Change, Question
 from tests.dialogue.reading import CART, read, topics
 
 
@@ -167,3 +167,79 @@ def test_a_new_payer_or_place_is_a_change(text, pay_from, budget_name, office):
         budget_name,
         office,
     )
+
+
+@pytest.mark.parametrize("asked", [None, Question(topic="item"), Question(topic="item", item=0)])
+@pytest.mark.parametrize(
+    ("text", "day"), [("within 10 days", 14), ("by next friday", 13), ("周五之前", 6)]
+)
+def test_a_bare_deadline_changes_the_cart_and_none_of_its_lines(text, day, asked):
+    request = read(text, cart=CART, asked=asked)
+    assert (request.act, request.changes, request.questions) == ("change", (), ())
+    assert request.deadline.day == day
+
+
+@pytest.mark.parametrize("cart", [(), CART])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "暂停每周的咖啡",
+        "每周一的牛奶先停一下",
+        "别再每天订咖啡了",
+        "pause my standing order",
+        "stop my standing order",
+        "please cancel the weekly coffee",
+        "stop ordering milk every Monday",
+    ],
+)
+def test_ending_a_standing_order_never_starts_one(text, cart):
+    request = read(text, cart=cart)
+    assert (request.act, request.schedule) == ("cancel", None)
+
+
+def test_a_weekly_planner_is_a_line_and_no_standing_order():
+    request = read("cancel the weekly planner", cart=("weekly planner", "pens"))
+    assert request.changes == (Change(kind="remove", target="weekly planner"),)
+
+
+@pytest.mark.parametrize(
+    ("text", "topic"),
+    [
+        ("where is my refund?", "track"),
+        ("退款什么时候到", "track"),
+        ("where is PH4WXCND4?", "track"),
+        ("I want a refund", "return"),
+        ("I got it", "received"),
+        ("笔到了", "received"),
+        ("笔到了吗", "track"),
+        ("got it", None),
+        ("找到了", None),
+    ],
+)
+def test_news_of_an_order_is_told_from_a_return_and_from_talk(text, topic):
+    request = read(text, cart=CART)
+    assert (request.act, request.topic) == ("status" if topic else "other", topic)
+
+
+@pytest.mark.parametrize("cart", [(), CART])
+@pytest.mark.parametrize(
+    ("text", "target"),
+    [
+        ("same as last time, but without the stapler", "stapler"),
+        ("same as last time minus the stapler", "stapler"),
+        ("same as last time but skip the stapler", "stapler"),
+        ("跟上次一样，不要订书机", "订书机"),
+    ],
+)
+def test_a_repeated_order_can_leave_a_line_out(text, target, cart):
+    request = read(text, cart=cart)
+    assert (request.act, request.repeat_last, request.items) == ("buy", True, ())
+    assert request.changes == (Change(kind="remove", target=target),)
+
+
+def test_a_raised_figure_is_a_count_or_is_asked_about():
+    request = read("bump the pens up to 24", cart=CART)
+    assert request.changes == (Change(kind="quantity", target="pens", quantity=24),)
+    assert request.budget is None
+    assert read("bump the budget up to 24", cart=CART).budget.amount == 2400
+    assert topics(read("bump it up to 50", cart=CART))
