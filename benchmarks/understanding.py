@@ -137,6 +137,7 @@ def main() -> int:
     parser.add_argument("--model")
     parser.add_argument("--base-url")
     parser.add_argument("--timeout-seconds", type=float, default=120)
+    parser.add_argument("--match", default="", help="score only texts that match this pattern")
     parser.add_argument("--limit", type=int, help="score only the first N of each set")
     parser.add_argument("--show", action="store_true", help="print what was not read rightly")
     options = parser.parse_args()
@@ -151,7 +152,8 @@ def main() -> int:
     met = True
     for name in options.sets or ("tuning", "held_out"):
         tallies: dict[str, Counter[str]] = {}
-        for label in labels(name)[: options.limit]:
+        chosen = [label for label in labels(name) if re.search(options.match, label["text"])]
+        for label in chosen[: options.limit]:
             for reader, request in readings(label, model).items():
                 outcome = verdict(label, request)
                 tallies.setdefault(reader, Counter())[outcome] += 1

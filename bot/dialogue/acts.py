@@ -128,7 +128,7 @@ def plain_act(message: Message, context: Context) -> dict[str, Any] | None:
         }
     clauses = [without_filler(each) for each in split(message.text)]
     if any(has(_END_STANDING, each) for each in (without_filler(text), *clauses)):
-        return {"act": "cancel"}
+        return {"act": "cancel", "standing": True}
     buying = any(
         bought(each)
         for each in clauses

@@ -123,6 +123,8 @@ class Request(Typed):
     pay_from: Literal["company", "wallet"] | None = None
     budget_name: str | None = None
     repeat_last: bool = False
+    # A `cancel` that is about a standing order, and not about a cart.
+    standing: bool = False
     schedule: Schedule | None = None
     preferences: tuple[Preference, ...] = ()
     questions: tuple[Question, ...] = ()

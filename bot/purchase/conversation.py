@@ -40,6 +40,8 @@ def respond(desk: Desk, transaction: Transaction, turn: Turn) -> None:
             _buy(desk, transaction, turn)
         case "change" if carts and (meant := referring.carts_meant(request, carts)):
             _correct(desk, transaction, turn, meant)
+        case "cancel" if request.standing:
+            standing.show(desk, transaction, turn.audience.privately(), said("standing.heading"))
         case "cancel" if live := [cart for cart in carts if cart.state not in ENDS]:
             _stop(
                 desk, transaction, turn, live if turn.in_thread else referring.latest_family(live)

@@ -48,6 +48,7 @@ def test_words_to_a_colleague_leave_the_cart_alone(office):
     ("text", "wanted"),
     [
         ("same as last time but black ballpoint pens", ["Stapler", "Black Ballpoint"]),
+        ("same as last time, but without the stapler", ["Blue Ballpoint"]),
         ("same as last time plus some tape", ["Stapler", "Blue Ballpoint", "Tape"]),
     ],
 )
@@ -87,10 +88,18 @@ def test_stopping_a_standing_orders_card_says_that_the_order_goes_on(office):
     office.reply(thread, "make it two")
     assert "end it here and ask again" in office.told()
     office.wait(7 * DAY)
-    office.post("clock", advance_seconds=0)
     office.reply(thread, "stop")
     assert "go on" in office.told()
     assert office.with_button("end_standing")["ephemeral_to"] == "UREQUESTER"
+
+
+def test_ending_a_standing_order_in_words_offers_its_button_and_spares_a_cart(office):
+    office.say(f"every Monday at 10, {BOX}")
+    office.fund("some tape")
+    office.say("stop my standing order")
+    assert office.purchase().state == "funding"
+    office.click("end_standing")
+    assert "no standing orders" in office.told()
 
 
 def test_a_weekly_meal_is_declined_in_so_many_words(office):
