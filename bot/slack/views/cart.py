@@ -169,7 +169,7 @@ def small_print(snapshot: Snapshot) -> list[Said]:
         notes.append(said("print.expires", at=intent.expires_at))
     if intent.purpose:
         notes.append(said("print.purpose", purpose=intent.purpose))
-    if intent.category:
+    if intent.category and intent.category != intent.purpose:
         notes.append(said("print.category", category=intent.category))
     return notes
 
