@@ -34,7 +34,7 @@ class ZincAsProvider:
     """For this rail the merchant's route is also the provider. Neither package knows the other."""
 
     def __init__(self, account: ZincAccount, key: str) -> None:
-        self._account, self.key = account, key
+        self._account, self.key, self.is_test = account, key, account.is_test
 
     def spendable(self) -> int:
         with _as_provider():

@@ -25,6 +25,7 @@ class Account(Protocol):
     """Zinc's word on the account. Each call raises RailUnavailable if there is none."""
 
     key: str
+    is_test: bool
 
     def spendable(self) -> int: ...
 
@@ -37,7 +38,7 @@ class BalanceRail:
 
     def __init__(self, journal: Journal, account: Account) -> None:
         self._journal, self._account = journal, account
-        self.rehearses = account.key.startswith("zn_test_")
+        self.rehearses = account.is_test
 
     def account(self, intent: Intent) -> str:
         return accounts.ZINC_BALANCE

@@ -267,7 +267,7 @@ def _zinc(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
     except MerchantUnavailable as error:
         yield Finding("FAIL", "Zinc key", str(error), _check_network("url", "zinc"))
         return
-    if not key.startswith("zn_test_"):
+    if not api.is_test:
         yield Finding("ok", "Zinc key", "a live key; each search or product read costs a cent")
         yield _balance(wallet)
     elif settings.mode == "live":

@@ -87,12 +87,17 @@ def eligible(desk: Desk, connection: Connection, purchase: Purchase, record: Rec
 
 
 def still_holds_step(
-    desk: Desk, connection: Connection, purchase: Purchase, record: Record, person: str
+    desk: Desk,
+    connection: Connection,
+    purchase: Purchase,
+    record: Record,
+    today: Verdict,
+    person: str,
 ) -> bool:
     """Being listed elsewhere in today's chain does not make up for being taken off this stage."""
     intent = record.intent
     stage = intent.approvers[step_for(intent, record.approved_by, person) or 0].stage
-    steps = [step for step in verdict(desk, connection, intent).steps if step.stage == stage]
+    steps = [step for step in today.steps if step.stage == stage]
     rules, away = desk.settings.policy, _away(connection)
     listed = (policy.eligible(rules, step, away, purchase.escalated) for step in steps)
     return not steps or any(person in people for people in listed)

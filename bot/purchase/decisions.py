@@ -49,12 +49,13 @@ def approve(
         raise Refused(said("refused.already_approved"))
     if person not in approvers.eligible(desk, connection, purchase, record):
         raise Refused(said("refused.not_your_turn"))
-    stricter = approvers.is_stricter(purchase, intent, approvers.verdict(desk, connection, intent))
+    today = approvers.verdict(desk, connection, intent)
+    stricter = approvers.is_stricter(purchase, intent, today)
     if stricter or not approvers.may_spend(desk, connection, intent):
         endings.revise(desk, transaction, purchase)
         desk.notices.tell(transaction, Audience.thread_of(purchase), said("notice.judged_again"))
         return
-    if not approvers.still_holds_step(desk, connection, purchase, record, person):
+    if not approvers.still_holds_step(desk, connection, purchase, record, today, person):
         raise Refused(said("refused.not_an_approver"))
     try:
         last = approvals.approve(

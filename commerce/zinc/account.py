@@ -33,7 +33,7 @@ ACCOUNT_KEY = ""
 class ZincAccount(Zinc):
     @property
     def is_test(self) -> bool:
-        return self._api.account_key.startswith("zn_test_")
+        return self._api.is_test
 
     def wallet(self) -> tuple[int, int, int]:
         """The balance, what can be spent of it, and the fee for an order."""

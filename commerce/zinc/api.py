@@ -16,6 +16,7 @@ LONGEST_WAIT_SECONDS = 5
 class ZincApi:
     def __init__(self, url: str, account_key: str, timeout_seconds: float) -> None:
         self.account_key = account_key
+        self.is_test = account_key.startswith("zn_test_")
         self._http = httpx.Client(base_url=url, timeout=timeout_seconds)
 
     def close(self) -> None:

@@ -80,7 +80,7 @@ def from_link(url: str) -> Listing | None:
 class Products:
     def __init__(self, api: ZincApi, meter: Meter) -> None:
         self._api, self._meter = api, meter
-        self._paid = not api.account_key.startswith("zn_test_")
+        self._paid = not api.is_test
 
     def search(self, terms: str, retailer: str | None) -> list[Listing]:
         if retailer and retailer not in RETAILERS:
