@@ -1,49 +1,36 @@
 """The wiring: the one place where settings become working parts."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from typing import Self
 
-import httpx
 from slack_bolt import App
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 
-from bot import balance, housekeeping, issuing
+from bot import balance, checkpoints, housekeeping, issuing, recovery
+from bot.assembly import assemble
 from bot.home import Home, HomeError
 from bot.logs import log, where
 from bot.purchase import chasing, connecting, standing
 from bot.purchase.advance import advance
-from bot.purchase.desk import Desk
-from bot.purchase.groups import Groups
 from bot.purchase.jobs import DurableJobs, Jobs, Runner, TryLater
-from bot.purchase.notices import NOTICE, Notices
-from bot.purchase.store import ADVANCE, DRAW, Store
+from bot.purchase.notices import NOTICE
+from bot.purchase.store import ADVANCE, DRAW
 from bot.reader import reader_for
 from bot.schema import migrate
-from bot.slack import aftercare
+from bot.slack import aftercare, finance, shops
 from bot.slack import home as app_home
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.delivery import Delivery
-from bot.slack.directory import Directory, group_members
+from bot.slack.directory import Directory
 from bot.slack.inbox import INBOX, Inbox
 from bot.slack.listeners import Listeners
 from bot.slack.transport import HttpReceiver, SocketReceiver, events_route
-from commerce.zinc.account import ZincAccount
-from commerce.zinc.api import ZincApi
-from commerce.zinc.merchant import Zinc
 from ledger.database import Database
 from ledger.journal import Journal
 from ledger.keys import load_keys
-from ledger.lookups import Meter
-from ledger.money import to_minor
-from payments.balance import BalanceRail
-from payments.link.client import LinkClient
-from payments.link.login import LoginClient
-from payments.link.rail import LinkRail
-from payments.link.wallets import Wallets
-from payments.rail import Rail
 
 
 class Earmark:
@@ -59,7 +46,8 @@ class Earmark:
         token, url = self._secret("slack_bot_token"), self._settings.slack.api_url
         self._slack = SlackApi(token, url, self._settings.jobs.timeout_seconds)
         journal = Journal(database, load_keys(home.keys_folder), self._settings.mode)
-        self.desk = self._desk(journal, jobs_on(database))
+        parts = assemble(home, journal, jobs_on(database), self._slack, self._open)
+        self.desk, self._account, self._cards = parts.desk, parts.zinc_account, parts.cards
 
     def __enter__(self) -> Self:
         with self._open:
@@ -69,45 +57,6 @@ class Earmark:
 
     def __exit__(self, *_: object) -> None:
         self._open.close()
-
-    def _desk(self, journal: Journal, jobs: Jobs) -> Desk:
-        settings, database, keys = self._settings, journal.database, journal.keys
-        timeout_seconds = settings.jobs.timeout_seconds
-        zinc_key = self._secrets.zinc_api_key.get_secret_value()
-        zinc = ZincApi(settings.zinc.url, zinc_key, timeout_seconds)
-        http = self._open.enter_context(httpx.Client(timeout=timeout_seconds))
-        login = LoginClient(http, settings.link.login_url, settings.link.client_id)
-        wallets = Wallets(database, keys, login)
-        link = LinkClient(wallets, settings.link.api_url, timeout_seconds)
-        self._open.callback(zinc.close)
-        self._open.callback(link.close)
-        meter = Meter(database, settings.zinc.daily_lookups)
-        largest_fee = to_minor(settings.zinc.largest_fee, Zinc.currency)
-        merchant = Zinc(zinc, meter, keys, largest_fee)
-        self._account = ZincAccount(zinc, meter, keys, largest_fee)
-        store = Store(database, jobs)
-        rails: list[Rail] = [
-            LinkRail(database, link),
-            BalanceRail(journal, balance.ZincAsProvider(self._account, zinc_key)),
-        ]
-        self._cards = issuing.build_rail(
-            settings.stripe, issuing.secrets_in(self._secrets), journal, store, timeout_seconds
-        )
-        if self._cards:
-            rails.append(self._open.enter_context(closing(self._cards)))
-        return Desk(
-            settings=settings,
-            database=database,
-            journal=journal,
-            jobs=jobs,
-            store=store,
-            notices=Notices(jobs),
-            merchant=merchant,
-            rails={rail.name: rail for rail in rails},
-            routes={LinkRail.name: merchant, BalanceRail.name: self._account},
-            wallets=wallets,
-            groups=Groups(partial(group_members, self._slack)),
-        )
 
     def _start(self) -> None:
         desk, settings, api = self.desk, self._settings, self._slack
@@ -132,13 +81,18 @@ class Earmark:
             housekeeping.HOUSEKEEPING: partial(housekeeping.run, desk),
             balance.RECONCILE: partial(balance.reconcile, desk, self._account),
             **aftercare.jobs(desk, api),
+            **finance.jobs(desk, api),
+            **shops.jobs(desk, api),
+            **checkpoints.jobs(desk),
+            **recovery.jobs(desk),
         }
         if self._cards:
             runner.handlers[issuing.REREAD] = partial(issuing.reread, self._cards, desk.jobs)
         self._open.callback(desk.jobs.stop)
         desk.jobs.start(runner)
         with desk.database.write() as transaction:
-            housekeeping.schedule(desk, transaction)
+            for timed in (housekeeping, finance, checkpoints, recovery):
+                timed.schedule(desk, transaction)
             if self._cards:
                 issuing.schedule(self._cards, desk.jobs, transaction)
         self._listen(api, identity["user_id"], identity.get("bot_id"))

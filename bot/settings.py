@@ -20,7 +20,9 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
+from bot.operations.settings import OperationsSettings
 from bot.policy.settings import PolicySettings as PolicySettings
+from bot.reporting.settings import AccountingSettings
 from bot.typed import BlankIsNone as BlankIsNone
 from bot.typed import ChannelId as ChannelId
 from bot.typed import Dollars as Dollars
@@ -133,6 +135,7 @@ class FinanceSettings(Section):
         None, description="The id of the channel that is told when money needs a look."
     )
     refund_overdue_days: int = Field(7, ge=1, description="When to report a refund as missing.")
+    monthly_digest: bool = Field(False, description="Send finance last month's report on the 1st.")
 
 
 class SlackSettings(Section):
@@ -193,6 +196,8 @@ class Settings(Section):
     stripe: IssuingSettings = IssuingSettings()
     model: ModelSettings = ModelSettings()
     jobs: JobSettings = JobSettings()
+    accounting: AccountingSettings = AccountingSettings()
+    operations: OperationsSettings = OperationsSettings()
 
     @model_validator(mode="after")
     def _sandbox_moves_no_money(self) -> Self:

@@ -27,12 +27,13 @@ journal = Table(
     "journal",
     metadata,
     Column("seq", Serial, primary_key=True, autoincrement=False),
-    Column("at", Text, nullable=False),
+    Column("at", Text, nullable=False, index=True),
     Column("type", Text, nullable=False),
     Column("purchase", Text, index=True),
     Column("entry", LargeBinary, nullable=False),
     Column("hash", Text, nullable=False),
     Column("signature", Text, nullable=False),
+    Index(None, "type", "seq"),
 )
 
 # One row. Every append locks it until its transaction ends.

@@ -12,9 +12,11 @@ from bot.cli import (
     doctor,
     exceptions,
     init,
+    keys,
     ledger,
     policy,
     purchase,
+    recovery,
     serve,
     understand,
 )
@@ -42,6 +44,8 @@ app.add_typer(balance.app, name="balance")
 app.add_typer(budget.app, name="budget")
 app.add_typer(policy.app, name="policy")
 app.add_typer(exceptions.app, name="exceptions")
+app.add_typer(keys.app, name="keys")
+app.add_typer(recovery.app)
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(purchase.app, name="purchase")
 

@@ -97,6 +97,13 @@ class Ask(BaseModel):
     pending: Request | None = None
 
 
+class Meal(BaseModel):
+    """Prepared food, and the kind of place that it should come from."""
+
+    cuisine: str | None = None
+    within_metres: int | None = None
+
+
 class Wishes(BaseModel):
     wants: list[Want] = []
     budget: Budget | None = None
@@ -105,6 +112,7 @@ class Wishes(BaseModel):
     deadline: datetime | None = None
     sort: Sort | None = None
     merchant: str | None = None
+    meal: Meal | None = None
     purpose: str | None = None
     office: str | None = None
     pay_from: Literal["company", "wallet"] | None = None

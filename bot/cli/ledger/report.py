@@ -1,4 +1,4 @@
-"""`earmark ledger`: report, show, verify and export. They need only the public keys."""
+"""`earmark ledger report` and `export`."""
 
 import json
 import sys
@@ -9,24 +9,17 @@ from typing import Annotated, Literal
 import typer
 from rich.text import Text
 
+from bot.cli.ledger.printing import LABELS, FormatOption, figure, print_findings
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.terminal import WIDTH, heading, printable, say
 from ledger.canonical import Json
 from ledger.export import jsonl
 from ledger.keys import load_trusted
-from ledger.money import to_major
 from ledger.report import FIGURES
 from ledger.report import report as read_report
-from ledger.story import UnknownPurchase, story
-from ledger.verify import verify as verify_ledger
 from ledger.wording import exception_text
 
-app = typer.Typer(help="Read and check the signed ledger.", no_args_is_help=True)
-
-FormatOption = Annotated[
-    Literal["table", "json"], typer.Option("--format", case_sensitive=False, help="How to print.")
-]
-LABELS = {name: name.replace("_", " ").capitalize() for name in FIGURES}
+app = typer.Typer()
 
 
 @app.command()
@@ -40,45 +33,6 @@ def report(home: HomeOption = DEFAULT_HOME, form: FormatOption = "table") -> Non
     else:
         _print_report(found, place.settings().time_zone)
     raise typer.Exit(0 if found["verified"] else 1)
-
-
-@app.command()
-def show(
-    purchase: Annotated[str, typer.Argument(metavar="ID", help="The purchase's id.")],
-    home: HomeOption = DEFAULT_HOME,
-    form: FormatOption = "table",
-) -> None:
-    """One purchase's story, from its cart to its last cent."""
-    place = home_at(home)
-    with existing_database(place) as database, database.read() as connection:
-        trusted, zone = load_trusted(place.keys_folder), place.settings().time_zone
-        try:
-            found = story(connection, trusted, purchase, zone)
-        except UnknownPurchase as error:
-            typer.echo(f"Error: {error}", err=True)
-            raise typer.Exit(1) from None
-    if form == "json":
-        typer.echo(json.dumps(found, indent=2))
-    else:
-        _print_story(found)
-    raise typer.Exit(0 if found["verified"] else 1)
-
-
-@app.command()
-def verify(home: HomeOption = DEFAULT_HOME) -> None:
-    """Check every entry, signature, release and balance. Exits 1 on any finding."""
-    place = home_at(home)
-    with existing_database(place) as database, database.read() as connection:
-        verdict = verify_ledger(connection, load_trusted(place.keys_folder))
-    checked = _count(verdict.entries, "entry", "entries")
-    if verdict.sound:
-        typer.echo(f"The ledger verifies: {checked}, no findings.\nLast hash {verdict.last_hash}")
-        return
-    findings = _count(len(verdict.findings), "finding", "findings")
-    typer.echo(f"The ledger does not verify: {findings} in {checked}.")
-    for finding in verdict.findings:
-        typer.echo(f"  {printable(finding.text)}")
-    raise typer.Exit(1)
 
 
 @app.command()
@@ -96,7 +50,7 @@ def export(
 def _print_report(found: Json, zone: tzinfo) -> None:
     mode = f"{found['mode']} mode" if found["mode"] else "not yet started"
     say(f"Earmark ledger, {mode}", style="bold")
-    _print_findings(found)
+    print_findings(found)
     if found["exceptions"]:
         heading("Open exceptions")
     for raised in found["exceptions"]:
@@ -113,7 +67,7 @@ def _print_report(found: Json, zone: tzinfo) -> None:
     if not found["purchases"]:
         heading("No purchases yet.")
     costs = found["service_costs"]
-    booked, unbooked = (_figure(costs[name], costs["currency"]) for name in ("booked", "unbooked"))
+    booked, unbooked = (figure(costs[name], costs["currency"]) for name in ("booked", "unbooked"))
     heading(f"Service costs in {costs['currency']} (paid product look-ups)")
     say(f"{booked} booked, {unbooked} not yet booked", indent=2)
 
@@ -124,7 +78,7 @@ def _table(purchases: list[Json], totals: Json, currency: str, zone: tzinfo) -> 
         [
             printable(row["id"]),
             printable(row["state"]),
-            *(_figure(row[n], currency) for n in FIGURES),
+            *(figure(row[n], currency) for n in FIGURES),
         ]
         for row in [*purchases, totals | {"id": "Total", "state": ""}]
     ]
@@ -146,33 +100,5 @@ def _table(purchases: list[Json], totals: Json, currency: str, zone: tzinfo) -> 
     yield from (rule, total)
 
 
-def _print_story(found: Json) -> None:
-    say(f"Purchase {found['id']}: {found['state'].replace('_', ' ')}", style="bold")
-    if currency := found["currency"]:
-        amounts = (f"{_figure(found[name], currency)} {LABELS[name].lower()}" for name in FIGURES)
-        say(f"{currency} {', '.join(amounts)}")
-    _print_findings(found)
-    for entry in found["entries"]:
-        heading(f"{entry['local_time'] or 'Time unknown'}, entry {entry['seq']}")
-        say(entry["summary"], indent=2)
-        for detail in entry["details"]:
-            say(detail, indent=4)
-
-
-def _print_findings(found: Json) -> None:
-    if found["findings"]:
-        heading("The ledger does not verify. Do not rely on these figures.", style="bold red")
-    for finding in found["findings"]:
-        say(finding["text"], indent=2)
-
-
-def _figure(amount: int | None, currency: str) -> str:
-    return "unknown" if amount is None else f"{to_major(amount, currency):,f}"
-
-
 def _day(at: str, zone: tzinfo) -> str:
     return datetime.fromisoformat(at).astimezone(zone).date().isoformat()
-
-
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"

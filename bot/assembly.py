@@ -1,0 +1,80 @@
+"""The one place where settings become merchants, rails and a desk."""
+
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
+
+import httpx
+
+from bot import balance, issuing
+from bot.home import Home
+from bot.purchase.desk import Desk
+from bot.purchase.groups import Groups
+from bot.purchase.jobs import Jobs
+from bot.purchase.notices import Notices
+from bot.purchase.store import Store
+from bot.slack.api import SlackApi
+from bot.slack.directory import group_members
+from commerce.zinc.account import ZincAccount
+from commerce.zinc.api import ZincApi
+from commerce.zinc.merchant import Zinc
+from ledger.journal import Journal
+from ledger.lookups import Meter
+from ledger.money import to_minor
+from payments.balance import BalanceRail
+from payments.issuing.rail import IssuingRail
+from payments.link.client import LinkClient
+from payments.link.login import LoginClient
+from payments.link.rail import LinkRail
+from payments.link.wallets import Wallets
+from payments.rail import Rail
+
+
+@dataclass(frozen=True)
+class Parts:
+    desk: Desk
+    zinc_account: ZincAccount
+    cards: IssuingRail | None
+
+
+def assemble(home: Home, journal: Journal, jobs: Jobs, slack: SlackApi, opened: ExitStack) -> Parts:
+    """Whatever must be closed afterwards is left on `opened`."""
+    settings, secrets = home.settings(), home.secrets()
+    database, keys = journal.database, journal.keys
+    timeout_seconds = settings.jobs.timeout_seconds
+    zinc_key = secrets.zinc_api_key.get_secret_value()
+    zinc = ZincApi(settings.zinc.url, zinc_key, timeout_seconds)
+    http = opened.enter_context(httpx.Client(timeout=timeout_seconds))
+    login = LoginClient(http, settings.link.login_url, settings.link.client_id)
+    wallets = Wallets(database, keys, login)
+    link = LinkClient(wallets, settings.link.api_url, timeout_seconds)
+    opened.callback(zinc.close)
+    opened.callback(link.close)
+    meter = Meter(database, settings.zinc.daily_lookups)
+    largest_fee = to_minor(settings.zinc.largest_fee, Zinc.currency)
+    merchant = Zinc(zinc, meter, keys, largest_fee)
+    account = ZincAccount(zinc, meter, keys, largest_fee)
+    store = Store(database, jobs)
+    rails: list[Rail] = [
+        LinkRail(database, link),
+        BalanceRail(journal, balance.ZincAsProvider(account, zinc_key)),
+    ]
+    cards = issuing.build_rail(
+        settings.stripe, issuing.secrets_in(secrets), journal, store, timeout_seconds
+    )
+    if cards:
+        rails.append(opened.enter_context(closing(cards)))
+    desk = Desk(
+        settings=settings,
+        database=database,
+        journal=journal,
+        jobs=jobs,
+        store=store,
+        notices=Notices(jobs),
+        merchant=merchant,
+        rails={rail.name: rail for rail in rails},
+        routes={LinkRail.name: merchant, BalanceRail.name: account},
+        wallets=wallets,
+        groups=Groups(partial(group_members, slack)),
+    )
+    return Parts(desk, account, cards)

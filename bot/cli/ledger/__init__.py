@@ -1,0 +1,9 @@
+"""`earmark ledger`: read and check the journal."""
+
+import typer
+
+from bot.cli.ledger import closing, reconcile, report, show, verify
+
+app = typer.Typer(help="Read and check the signed ledger.", no_args_is_help=True)
+for commands in (report, show, verify, reconcile, closing):
+    app.add_typer(commands.app)

@@ -1,0 +1,5 @@
+"""`earmark ledger reimbursements` and `receipts`."""
+
+import typer
+
+app = typer.Typer()

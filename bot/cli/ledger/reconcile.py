@@ -1,0 +1,5 @@
+"""`earmark ledger reconcile`."""
+
+import typer
+
+app = typer.Typer()

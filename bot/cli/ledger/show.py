@@ -1,0 +1,51 @@
+"""`earmark ledger show`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from bot.cli.ledger.printing import LABELS, FormatOption, figure, print_findings
+from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
+from bot.cli.terminal import heading, say
+from ledger.canonical import Json
+from ledger.keys import load_trusted
+from ledger.report import FIGURES
+from ledger.story import UnknownPurchase, story
+
+app = typer.Typer()
+
+
+@app.command()
+def show(
+    purchase: Annotated[str, typer.Argument(metavar="ID", help="The purchase's id.")],
+    home: HomeOption = DEFAULT_HOME,
+    form: FormatOption = "table",
+) -> None:
+    """One purchase's story, from its cart to its last cent."""
+    place = home_at(home)
+    with existing_database(place) as database, database.read() as connection:
+        trusted, zone = load_trusted(place.keys_folder), place.settings().time_zone
+        try:
+            found = story(connection, trusted, purchase, zone)
+        except UnknownPurchase as error:
+            typer.echo(f"Error: {error}", err=True)
+            raise typer.Exit(1) from None
+    if form == "json":
+        typer.echo(json.dumps(found, indent=2))
+    else:
+        _print_story(found)
+    raise typer.Exit(0 if found["verified"] else 1)
+
+
+def _print_story(found: Json) -> None:
+    say(f"Purchase {found['id']}: {found['state'].replace('_', ' ')}", style="bold")
+    if currency := found["currency"]:
+        amounts = (f"{figure(found[name], currency)} {LABELS[name].lower()}" for name in FIGURES)
+        say(f"{currency} {', '.join(amounts)}")
+    print_findings(found)
+    for entry in found["entries"]:
+        heading(f"{entry['local_time'] or 'Time unknown'}, entry {entry['seq']}")
+        say(entry["summary"], indent=2)
+        for detail in entry["details"]:
+            say(detail, indent=4)

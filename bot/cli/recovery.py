@@ -1,0 +1,5 @@
+"""`earmark pause`, `resume`, `backup` and `restore`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Running Earmark as a service: replicas, health and metrics."""

@@ -1,0 +1,1 @@
+"""Reports and exports, as the command line and Slack both offer them."""

@@ -1,0 +1,1 @@
+"""The shops that an administrator has listed, and how a request reaches one."""

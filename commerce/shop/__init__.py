@@ -1,0 +1,1 @@
+"""Web shops that have no API, driven through a browser."""
