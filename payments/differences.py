@@ -13,6 +13,7 @@ class Reason(StrEnum):
     EXPIRED = "expired"
     WRONG_MODE = "wrong_mode"
     BLOCKED = "blocked"
+    PAUSED = "paused"
     ALREADY_AUTHORIZED = "already_authorized"
     MERCHANT_CHANGED = "merchant_changed"
     CURRENCY_CHANGED = "currency_changed"

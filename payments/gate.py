@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from ledger import pause
 from ledger.authorization import Authorization, claim, terms
 from ledger.canonical import now
 from ledger.cart import Order
@@ -44,6 +45,8 @@ def release(
         found.append(Difference(reason=Reason.EXPIRED))
     if intent.mode != journal.mode:
         found.append(Difference(reason=Reason.WRONG_MODE))
+    if pause.in_force(transaction.connection, journal.keys.trusted):
+        found.append(Difference(reason=Reason.PAUSED))
     if blocked:
         found.append(Difference(reason=Reason.BLOCKED, found=blocked))
 

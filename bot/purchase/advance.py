@@ -37,6 +37,7 @@ STEPS: dict[State, Step] = {
 EXPIRING = (State.REVIEW, State.APPROVED, State.FUNDING)
 # A job stays short. The save that ends its last step has queued the next job anyway.
 STEPS_A_JOB = 8
+PAUSED_POLL_SECONDS = 60
 
 
 def advance(desk: Desk, job: Job) -> None:
@@ -90,6 +91,9 @@ def _step(desk: Desk, purchase: Purchase) -> float | None:
     try:
         if step := STEPS.get(purchase.state):
             waits.append(step(desk, purchase, record))
+    except paying.Paused:
+        _note_trouble(desk, purchase.id, said("trouble.paused"))
+        waits.append(min(desk.next_poll_seconds(purchase.since), PAUSED_POLL_SECONDS))
     except (MerchantUnavailable, RailUnavailable) as error:
         log.warning("service.unavailable", why=str(error))
         service = "merchant" if isinstance(error, MerchantUnavailable) else "provider"

@@ -19,6 +19,7 @@ MOST_QUOTES, FIRST_RETRY_SECONDS = 8, 1
 
 
 def fund(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+    paying.require_running(desk)
     funding = desk.rail(record.intent).fund(
         record.intent, str(record.intent_hash), purchase.attempt
     )

@@ -12,6 +12,7 @@ from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
 from commerce.merchant import MerchantRefused, Pass, Unconfirmed
 from ledger import authorization as authorizations
+from ledger import pause
 from ledger.authorization import Authorization
 from ledger.canonical import now
 from ledger.cart import Order
@@ -24,6 +25,16 @@ class NotSent(Exception):
     """The purchase has gone elsewhere, and the order must not be sent."""
 
 
+class Paused(Exception):
+    """Finance has paused payments. The purchase stays as it is, and looks again later."""
+
+
+def require_running(desk: Desk) -> None:
+    with desk.database.read() as connection:
+        if pause.in_force(connection, desk.journal.keys.trusted):
+            raise Paused
+
+
 def resume(desk: Desk, purchase: Purchase, record: Record) -> float | None:
     """Pick up after a crash or a hold-up that came after the release."""
     with desk.database.read() as connection:
@@ -31,6 +42,7 @@ def resume(desk: Desk, purchase: Purchase, record: Record) -> float | None:
     if released and released.sent:
         return reconciling.reconcile(desk, purchase, record)
     if released and now() < released.send_by:
+        require_running(desk)
         return submit(desk, purchase, record)
     with desk.store.commit(purchase) as transaction:
         _quote_again(desk, transaction, purchase)
@@ -49,6 +61,7 @@ def submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
                 endings.end_unsent(desk, transaction, purchase, State.CANCELLED, why)
             raise NotSent
         with desk.database.write() as transaction:
+            _hold_if_paused(desk, transaction)
             if not authorizations.redeem(desk.journal, transaction, released):
                 raise NotSent
         return Pass(released, credential)
@@ -91,6 +104,7 @@ def _release(
             _quote_again(desk, transaction, purchase)
         raise NotSent
     with desk.store.commit(purchase) as transaction:
+        _hold_if_paused(desk, transaction)
         blocked = approvers.verdict(desk, transaction.connection, intent).blocked
         answer = gate.release(
             desk.journal, transaction, purchase.id, intent_hash, order, request, blocked
@@ -103,6 +117,13 @@ def _release(
     if isinstance(answer, gate.Refusal):
         raise NotSent
     return answer
+
+
+def _hold_if_paused(desk: Desk, transaction: Transaction) -> None:
+    """The gate would refuse too, but its refusal costs the cart its approvals."""
+    desk.journal.lock(transaction)
+    if pause.in_force(transaction.connection, desk.journal.keys.trusted):
+        raise Paused
 
 
 def _same(record: Record, released: Authorization, order: Order, request: bytes) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from bot.purchase.desk import Desk
 from bot.purchase.jobs import Job
 from bot.slack.api import SlackApi
-from ledger.database import Transaction
 
 
 def jobs(desk: Desk, api: SlackApi) -> dict[str, Callable[[Job], None]]:
