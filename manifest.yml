@@ -18,7 +18,7 @@ features:
   slash_commands:
     - command: /earmark
       description: Ask for something to be bought
-      usage_hint: a box of blue pens, $25 max | wallet | help
+      usage_hint: a box of blue pens, $25 max | wallet | report | help
       should_escape: true
 oauth_config:
   scopes:
@@ -28,6 +28,8 @@ oauth_config:
       - channels:history
       - chat:write
       - commands
+      - files:read
+      - files:write
       - groups:history
       - im:history
       - im:write

@@ -2,6 +2,7 @@
 
 import unicodedata
 
+from ledger.canonical import Value
 from ledger.entry import Posting
 from ledger.intent import Intent
 
@@ -15,10 +16,24 @@ PAYABLE = "payable"
 SERVICE_COST = "service_cost"
 FUNDING = "funding:"
 ZINC_BALANCE = FUNDING + "zinc_balance"
+# The company's money, spent outside Earmark on a purchase that was handed over.
+BY_HAND = FUNDING + "by_hand"
+OWN_MONEY = FUNDING + "person:"
+# The other side of what the company has paid people back.
+REIMBURSEMENTS = "reimbursements"
+
+
+class Coding(Value):
+    """Where a purchase's cost belongs. The intent gives the first, and finance may give another."""
+
+    budget: str
+    period: str | None = None
+    category: str | None = None
+    purpose: str | None = None
 
 
 def own_money(person: str) -> str:
-    return f"{FUNDING}person:{person}"
+    return OWN_MONEY + person
 
 
 def budget_key(name: str) -> str:
@@ -40,15 +55,15 @@ def budget_and_period(account: str) -> tuple[str, str] | None:
     return None
 
 
-def held(intent: Intent) -> str:
+def held(intent: Intent | Coding) -> str:
     return of_budget(intent.budget, intent.period, "held")
 
 
-def available(intent: Intent) -> str:
+def available(intent: Intent | Coding) -> str:
     return of_budget(intent.budget, intent.period, "available")
 
 
-def spent(intent: Intent) -> str:
+def spent(intent: Intent | Coding) -> str:
     return of_budget(intent.budget, intent.period, "spent")
 
 

@@ -27,6 +27,8 @@ class Position:
     total: int | None = None
     fee: int = 0
     credited: int = 0
+    # What it cost when it was bought outside Earmark, after it had ended here.
+    by_hand: int = 0
 
     @classmethod
     def of(cls, record: Record) -> "Position":
@@ -41,7 +43,8 @@ class Position:
                     total, fee = entry.data["total"], entry.data["fee"]
                 case "purchase.ended":
                     total, fee = 0, 0
-        return cls(charged, record.refunded, total, fee, credited)
+        by_hand = record.by_hand["total"] if record.by_hand else 0
+        return cls(charged, record.refunded, total, fee, credited, by_hand)
 
     @property
     def cost(self) -> int:
@@ -62,7 +65,7 @@ class Position:
         if self.total is None:
             return {EXPENSE: -self.beyond_due, FEES: 0, REFUND_DUE: 0, PAYABLE: 0, PREPAID: waiting}
         return {
-            EXPENSE: self.cost - self.beyond_due - self.fee,
+            EXPENSE: self.cost - self.beyond_due - self.fee + self.by_hand,
             FEES: self.fee,
             REFUND_DUE: waiting,
             PAYABLE: min(self.charged - self.cost, 0),
@@ -178,9 +181,11 @@ def _step_to(record: Record, position: Position, released: int = 0) -> list[Post
     intent = record.intent
     steps = {name: amount - record.balance(name) for name, amount in position.balances().items()}
     spent = steps[EXPENSE] + steps[FEES]
+    # Only a purchase that holds nothing can be recoded, so the two never name different budgets.
+    coding = record.coding
     budget = {
-        accounts.held(intent): -released,
-        accounts.spent(intent): spent,
-        accounts.available(intent): released - spent,
+        accounts.held(coding): -released,
+        accounts.spent(coding): spent,
+        accounts.available(coding): released - spent,
     }
     return accounts.postings(intent.currency, steps | budget)

@@ -7,9 +7,16 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection
 
 from ledger import accounts, tables
+from ledger.accounts import Coding
 from ledger.canonical import Json
 from ledger.entry import STORED, Entry, authentic
 from ledger.intent import Intent, step_for
+
+RECODED = "purchase.recoded"
+BOUGHT_BY_HAND = "purchase.bought_by_hand"
+REIMBURSEMENT_APPROVED, REIMBURSEMENT_PAID = "reimbursement.approved", "reimbursement.paid"
+RECEIPT_ATTACHED = "receipt.attached"
+HANDED_OVER = "handed_over"
 
 _STATE_AFTER = {
     "intent.proposed": "review",
@@ -38,6 +45,9 @@ class Record:
     refunded: int = 0
     balances: Counter[tuple[str, str]] = field(default_factory=Counter)
     _intent: Intent | None = None
+    # Finance's latest word on a purchase that was handed over, and so never passed the gate.
+    by_hand: Json | None = None
+    _recoded: Json | None = None
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
@@ -65,6 +75,11 @@ class Record:
                 self.refunded += entry.data["amount"]
             case "purchase.ended":
                 self.state, self.current, self.ended = entry.data["state"], False, True
+            case "purchase.recoded":
+                self._recoded = entry.data
+            case "purchase.bought_by_hand":
+                self.by_hand = self._recoded = entry.data
+                self.state, self.current, self.ended = HANDED_OVER, False, True
         if not self.ended:
             self.state = _STATE_AFTER.get(entry.type, self.state)
 
@@ -88,6 +103,24 @@ class Record:
         return str(self.proposal.data["intent_hash"]) if self.proposal else None
 
     @property
+    def known(self) -> bool:
+        """Whether it has a currency, a requester and a coding."""
+        return bool(self.proposal or self.by_hand)
+
+    @property
+    def currency(self) -> str:
+        return str(self.by_hand["currency"]) if self.by_hand else self.intent.currency
+
+    @property
+    def requester(self) -> str:
+        return str(self.by_hand["requester"]) if self.by_hand else self.intent.requester
+
+    @property
+    def coding(self) -> Coding:
+        source = self._recoded or dict(self.intent)
+        return Coding(**{name: source[name] for name in Coding.model_fields})
+
+    @property
     def fully_approved(self) -> bool:
         return all(index in self.approved_by for index in range(len(self.intent.approvers)))
 
@@ -98,11 +131,11 @@ class Record:
         return intent_hash in released or bool(released - voided)
 
     def balance(self, account: str) -> int:
-        return self.balances[account, self.intent.currency]
+        return self.balances[account, self.currency]
 
     @property
     def held(self) -> int:
-        return self.balance(accounts.held(self.intent))
+        return self.balance(accounts.held(self.intent)) if self.proposal else 0
 
     @property
     def spent(self) -> int:

@@ -4,6 +4,8 @@ import secrets
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 
 from sandbox.slack.api import CONNECT, Scopes, WebApi
@@ -52,6 +54,9 @@ class Slack:
                 "conversations.info": (directory.conversation, "*:read"),
                 "conversations.open": (directory.open_conversation, "im:write"),
                 "conversations.replies": (directory.replies, "*:history"),
+                "files.completeUploadExternal": (chat.share_files, "files:write"),
+                "files.getUploadURLExternal": (workspace.files.begin, "files:write"),
+                "files.info": (workspace.files.info, "files:read"),
                 "usergroups.users.list": (directory.group_members, "usergroups:read"),
                 "users.info": (directory.user, "users:read"),
                 "views.open": (views.open, None),
@@ -62,9 +67,15 @@ class Slack:
         )
         self.bot_token, self.app_token, self.calls = api.bot_token, api.app_token, api.calls
         self.scopes_used = scopes.used
+
+        async def download(request: Request) -> Response:
+            return workspace.files.download(request, api.allows(request, "files:read"))
+
         self.routes: list[BaseRoute] = [
             Route("/slack/api/{method}", api.serve, methods=["GET", "POST"]),
             Route("/slack/respond/{key}", response_urls.serve, methods=["POST"]),
+            Route("/slack/upload/{id}", workspace.files.receive, methods=["POST"]),
+            Route("/slack/files/{id}", download),
             WebSocketRoute("/slack/socket", delivery.serve_socket),
         ]
 

@@ -16,7 +16,7 @@ Method = Callable[[Json], Json]
 CONNECT = "apps.connections.open"
 NEVER_THROTTLED = ("auth.test", CONNECT)
 THROTTLE_EVERY = 3
-STRUCTURED = ("blocks", "view", "metadata")
+STRUCTURED = ("blocks", "view", "metadata", "files")
 # As a JSON number a ts loses digits, so Slack takes it only as a string.
 STRINGS = ("channel", "ts", "thread_ts", "message_ts", "user", "users", "user_id", "trigger_id")
 SCOPES = frozenset(
@@ -26,6 +26,8 @@ SCOPES = frozenset(
         "channels:read",
         "chat:write",
         "commands",
+        "files:read",
+        "files:write",
         "im:history",
         "im:read",
         "im:write",
@@ -72,6 +74,11 @@ class WebApi:
         except ApiError as error:
             answer = error.body
         return JSONResponse(answer, headers={"x-oauth-scopes": self._granted()})
+
+    def allows(self, request: Request, scope: str) -> bool:
+        """For an address outside the Web API that takes the bot's token."""
+        signed_in = request.headers.get("authorization") == f"Bearer {self.bot_token}"
+        return signed_in and self._scopes.use(scope)
 
     def _call(self, name: str, request: Request, arguments: Json) -> Json:
         if name not in self._methods:

@@ -41,6 +41,19 @@ class Chat:
         message.deleted = bool(thread_ts) and message.thread_ts not in threads
         return {"message_ts": message.ts}
 
+    def share_files(self, arguments: Json) -> Json:
+        """Without a channel, the files stay private to the app."""
+        channel_id = arguments.get("channel_id")
+        # Unlike a post, an upload takes no member's id in place of a channel's.
+        if channel_id in self._workspace.world.people:
+            raise ApiError("invalid_arguments")
+        channel = self._writable({"channel": channel_id}) if channel_id else None
+        files = self._workspace.files.complete(arguments.get("files"))
+        if channel:
+            comment, thread_ts = arguments.get("initial_comment", ""), arguments.get("thread_ts")
+            self._workspace.add(channel, BOT_USER, comment, [], thread_ts).files = files
+        return {"files": [{"id": file.id, "title": file.name} for file in files]}
+
     def update(self, arguments: Json) -> Json:
         message = self._message(arguments, "ts")
         if message.user != BOT_USER:

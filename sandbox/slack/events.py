@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import uuid
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
 from sandbox.slack.api import Scopes
 from sandbox.slack.delivery import Delivery
@@ -32,7 +32,14 @@ class Typed(Act):
         return channel
 
 
+class Attachment(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    name: str = Field(min_length=1, max_length=255)
+    content_base64: Base64Bytes
+
+
 class Say(Typed):
+    files: list[Attachment] = Field(default_factory=list, max_length=10)
     thread_ts: str | None = None
     mention: bool = True
     deliveries: int = Field(1, ge=1, le=20)
@@ -61,10 +68,13 @@ class Events:
         if channel.partner not in (None, person.id):
             raise Impossible(403, "That is someone else's direct conversation.")
         text = encode(say.text, say.mention)
-        if not text.strip():
+        if not text.strip() and not say.files:
             raise Impossible(400, "A message cannot be empty.")
         message = self._workspace.add(channel, person.id, text, [], say.thread_ts)
-        await self._announce(message, self._as_event(message), say.deliveries)
+        attach = self._workspace.files.attach
+        message.files = [attach(file.name, file.content_base64) for file in say.files]
+        event = self._as_event(message) | ({"subtype": "file_share"} if say.files else {})
+        await self._announce(message, event, say.deliveries)
         return {"ts": message.ts, "channel": channel.id}
 
     async def edit(self, edit: Edit) -> Json:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sandbox.slack.blocks import accept_blocks, first_image, invalid
+from sandbox.slack.files import File, Files
 from sandbox.slack.wire import APP, BOT, BOT_USER, ApiError, Impossible, Json
 from sandbox.world import CHANNEL, FINANCE_CHANNEL, TEAM, Person, World
 
@@ -33,6 +34,7 @@ class Message:
     metadata: Json | None = None
     edited_ts: str | None = None
     deleted: bool = False
+    files: list[File] = field(default_factory=list)
     # What a screen that missed an update may still show, oldest first.
     earlier_blocks: list[list[Json]] = field(default_factory=list)
 
@@ -44,6 +46,7 @@ class Message:
         optional = {
             "blocks": self.blocks,
             "thread_ts": self.thread_ts,
+            "files": [file.for_app() for file in self.files],
             "metadata": with_metadata and self.metadata,
             "edited": self.edited_ts and {"user": self.user, "ts": self.edited_ts},
         }
@@ -64,12 +67,14 @@ class Message:
             "ephemeral_to": self.ephemeral_to,
             "metadata": self.metadata,
             "edited": self.edited_ts is not None,
+            "files": [file.for_people() for file in self.files],
         }
 
 
 class Workspace:
     def __init__(self, world: World) -> None:
         self.world = world
+        self.files = Files(world)
         self.channels = {
             CHANNEL: Channel(CHANNEL, "general"),
             FINANCE_CHANNEL: Channel(FINANCE_CHANNEL, "finance"),
