@@ -1,8 +1,18 @@
-"""Tables for operations."""
+"""Rate limits that replicas share."""
+
+import sqlalchemy as sa
+from alembic import op
 
 revision = "0006"
 down_revision = "0005"
 
 
 def upgrade() -> None:
-    pass
+    op.create_table(
+        "rate_limits",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("turns", sa.Text(), nullable=False),
+        sa.Column("held_until", sa.Double(), nullable=False),
+        sa.Column("written_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_rate_limits")),
+    )
