@@ -14,6 +14,7 @@ from sandbox.issuing import Issuing
 from sandbox.issuing.network import LARGEST_AMOUNT, Charge, NetworkRefused
 from sandbox.issuing.wire import Strict
 from sandbox.link import Link
+from sandbox.market import Market
 from sandbox.slack import Slack
 from sandbox.slack.events import Act, Edit, Say
 from sandbox.slack.interactions import Click, Command, Submit
@@ -31,6 +32,11 @@ JUMP_SECONDS = 10
 
 class Wallet(Act):
     action: Literal["approve", "deny"]
+
+
+class PayLink(Act):
+    # The order's number. Without it, the newest unpaid order.
+    order: str | None = None
 
 
 class Advance(BaseModel):
@@ -67,7 +73,9 @@ class Control:
         zinc: Zinc,
         issuing: Issuing,
         ledger: LedgerReader | None,
+        market: Market,
     ) -> None:
+        self._market = market
         self._world = world
         self._slack = slack
         self._link = link
@@ -83,6 +91,7 @@ class Control:
             _post("submit", Submit, slack.interactions.submit),
             _post("close", Act, slack.interactions.close),
             _post("wallet", Wallet, self._wallet),
+            _post("pay_link", PayLink, self._pay_link),
             _post("clock", Advance, self._advance),
             _post("fault", Fault, self._switch),
             _merchant("charge", Charge, issuing.network.charge),
@@ -104,6 +113,13 @@ class Control:
         if not self._link.decide(person.id, wallet.action == "approve"):
             raise Impossible(409, f"{person.id} has no spend request pending.")
         return {"ok": True}
+
+    async def _pay_link(self, payment: PayLink) -> Json:
+        self._slack.workspace.person(payment.user)
+        order = self._market.pay(payment.order)
+        if not order:
+            raise Impossible(409, "The marketplace has no such order waiting for payment.")
+        return {"ok": True, "order": order.number}
 
     async def _advance(self, advance: Advance) -> Json:
         before = time.time()
@@ -158,7 +174,12 @@ class Control:
         }
 
     async def _outside(self) -> Json:
-        return {**self._zinc.report(), **self._link.report(), **self._issuing.report()}
+        return {
+            **self._zinc.report(),
+            **self._link.report(),
+            **self._issuing.report(),
+            "shop_orders": [order.summary() for order in self._market.orders],
+        }
 
     async def _ledger(self) -> Json:
         if not self._read_ledger:

@@ -15,6 +15,7 @@ from sandbox import page
 from sandbox.control import Control, LedgerReader
 from sandbox.issuing import Issuing
 from sandbox.link import Link
+from sandbox.market import Market
 from sandbox.model import Model
 from sandbox.slack import LOOPBACK, Slack
 from sandbox.world import Clock, World
@@ -40,7 +41,10 @@ class Sandbox:
         self.issuing = Issuing(self.world)
         self.model = Model(self.world)
         self.slack = Slack(self.world)
-        control = Control(self.world, self.slack, self.link, self.zinc, self.issuing, ledger)
+        self.market = Market(self.world)
+        control = Control(
+            self.world, self.slack, self.link, self.zinc, self.issuing, ledger, self.market
+        )
         self._app = Starlette(
             routes=[
                 *control.routes,
@@ -49,6 +53,7 @@ class Sandbox:
                 *self.zinc.routes,
                 *self.issuing.routes,
                 *self.model.routes,
+                *self.market.routes,
                 *page.routes,
             ],
             middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK)],
