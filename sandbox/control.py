@@ -19,6 +19,7 @@ from sandbox.slack import Slack
 from sandbox.slack.events import Act, Edit, Say
 from sandbox.slack.interactions import Click, Command, Submit
 from sandbox.slack.wire import BOT_NAME, BOT_USER, Impossible, Json
+from sandbox.stores import Store
 from sandbox.world import TEAM, World
 from sandbox.zinc import Zinc
 
@@ -74,7 +75,9 @@ class Control:
         issuing: Issuing,
         ledger: LedgerReader | None,
         market: Market,
+        store: Store,
     ) -> None:
+        self._store = store
         self._market = market
         self._world = world
         self._slack = slack
@@ -178,7 +181,10 @@ class Control:
             **self._zinc.report(),
             **self._link.report(),
             **self._issuing.report(),
-            "shop_orders": [order.summary() for order in self._market.orders],
+            "shop_orders": [
+                *(order.summary() for order in self._market.orders),
+                *(order.summary() for order in self._store.orders),
+            ],
         }
 
     async def _ledger(self) -> Json:

@@ -18,6 +18,7 @@ from sandbox.link import Link
 from sandbox.market import Market
 from sandbox.model import Model
 from sandbox.slack import LOOPBACK, Slack
+from sandbox.stores import Store
 from sandbox.world import Clock, World
 from sandbox.zinc import Zinc
 
@@ -42,9 +43,9 @@ class Sandbox:
         self.model = Model(self.world)
         self.slack = Slack(self.world)
         self.market = Market(self.world)
-        control = Control(
-            self.world, self.slack, self.link, self.zinc, self.issuing, ledger, self.market
-        )
+        self.store = Store(self.world, self.issuing, self.link)
+        services = (self.slack, self.link, self.zinc, self.issuing)
+        control = Control(self.world, *services, ledger, self.market, self.store)
         self._app = Starlette(
             routes=[
                 *control.routes,
@@ -54,6 +55,7 @@ class Sandbox:
                 *self.issuing.routes,
                 *self.model.routes,
                 *self.market.routes,
+                *self.store.routes,
                 *page.routes,
             ],
             middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK)],

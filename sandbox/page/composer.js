@@ -1,11 +1,13 @@
 // Where people type: the box under a conversation, and the one under each thread.
 
 import { byId, el, toast } from "./dom.js";
+import { attachButton } from "./files.js";
 import { direct, post, state } from "./state.js";
 
 const SUGGESTIONS = [
   "office supplies budget is $25 max, get me a box of blue ballpoint pens",
   "an office chair from the company budget, up to $250",
+  "帮我订一份附近评分最高的川菜馆的毛血旺，不要太辣，预算 40 以内",
   "where is my package?",
   "/earmark wallet",
   "/earmark help",
@@ -32,7 +34,10 @@ export const replyBox = (threadTs) => composer("Reply in thread", "Send reply", 
 function composer(label, sendLabel, threadTs, prefix) {
   const box = el("textarea", { rows: 1, "aria-label": label, placeholder: `${label}…` });
   const button = el("button.send", { "aria-label": sendLabel }, "↑");
-  const form = el("form.composer", {}, prefix, box, button);
+  const attach = attachButton(async (file) => {
+    if (await send(box.value.trim(), threadTs, [file])) write("");
+  });
+  const form = el("form.composer", {}, prefix, attach, box, button);
   const write = (text) => {
     box.value = text;
     box.dispatchEvent(new Event("input"));
@@ -54,11 +59,11 @@ function composer(label, sendLabel, threadTs, prefix) {
   return form;
 }
 
-async function send(text, threadTs) {
+async function send(text, threadTs, files) {
   const where = { user: state.user, channel: state.place };
-  if (!text.startsWith("/")) {
+  if (files || !text.startsWith("/")) {
     const mention = !threadTs && state.place !== direct();
-    return post("say", { ...where, text, mention, thread_ts: threadTs });
+    return post("say", { ...where, text, mention, thread_ts: threadTs, files });
   }
   if (threadTs) return toast("Commands do not work in threads.");
   if (!COMMAND.test(text)) return toast(`${text.split(/\s/)[0]} is not a command. Try /earmark.`);

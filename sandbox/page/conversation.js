@@ -3,6 +3,7 @@
 import { drawBlocks } from "./blocks.js";
 import { replyBox } from "./composer.js";
 import { arrange, byId, cached, draw, el } from "./dom.js";
+import { drawFile } from "./files.js";
 import { mrkdwn } from "./mrkdwn.js";
 import { HOME, direct, formatTime, person, state, visible } from "./state.js";
 
@@ -140,6 +141,7 @@ function showMessage(place, message) {
       message.blocks.length
         ? drawBlocks(message.blocks, surface)
         : el("div.text", {}, mrkdwn(message.text)),
+      message.files.map(drawFile),
     ),
   ]);
   return surface.node;

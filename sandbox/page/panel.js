@@ -13,8 +13,8 @@ const switches = new Map();
 
 const words = (name) => name.replaceAll("_", " ");
 const note = (text) => el("p.note", {}, text);
-const dollars = (cents) =>
-  (cents / 100).toLocaleString("en-US", { style: "currency", currency: "USD" });
+const money = (cents, currency = "USD") =>
+  (cents / 100).toLocaleString("en-US", { style: "currency", currency });
 
 export function setUpPanel() {
   for (const button of document.querySelectorAll("[data-advance-seconds]")) {
@@ -74,23 +74,24 @@ function entry({ seq, at, type, purchase, summary, hash }) {
   );
 }
 
-function showOutside({ orders, charges, wallet_requests: requests }) {
+function showOutside({ orders, charges, wallet_requests: requests, shop_orders: shopOrders }) {
   const rows = [
     ...requests.map(({ amount, status }) => ["Wallet request", amount, words(status)]),
     ...charges.map(({ amount, refunded }) => [
       "Charge",
       amount,
-      refunded ? `${dollars(refunded)} refunded` : "charged",
+      refunded ? `${money(refunded)} refunded` : "charged",
     ]),
     ...orders.map(({ total, status }) => ["Order", total, words(status)]),
+    ...shopOrders.map((each) => [each.seller ?? "Store order", each.total, each.status, each.currency]),
   ];
-  const row = ([kind, cents, status]) =>
+  const row = ([kind, cents, status, currency]) =>
     el(
       "tr",
       {},
       el("th", { scope: "row" }, kind),
       el("td", {}, el("span.pill", {}, status)),
-      el("td", {}, cents == null ? "–" : dollars(cents)),
+      el("td", {}, cents == null ? "–" : money(cents, currency)),
     );
   draw(byId("outside"), rows, () =>
     rows.length ? el("table", {}, rows.map(row)) : note("No wallet request, charge or order yet."),

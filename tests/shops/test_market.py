@@ -2,29 +2,9 @@
 
 import re
 
-import httpx
-import pytest
-
-from sandbox.server import Sandbox
 from sandbox.storefront import EMAIL, PASSWORD
 
 SMALL_PORTION, SOLD_OUT, RICE, ELSEWHERE = "10302", "10305", "10312", "10101"
-
-
-@pytest.fixture
-def sandbox():
-    sandbox = Sandbox()
-    sandbox.start()
-    yield sandbox
-    sandbox.stop()
-
-
-@pytest.fixture
-def diner(sandbox):
-    cookies = {each["name"]: each["value"] for each in sandbox.market.storage_state()["cookies"]}
-    url = sandbox.market.url
-    with httpx.Client(base_url=url, cookies=cookies, follow_redirects=True, verify=False) as client:
-        yield client
 
 
 def total(diner):
