@@ -1,0 +1,104 @@
+"""Once the faults have stopped: the books, beside the providers' own records."""
+
+from collections import Counter
+
+from sqlalchemy import select
+
+from bot.purchase.states import ENDS, State
+from bot.purchase.tables import purchases
+from ledger import accounts, budgets, exceptions, pause
+from ledger.entry import STORED, parsed
+from ledger.verify import verify
+from tests.simulation.witness import Violation
+
+
+def audit(world):
+    """Returns the violations, and how many purchases came to each (rail, ending)."""
+    desk, everything = world.server.desk, world.outside.facts()
+    with desk.database.read() as connection:
+        states = connection.execute(select(purchases.c.id, purchases.c.state)).all()
+    found, endings = [], Counter()
+    for purchase, state in states:
+        record, facts = desk.record(purchase), everything[purchase]
+        raised = sorted({entry.data["kind"] for entry in exceptions.still_open(record)})
+        rail = record.intent.rail if record.proposal else "no cart"
+        endings[rail, " + ".join([state, *raised])] += 1
+        detail = f"{rail}, {state}, {raised}, booked {record.charged} - {record.refunded}, {facts}"
+        rules = _broken(State(state), record, facts, raised, world.outside.faults)
+        found += [Violation(rule, purchase, detail) for rule in rules]
+    return found, endings
+
+
+def _broken(state, record, facts, raised, habits):
+    standing = [order for order in facts.orders if order.stands]
+    if len(facts.charges) > 1 or len(facts.orders) > 1:
+        yield "paid twice"
+    if state in (*ENDS, State.SETTLED) and facts.usable:
+        yield "left something that can be charged"
+    if state in ENDS and standing:
+        yield "ended, though the order stands"
+    if state == State.SETTLED and not standing:
+        yield "settled with no order"
+    if state not in (*ENDS, State.SETTLED) and not raised:
+        yield "never ended"
+    for kind in raised:
+        if not _has_cause(kind, record, facts, habits):
+            yield f"{kind} with no cause outside"
+    if record.proposal is None:
+        return
+    booked = record.charged - record.refunded
+    if record.intent.rail == "zinc_balance":
+        # Zinc keeps no record of what it gave back to the balance, so that may stay "due".
+        booked -= record.refund_due
+    understated = "link_separate_refunds" in habits and booked > facts.paid and record.refund_due
+    if booked != facts.paid and not understated:
+        yield "the books differ from the provider's"
+    if state in (*ENDS, State.SETTLED):
+        if record.held:
+            yield "still holds budget"
+        if record.spent != sum(order.cost for order in facts.orders):
+            yield "the cost differs from the merchant's"
+
+
+def _has_cause(kind, record, facts, habits):
+    """Whether a provider's facts were really missing or in conflict, in the way that it says."""
+    intent, order = record.intent, next(iter(facts.orders), None)
+    match kind:
+        case "unknown_payment":
+            hides = "unpaid_repeat_402" in habits or "repeat_without_key" in habits
+            return hides and intent.rail == "link" and order
+        case "refund_overdue" | "credit_not_located":
+            unclear = "link_separate_refunds" in habits and intent.rail == "link"
+            return facts.refund_lost or unclear or intent.rail == "zinc_balance"
+        case "above_ceiling" | "unauthorized_charge":
+            return order and order.total > intent.ceiling
+        case "lines_differ":
+            return order and any(
+                (product, quantity) != (line.product_id, line.quantity) or price > line.unit_price
+                for (product, quantity, price), line in zip(order.lines, intent.lines, strict=True)
+            )
+    return False
+
+
+def audit_journal(world):
+    """Replays the whole journal: no approval past a limit, and no release during a pause."""
+    desk = world.server.desk
+    with desk.database.read() as connection:
+        findings = verify(connection, desk.journal.keys.trusted).findings
+        entries = [parsed(row) for row in connection.execute(STORED)]
+    found = [Violation("the journal does not verify", "", str(one)) for one in findings]
+    limits, used, paused = {}, Counter(), False
+    for entry in entries:
+        paused = {pause.PAUSED: True, pause.RESUMED: False}.get(entry.type, paused)
+        if entry.type == budgets.SET:
+            budget = entry.data["budget"]
+            limits[accounts.budget_key(budget["name"])] = budget["amount"]
+        if entry.type == "authorization.released" and paused:
+            found.append(Violation("released while paused", entry.purchase, f"entry {entry.seq}"))
+        for posting in entry.postings:
+            budget = accounts.budget_and_period(posting.account)
+            if budget and posting.account.endswith((":held", ":spent")):
+                used[budget] += posting.amount
+                if entry.type == "intent.approved" and used[budget] > limits[budget[0]]:
+                    found.append(Violation("budget overdrawn", entry.purchase, str(budget)))
+    return found, entries

@@ -1,0 +1,175 @@
+"""Requesters and approvers. They act on the card that they last saw, which may be out of date."""
+
+from contextlib import suppress
+from functools import partial
+
+from bot.dialogue.request import Item
+from bot.purchase import connecting, decisions, editing
+from bot.purchase.aftercare import requests
+from bot.purchase.draft import Draft, Want
+from bot.purchase.notices import Audience, Refused
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import ENDS, State
+from sandbox.zinc.catalogue import PRODUCTS
+
+REQUESTERS = ("UREQUESTER1", "UREQUESTER2", "UREQUESTER3", "UREQUESTER4")
+APPROVER, BYSTANDER = "UAPPROVER", "UBYSTANDER"
+GOODS = [one for one in PRODUCTS if one.available and one.price < 30_00]
+SEARCHES = ("blue ballpoint pens", "green tea", "sticky notes")
+# After this many revisions, or presses of Pay, a person gives up.
+PATIENCE = 4
+
+
+class People:
+    def __init__(self, world):
+        self._world, self._scheduler = world, world.scheduler
+        self._random = self._scheduler.random
+        # People ask in bursts, so that their purchases meet at the budget and in the journal.
+        self.rushes = [self._random.uniform(0, 3600) for _ in range(4)]
+        self.seen, self.paying, self._noticed = {}, set(), set()
+
+    def begin(self, purchases):
+        for number in range(purchases):
+            at = self._random.choice(self.rushes) + self._scheduler.seconds(0.1, 300)
+            self._scheduler.after(at, partial(self._ask, number))
+
+    def notice(self, purchase_id):
+        if purchase_id not in self._noticed:
+            self._noticed.add(purchase_id)
+            self._scheduler.after(0, partial(self._look, purchase_id))
+
+    def meddle(self, purchase_id, where):
+        """A click in the middle of a job's work."""
+        if card := self.seen.get(purchase_id):
+            action = self._random.choice(("cancel", "edit", "edit", "deny", "approve", "pay"))
+            self._scheduler.fault(f"{action} during a job", purchase_id, where)
+            people = (card.requester, APPROVER, BYSTANDER)
+            self._click(card, action, self._random.choices(people, (8, 2, 1))[0])
+
+    def connect_wallets(self):
+        for person in REQUESTERS:
+            self._connect(person)
+
+    def _ask(self, number):
+        random, desk = self._random, self._world.server.desk
+        items = [
+            Item(query="", url=product.url, quantity=random.choice((1, 1, 2, 3)))
+            for product in random.sample(GOODS, random.choices((1, 2), (9, 1))[0])
+        ]
+        if self._scheduler.chance(0.03):
+            items = [Item(query=random.choice(SEARCHES))]
+        draft = Draft(wants=[Want(item=item) for item in items])
+        draft.pay_with(random.choice(("", "", "Roomy", "Tight")))
+        purchase = Purchase(
+            origin=f"request {number}",
+            workspace="TSANDBOX",
+            requester=random.choice(REQUESTERS),
+            channel="CGENERAL",
+            thread=str(number),
+            language="en",
+            time_zone=desk.settings.time_zone,
+            draft=draft,
+        )
+        with desk.database.write() as transaction:
+            desk.store.add(transaction, purchase)
+
+    def _look(self, purchase_id):
+        self._noticed.discard(purchase_id)
+        desk, before = self._world.server.desk, self.seen.get(purchase_id)
+        card = self.seen[purchase_id] = desk.store.get(purchase_id)
+        if before and _gist(before) == _gist(card):
+            return
+        self._scheduler.note(card.id, *_gist(card))
+        paying = card.state in (State.FUNDING, State.SUBMITTING, State.UNKNOWN)
+        (self.paying.add if paying else self.paying.discard)(card.id)
+        funding, chance = card.funding and card.funding.status, self._scheduler.chance
+        later = partial(self._later, card)
+        if funding == "no_wallet":
+            self._scheduler.after(self._delay(), partial(self._connect, card.requester))
+        elif card.state == State.REVIEW:
+            self._review(card, desk.record(card.id))
+        elif card.state == State.APPROVED and card.attempt < PATIENCE:
+            later("pay")
+        elif card.state == State.FUNDING and funding in ("waiting", "action") and chance(0.97):
+            self._scheduler.after(self._delay(), partial(self._open_wallet, card))
+        elif card.state == State.SUBMITTED and chance(0.1):
+            later("recall")
+        elif card.state == State.SETTLED and chance(0.05):
+            later("give back")
+        elif card.state in ENDS and self._world.storm.raging and chance(0.1):
+            later("quote again")
+
+    def _review(self, card, record):
+        self._world.witness.shown(record.intent, record.intent_hash)
+        if card.revision > PATIENCE:
+            return
+        for step in record.intent.approvers:
+            action = self._random.choices(
+                ("approve", "edit", "cancel", "deny", None), (92, 4, 1, 1, 2)
+            )[0]
+            for _ in range(self._random.choices((1, 2), (9, 1))[0] if action else 0):
+                self._later(card, action, step.any_of[0])
+
+    def _delay(self):
+        # Some come at about the moment when the cart or the wallet's request lapses.
+        if self._scheduler.chance(0.04):
+            return self._random.choice((1800, 3600)) - self._scheduler.seconds(0.1, 200)
+        return self._scheduler.seconds(1, 120)
+
+    def _later(self, card, action, person=None):
+        click = partial(self._click, card, action, person or card.requester)
+        self._scheduler.after(self._delay(), click)
+
+    def _click(self, card, action, person):
+        desk, outcome = self._world.server.desk, "refused"
+        with suppress(Refused), desk.database.write() as transaction:
+            purchase = desk.store.lock(transaction, card.id)
+            revision, where = purchase.revision, (desk, transaction, purchase)
+            match action:
+                case "approve" | "deny" | "pay":
+                    getattr(decisions, action)(*where, card.revision, person)
+                case "cancel":
+                    decisions.cancel(*where, person)
+                case "edit":
+                    counts = (self._random.randint(1, 3) for _ in card.draft.wants)
+                    form = editing.Edit(lines=tuple(editing.LineEdit(quantity=n) for n in counts))
+                    editing.edit(*where, card.revision, person, form)
+                case "quote again":
+                    decisions.quote_again(*where, person)
+                case "recall":
+                    requests.cancel(*where, person)
+                case "give back":
+                    requests.give_back(*where, person, "damaged", {0: 1})
+            desk.store.save(transaction, purchase)
+            outcome = "accepted"
+        self._scheduler.note(card.id, person, action, f"revision {card.revision}", outcome)
+        if outcome == "accepted" and action == "approve":
+            self._world.witness.approved(card.id, card.revision, person)
+        elif outcome == "accepted" and action in ("cancel", "edit", "deny"):
+            self._world.witness.taken_back(card.id, revision)
+
+    def _open_wallet(self, card):
+        outside = self._world.outside
+        outside.catch_up()
+        for request in outside.wallet_requests(card.id):
+            if request.status == "requires_action":
+                outside.link.spending.complete_action(request)
+            elif outside.link.spending.decide(request, self._scheduler.chance(0.97)):
+                self._scheduler.note(card.id, "wallet", request.status)
+        self._world.server.hurry(card.id)
+
+    def _connect(self, person):
+        desk = self._world.server.desk
+        if not desk.wallets.connected(person):
+            with desk.database.write() as transaction:
+                connecting.request(desk, transaction, Audience(person=person), "connect")
+            for seconds in (8, 100):
+                self._scheduler.after(seconds, partial(self._confirm_login, person))
+
+    def _confirm_login(self, person):
+        if login := self._world.server.desk.wallets.pending_login(person):
+            self._world.outside.link.confirm_login(person, login.user_code)
+
+
+def _gist(card):
+    return card.state.value, card.revision, card.attempt, card.funding and card.funding.status

@@ -1,0 +1,101 @@
+"""Judges each payment as it leaves, by what people saw and clicked. It never reads the ledger."""
+
+import json
+import time
+from base64 import urlsafe_b64decode
+from collections import defaultdict
+from dataclasses import dataclass
+
+from mpp import parse_authorization
+
+from sandbox.zinc.accounts import ORDER_FEE
+from tests.simulation.outside import SELF_APPROVE_UP_TO
+from tests.simulation.people import APPROVER
+
+# A payment that was let go just before a pause may still leave, for as long as it is valid.
+PAUSE_TAKES_SECONDS = 150
+
+
+@dataclass(frozen=True)
+class Violation:
+    rule: str
+    purchase: str
+    detail: str
+
+
+class Witness:
+    def __init__(self, scheduler):
+        self._scheduler, self.violations, self.paused_at = scheduler, [], None
+        # The intent on each card that was drawn, and on the one that each purchase paid for.
+        self.cards, self.paid_for = {}, {}
+        self._approvals, self._taken_back, self._payments = defaultdict(set), set(), {}
+
+    def fail(self, rule, purchase, detail=""):
+        self._scheduler.note("VIOLATION", rule, purchase)
+        self.violations.append(Violation(rule, purchase, str(detail)))
+
+    def shown(self, intent, intent_hash):
+        self.cards[intent_hash] = intent
+
+    def approved(self, purchase, revision, person):
+        self._approvals[purchase, revision].add(person)
+
+    def taken_back(self, purchase, revision):
+        self._taken_back.add((purchase, revision))
+        if purchase in self._payments:
+            self.fail("taken back after it was paid", purchase)
+
+    def sees(self, request):
+        credential, path = request.headers.get("authorization", ""), request.url.path
+        by_token = credential.startswith("Payment ")
+        if not by_token and (request.method, path) != ("POST", "/zinc/orders"):
+            return
+        order = json.loads(request.content)
+        amount, payee = order["max_price"] + ORDER_FEE, "zinc_balance"
+        if by_token:
+            terms = _terms(parse_authorization(credential).challenge.request)
+            amount, payee = int(terms["amount"]), terms["methodDetails"]["networkId"]
+        prices = self._scheduler.current.prices_seen
+        lines = [
+            (one["url"], one["quantity"], prices.get(one["url"].rpartition("/")[2]))
+            for one in order["products"]
+        ]
+        intent = self.cards.get(order["metadata"]["intent_hash"])
+        sent = request.content, credential
+        self.payment(order["metadata"]["purchase"], intent, sent, lines, amount, payee)
+
+    def sees_reply(self, request, reply):
+        *_, product, last = request.url.path.split("/")
+        if last == "offers" and reply.is_success:
+            offers = reply.json().get("offers") or ()
+            new = (one["price"] for one in offers if one["condition"] == "New")
+            self._scheduler.current.prices_seen[product] = min(new, default=None)
+
+    def payment(self, purchase, intent, sent, lines, amount, payee):
+        """`sent` tells one payment from another. Each line has the price that was last quoted."""
+        self._scheduler.note(purchase, "PAYMENT", amount)
+        if self._payments.setdefault(purchase, sent) != sent:
+            self.fail("paid twice", purchase)
+        if intent is None or intent.purchase != purchase:
+            self.fail("paid without approval", purchase, "no card showed this intent")
+            return
+        self.paid_for[purchase] = intent
+        needed = {intent.requester} | ({APPROVER} if intent.ceiling > SELF_APPROVE_UP_TO else set())
+        if missing := needed - self._approvals[purchase, intent.revision]:
+            self.fail("paid without approval", purchase, sorted(missing))
+        if (purchase, intent.revision) in self._taken_back:
+            self.fail("paid after it was taken back", purchase)
+        if time.time() >= intent.expires_at.timestamp():
+            self.fail("paid after expiry", purchase)
+        if self.paused_at and self._scheduler.now > self.paused_at + PAUSE_TAKES_SECONDS:
+            self.fail("paid while paused", purchase)
+        same_lines = len(lines) == len(intent.lines) and all(
+            (url, quantity) == (line.url, line.quantity) and price and price <= line.unit_price
+            for (url, quantity, price), line in zip(lines, intent.lines, strict=True)
+        )
+        if not same_lines or amount > intent.ceiling or payee != intent.payee.id:
+            self.fail("paid for another order", purchase, (lines, amount, payee))
+
+
+def _terms(encoded):
+    return json.loads(urlsafe_b64decode(encoded + "=="))
