@@ -8,11 +8,16 @@ import httpx
 
 from bot import balance, issuing
 from bot.home import Home
+from bot.operations.pacing import zinc_limit
 from bot.purchase.desk import Desk
 from bot.purchase.groups import Groups
 from bot.purchase.jobs import Jobs
 from bot.purchase.notices import Notices
 from bot.purchase.store import Store
+from bot.reader import chooser_for
+from bot.shops import logins
+from bot.shops.listing import Listed, Shop
+from bot.shops.visits import Shops
 from bot.slack.api import SlackApi
 from bot.slack.directory import group_members
 from commerce.zinc.account import ZincAccount
@@ -27,6 +32,7 @@ from payments.link.client import LinkClient
 from payments.link.login import LoginClient
 from payments.link.rail import LinkRail
 from payments.link.wallets import Wallets
+from payments.pay_link import PayLinkRail
 from payments.rail import Rail
 
 
@@ -43,7 +49,9 @@ def assemble(home: Home, journal: Journal, jobs: Jobs, slack: SlackApi, opened: 
     database, keys = journal.database, journal.keys
     timeout_seconds = settings.jobs.timeout_seconds
     zinc_key = secrets.zinc_api_key.get_secret_value()
-    zinc = ZincApi(settings.zinc.url, zinc_key, timeout_seconds)
+    zinc = ZincApi(
+        settings.zinc.url, zinc_key, timeout_seconds, zinc_limit(database, settings.operations)
+    )
     http = opened.enter_context(httpx.Client(timeout=timeout_seconds))
     login = LoginClient(http, settings.link.login_url, settings.link.client_id)
     wallets = Wallets(database, keys, login)
@@ -58,13 +66,20 @@ def assemble(home: Home, journal: Journal, jobs: Jobs, slack: SlackApi, opened: 
     rails: list[Rail] = [
         LinkRail(database, link),
         BalanceRail(journal, balance.ZincAsProvider(account, zinc_key)),
+        PayLinkRail(journal),
     ]
     cards = issuing.build_rail(
         settings.stripe, issuing.secrets_in(secrets), journal, store, timeout_seconds
     )
     if cards:
         rails.append(opened.enter_context(closing(cards)))
+
+    def tell_owner(shop: Shop) -> None:
+        logins.report_lapse(desk, shop)
+
+    choose = chooser_for(settings, secrets)
     desk = Desk(
+        shops=Shops(Listed(home.folder), settings, journal, choose, tell_owner),
         settings=settings,
         database=database,
         journal=journal,

@@ -1,9 +1,12 @@
 """Choosing the reader that the settings ask for."""
 
+from functools import partial
+
 from bot.dialogue.builtin import BuiltinReader
 from bot.dialogue.request import Reader
 from bot.settings import Secrets, Settings
 from commerce.address import Address
+from commerce.shop.facts import Choose
 
 
 def reader_for(settings: Settings, secrets: Secrets) -> Reader:
@@ -19,6 +22,11 @@ def reader_for(settings: Settings, secrets: Secrets) -> Reader:
         base_url=model.base_url,
         timeout_seconds=model.timeout_seconds,
     )
+
+
+def chooser_for(settings: Settings, secrets: Secrets) -> Choose | None:
+    choose = getattr(reader_for(settings, secrets), "choose", None)
+    return partial(choose, private_words(settings)) if choose else None
 
 
 def private_words(settings: Settings, home: Address | None = None) -> list[str]:

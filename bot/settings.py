@@ -107,7 +107,7 @@ def _deliverable(office: Address) -> Address:
     return office.model_copy(update=clean)
 
 
-def _is_loopback(url: str) -> bool:
+def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
         return host == "localhost" or ip_address(host).is_loopback
@@ -118,7 +118,7 @@ def _is_loopback(url: str) -> bool:
 def _private_transport(url: str) -> str:
     parts = urlsplit(url)
     if not parts.hostname or not (
-        parts.scheme == "https" or (parts.scheme == "http" and _is_loopback(url))
+        parts.scheme == "https" or (parts.scheme == "http" and is_loopback(url))
     ):
         raise ValueError("must start with https://, unless it is on this machine")
     return url
@@ -170,6 +170,14 @@ class ModelSettings(Section):
     timeout_seconds: float = Field(20, gt=0)
 
 
+class BrowserSettings(Section):
+    headless: bool = Field(True, description="If false, web shops are driven in a visible window.")
+    pace_seconds: float = Field(0, ge=0, le=3, description="A pause before each action on a page.")
+    timeout_seconds: float = Field(15, gt=0, le=60, description="For a page to answer an action.")
+    poll_seconds: float = Field(10, gt=0, description="The least pause between looks at an order.")
+    at_once: int = Field(2, ge=1, le=8, description="Browsers that one server runs side by side.")
+
+
 class JobSettings(Section):
     poll_seconds: float = Field(2, gt=0, description="The pause between looks at Link and Zinc.")
     longest_poll_seconds: float = Field(6 * 3600, gt=0, description="It grows, up to this.")
@@ -195,6 +203,7 @@ class Settings(Section):
     zinc: ZincSettings = ZincSettings()
     stripe: IssuingSettings = IssuingSettings()
     model: ModelSettings = ModelSettings()
+    browser: BrowserSettings = BrowserSettings()
     jobs: JobSettings = JobSettings()
     accounting: AccountingSettings = AccountingSettings()
     operations: OperationsSettings = OperationsSettings()
@@ -202,7 +211,7 @@ class Settings(Section):
     @model_validator(mode="after")
     def _sandbox_moves_no_money(self) -> Self:
         urls = (self.link.api_url, self.link.login_url, self.zinc.url)
-        if self.mode == "sandbox" and not all(map(_is_loopback, urls)):
+        if self.mode == "sandbox" and not all(map(is_loopback, urls)):
             problem = "in sandbox mode the URLs of Link and Zinc must be on this machine"
             raise refusal_at(("mode",), problem)
         return self

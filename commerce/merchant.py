@@ -12,6 +12,7 @@ from ledger.authorization import Authorization
 from ledger.canonical import Json
 from ledger.cart import Line, Order, Payee
 from ledger.intent import Intent
+from ledger.sightings import Sighting
 
 
 class MerchantUnavailable(Exception):
@@ -52,6 +53,7 @@ class Accepted:
 
     order_id: str
     key: str = field(repr=False)
+    seen: tuple[Sighting, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -110,27 +112,11 @@ class OrderReport:
     returns: tuple[ReturnReport, ...] = ()
     # None if the track could not be read, which is not the same as having no parcel yet.
     parcels: tuple[Parcel, ...] | None = None
+    seen: tuple[Sighting, ...] = ()
 
 
-class Merchant(Protocol):
-    # The way to the retailers, such as "zinc".
-    route: str
-    currency: str
-    usual_fee: int
-
-    def search(self, terms: str, retailer: str | None) -> list[Listing]: ...
-
-    def from_link(self, url: str) -> Listing | None:
-        """The product that a pasted link names, still unread. The link itself is never opened."""
-
-    def read(self, listing: Listing) -> Listing:
-        """The product's page and best new offer, as they are now."""
-
-    def shipping(self, listings: Sequence[Listing]) -> int:
-        """The estimate for sending these together."""
-
-    def quote(self, lines: Sequence[Line], address: Address) -> Terms:
-        """Never places an order."""
+class Route(Protocol):
+    """The way by which an approved order is sent and followed."""
 
     def place(
         self, intent: Intent, intent_hash: str, address: Address, pay: Pay
@@ -149,3 +135,26 @@ class Merchant(Protocol):
         self, order: Accepted, quantities: Mapping[str, int], reason: str, note: str
     ) -> ReturnReport:
         """Sent once, by item id. After MerchantUnavailable, the return may exist."""
+
+
+class Merchant(Route, Protocol):
+    """A route with a catalogue that can be searched and quoted call by call."""
+
+    # The way to the retailers, such as "zinc".
+    route: str
+    currency: str
+    usual_fee: int
+
+    def search(self, terms: str, retailer: str | None) -> list[Listing]: ...
+
+    def from_link(self, url: str) -> Listing | None:
+        """The product that a pasted link names, still unread. The link itself is never opened."""
+
+    def read(self, listing: Listing) -> Listing:
+        """The product's page and best new offer, as they are now."""
+
+    def shipping(self, listings: Sequence[Listing]) -> int:
+        """The estimate for sending these together."""
+
+    def quote(self, lines: Sequence[Line], address: Address) -> Terms:
+        """Never places an order."""

@@ -91,8 +91,8 @@ def _owed_back(record: Record) -> list[Posting]:
         accounts.PAYABLE: unpaid,
         accounts.EXPENSE: fees - cost,
         accounts.FEES: -fees,
-        accounts.spent(intent): -cost,
-        accounts.available(intent): cost,
+        accounts.spent(record.coding): -cost,
+        accounts.available(record.coding): cost,
     }
     return accounts.postings(intent.currency, amounts)
 

@@ -1,11 +1,15 @@
 """A cart's lines, and the order that a merchant is about to be sent."""
 
 from collections.abc import Iterable
+from typing import Annotated
 
 from pydantic import Field
 
 from ledger.canonical import Moment, Value
 from ledger.money import Amount, Currency
+
+# Left out when there is none, so that an order or intent without one keeps its hash.
+Discount = Annotated[Amount, Field(exclude_if=lambda amount: amount == 0)]
 
 
 class Line(Value):
@@ -44,7 +48,8 @@ class Order(Value):
     charge: Amount
     payee: Payee
     arrives_by: Moment | None = None
+    discount: Discount = 0
 
     @property
     def known_total(self) -> int:
-        return goods(self.lines) + self.shipping + (self.tax or 0) + self.fee
+        return goods(self.lines) + self.shipping + (self.tax or 0) + self.fee - self.discount

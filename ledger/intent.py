@@ -7,11 +7,13 @@ from typing import Literal
 from pydantic import Field
 
 from ledger.canonical import Moment, Value
-from ledger.cart import Line, Payee
+from ledger.cart import Discount, Line, Payee
 from ledger.money import Amount, Currency
 
 Mode = Literal["sandbox", "test", "live"]
 SHORT_HASH_LENGTH = 12
+# The route to a web shop, which is paid at its own checkout.
+SHOP = "shop"
 
 
 class Step(Value):
@@ -43,6 +45,9 @@ class Intent(Value):
     currency: Currency
     shipping: Amount
     fee: Amount
+    # Known only where a checkout showed it.
+    tax: Amount | None = Field(default=None, exclude_if=lambda tax: tax is None)
+    discount: Discount = 0
     ceiling: Amount
     # A keyed digest. The address itself never enters the journal.
     address: str

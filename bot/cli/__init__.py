@@ -18,6 +18,7 @@ from bot.cli import (
     purchase,
     recovery,
     serve,
+    shop,
     understand,
 )
 from bot.home import HomeError
@@ -48,6 +49,7 @@ app.add_typer(keys.app, name="keys")
 app.add_typer(recovery.app)
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(purchase.app, name="purchase")
+app.add_typer(shop.app, name="shop")
 
 
 def main() -> None:

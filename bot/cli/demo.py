@@ -1,5 +1,6 @@
 """`earmark demo` and `earmark sandbox`: the only code that knows both Earmark and its stand-ins."""
 
+import json
 import logging
 import os
 import tempfile
@@ -17,13 +18,14 @@ from bot.cli.serve import wait_for_signal
 from bot.home import Home, HomeError
 from bot.logs import configure_logs
 from bot.schema import migrate
+from bot.shops.listing import Listed, Shop
 from bot.slack.scopes import SCOPES
 from ledger import zinc_balance
 from ledger.budgets import Budget, set_budget
 from ledger.canonical import Json, now, timestamp
 from ledger.database import Database
 from ledger.journal import Journal
-from ledger.keys import load_keys, load_trusted
+from ledger.keys import load_keys, load_trusted, write_private
 from ledger.story import overview
 from payments.link.login import Tokens
 from payments.link.wallets import keep_tokens
@@ -31,6 +33,8 @@ from payments.link.wallets import keep_tokens
 if TYPE_CHECKING:
     from sandbox.server import Sandbox
     from sandbox.world import Clock
+
+MARKET, STORE, SHANGHAI = "waimai", "sandbox-store", "上海办公室"
 
 PortOption = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 
@@ -88,7 +92,8 @@ def _stand_ins(home: Home, port: int, clock: "Clock | None") -> Iterator["Sandbo
     except OSError as error:
         raise HomeError(f"cannot listen on port {port}: {error.strerror}") from None
     try:
-        furnish(home, stand_ins, sandbox_settings(stand_ins))
+        furnish(home, stand_ins, with_shops(sandbox_settings(stand_ins)))
+        list_shops(home, stand_ins)
         stand_ins.start()
         yield stand_ins
     finally:
@@ -122,8 +127,43 @@ def sandbox_settings(stand_ins: "Sandbox") -> Json:
             "login_url": f"{url}/link/login",
         },
         "zinc": {"url": f"{url}/zinc"},
+        # The stand-ins have no rate limits to respect.
+        "operations": {"slack_rate_percent": 0, "zinc_calls_a_second": 0},
         "jobs": {"poll_seconds": 1, "longest_poll_seconds": 1},
     }
+
+
+def with_shops(settings: Json) -> Json:
+    """An office where the food marketplace delivers, and a rule for what is spent in yuan."""
+    office = {
+        "label": SHANGHAI,
+        "first_name": "前台",
+        "last_name": "沙盒",
+        "line1": "沙盒路 418 号 6 楼",
+        "city": "上海",
+        "state": "上海",
+        "postal_code": "200040",
+        "country": "CN",
+        "phone": "13800138000",
+    }
+    meals = {"name": "Meals in yuan", "merchant": MARKET, "currency": "CNY", "up_to": 200}
+    return settings | {
+        "offices": [*settings["offices"], office],
+        "policy": settings["policy"] | {"rules": [meals | {"allow": True}]},
+        "browser": {"poll_seconds": 3},
+    }
+
+
+def list_shops(home: Home, stand_ins: "Sandbox") -> None:
+    """The two web shops of the sandbox, each signed in."""
+    listed, market, store = Listed(home.folder), stand_ins.market, stand_ins.store
+    food = Shop(
+        name=MARKET, url=market.url, pays="link", currency="CNY", food=True, office=SHANGHAI
+    )
+    goods = Shop(name=STORE, url=store.url, payment_hosts=(store.payment_host,), currency="USD")
+    for shop, login in ((food, market.storage_state()), (goods, store.storage_state())):
+        listed.add(shop)
+        write_private(listed.login_file(shop), json.dumps(login))
 
 
 def furnish(home: Home, stand_ins: "Sandbox", settings: Json) -> None:

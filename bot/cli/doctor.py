@@ -19,7 +19,7 @@ from bot.cli.options import DEFAULT_HOME, HomeOption, home_at
 from bot.home import Home, HomeError, variable
 from bot.logs import where
 from bot.settings import TOKENS, Secrets, Settings
-from bot.slack.scopes import SCOPES
+from bot.slack.scopes import OPTIONAL, SCOPES
 from commerce.merchant import MerchantRefused, MerchantUnavailable
 from commerce.zinc.api import ZincApi, as_code
 from ledger.canonical import Json
@@ -164,7 +164,8 @@ def _scopes(granted: set[str]) -> Finding:
     if missing := [
         f"lacks {scope}, to {why}" for scope, why in SCOPES.items() if scope not in granted
     ]:
-        return Finding("FAIL", "Slack scopes", "\n".join(missing), fix)
+        usable = SCOPES.keys() - granted <= set(OPTIONAL)
+        return Finding("warn" if usable else "FAIL", "Slack scopes", "\n".join(missing), fix)
     if unused := sorted(granted - SCOPES.keys()):
         return Finding("warn", "Slack scopes", f"granted but never used: {', '.join(unused)}", fix)
     return Finding("ok", "Slack scopes", "exactly those in use")

@@ -2,11 +2,13 @@
 
 import json
 import time
+from collections.abc import Sequence
 from typing import Literal
 
 import openai
 from pydantic import ValidationError
 
+from bot.dialogue import choosing
 from bot.dialogue.builtin import BuiltinReader
 from bot.dialogue.checks import Check
 from bot.dialogue.redact import redact
@@ -55,6 +57,9 @@ class ModelReader:
             if call.outcome != "off_schema":
                 break
         return reply, tuple(calls)
+
+    def choose(self, private: Sequence[str], goal: str, elements: Sequence[str]) -> int | None:
+        return choosing.choose(self._client, self._model, private, goal, elements)
 
     def check(self) -> str | None:
         """What is wrong with the model's settings, in words that repeat nothing the server said."""

@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from bot import policy
 from bot.policy import Facts, Verdict
+from bot.policy.settings import OWN_WALLET
 from bot.purchase.desk import Desk
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
@@ -15,6 +16,7 @@ from ledger.budgets import GENERAL
 from ledger.canonical import now, timestamp
 from ledger.intent import Intent, open_steps, step_for
 from ledger.record import Record
+from payments.pay_link import PayLinkRail
 
 NOT_COMMITTED = [state.value for state in (*ENDS, State.GATHERING, State.REVIEW)]
 
@@ -29,6 +31,7 @@ def facts(desk: Desk, connection: Connection, intent: Intent) -> Facts:
             *whose,
             purchases.c.approved_at > since,
             purchases.c.id != intent.purchase,
+            purchases.c.currency == intent.currency,
             purchases.c.state.not_in(NOT_COMMITTED),
         )
         return int(connection.scalar(query) or 0)
@@ -42,7 +45,7 @@ def facts(desk: Desk, connection: Connection, intent: Intent) -> Facts:
         currency=intent.currency,
         merchant=intent.merchant,
         category=intent.category,
-        rail=intent.rail,
+        rail=OWN_WALLET if intent.rail == PayLinkRail.name else intent.rail,
         budget=intent.budget,
         budget_owner=budget.owner if budget else None,
         recent_by_person=recent(theirs),

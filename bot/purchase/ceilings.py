@@ -11,8 +11,12 @@ def tax_allowance(goods: int) -> int:
 
 def proposed_ceiling(goods: int, shipping: int, fee: int, currency: str) -> int:
     """The known costs and an allowance for tax, rounded up to a whole unit."""
+    return rounded_up(goods + shipping + fee + tax_allowance(goods), currency)
+
+
+def rounded_up(amount: int, currency: str) -> int:
     unit = whole_unit(currency)
-    return -(-(goods + shipping + fee + tax_allowance(goods)) // unit) * unit
+    return -(-amount // unit) * unit
 
 
 def shares(budget: int, needs: list[tuple[int, int]]) -> list[int]:

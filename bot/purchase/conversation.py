@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.messages import people, said
+from bot.messages import Said, people, said
 from bot.purchase import (
     corrections,
     decisions,
@@ -10,16 +10,20 @@ from bot.purchase import (
     endings,
     memory,
     referring,
+    shopping,
     standing,
     trace,
 )
 from bot.purchase.aftercare import enquiries
 from bot.purchase.aftercare.wording import button as order_button
 from bot.purchase.desk import Desk
+from bot.purchase.draft import Draft
 from bot.purchase.notices import Audience, Button, Refused
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
 from bot.purchase.turn import Turn
+from bot.shops import naming
+from bot.shops.listing import Shop
 from ledger.database import Transaction
 
 
@@ -70,22 +74,30 @@ def _buy(desk: Desk, transaction: Transaction, turn: Turn) -> None:
     draft = corrections.new_draft(request)
     if request.repeat_last:
         draft = memory.last_time(desk, transaction, turn)
-    if request.schedule and not _is_meal(turn):
+    shops = shopping.direct(desk, draft, turn.text)
+    by_hand = _why_by_hand(turn, draft, shops)
+    if request.schedule and not by_hand:
         standing.create(desk, transaction, turn, draft)
         return
     memory.apply(transaction, turn.person, draft)
     purchase = turn.new_purchase(draft)
-    if _is_meal(turn):
-        endings.end(desk, transaction, purchase, State.HANDED_OVER, said("ending.no_meals"))
+    if by_hand:
+        endings.end(desk, transaction, purchase, State.HANDED_OVER, by_hand)
         if request.schedule:
             desk.notices.tell(transaction, turn.audience, said("standing.not_for_meals"))
+        if shops:
+            links = tuple(shopping.link_to(shop, None, n) for n, shop in enumerate(shops[:5]))
+            desk.notices.tell(transaction, turn.audience, said("shop.cart_empty"), buttons=links)
     if desk.store.add(transaction, purchase):
         trace.write(transaction, purchase.id, turn.reading)
 
 
-def _is_meal(turn: Turn) -> bool:
-    request = turn.request
-    return bool(request.meal or request.cuisine or request.nearby or request.within_metres)
+def _why_by_hand(turn: Turn, draft: Draft, shops: list[Shop]) -> Said | None:
+    if len(shops) > 1:
+        return said("ending.shop_handed_over", why=said("stopped.comparison"))
+    if draft.shop and naming.COUPONS.search(turn.text):
+        return said("ending.shop_handed_over", why=said("stopped.coupon", shop=draft.shop))
+    return said("ending.no_meals") if draft.meal and not draft.shop else None
 
 
 def _stop(desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase]) -> None:

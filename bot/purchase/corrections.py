@@ -4,7 +4,7 @@ import re
 
 from bot.dialogue.request import LARGEST_QUANTITY, MOST_ITEMS, Change, Item, Request
 from bot.messages import said
-from bot.purchase.draft import Draft, Want, Wishes
+from bot.purchase.draft import Draft, Meal, Want, Wishes
 from bot.purchase.notices import Refused
 from bot.purchase.questions import complete_budget
 from bot.purchase.referring import lines_named
@@ -21,6 +21,8 @@ class WhichLine(Exception):
 
 def new_draft(request: Request) -> Draft:
     draft = Draft(wants=[Want(item=item) for item in request.items])
+    if request.meal or request.cuisine or request.nearby or request.within_metres:
+        draft.meal = Meal(cuisine=request.cuisine, within_metres=request.within_metres)
     _set_terms(draft, request)
     return draft
 

@@ -10,17 +10,20 @@ from bot.purchase.jobs import Jobs
 from bot.purchase.notices import Audience, Button, Notices
 from bot.purchase.store import Store
 from bot.settings import Settings
-from commerce.merchant import Merchant
+from bot.shops.visits import Shops
+from commerce.merchant import Merchant, Route
 from ledger.canonical import now
 from ledger.database import Database, Transaction
-from ledger.intent import Intent
+from ledger.intent import SHOP, Intent
 from ledger.journal import Journal
 from ledger.record import Record
 from payments.link.wallets import Wallets
+from payments.pay_link import PayLinkRail
 from payments.rail import Rail
 
 # A wait is polled at a tenth of its age, so that a long one costs few calls.
 BACK_OFF = 10
+LONGEST_LOOK_SECONDS = 6 * 3600
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,14 @@ class Desk:
     routes: Mapping[str, Merchant]
     wallets: Wallets
     groups: Groups
+    shops: Shops
 
     def rail(self, intent: Intent) -> Rail:
         return self.rails[intent.rail]
 
-    def route(self, intent: Intent) -> Merchant:
+    def route(self, intent: Intent) -> Route:
+        if intent.route == SHOP:
+            return self.shops.route(intent.merchant, by_card=intent.rail != PayLinkRail.name)
         return self.routes[intent.rail]
 
     def record(self, purchase_id: str) -> Record:
@@ -64,3 +70,11 @@ class Desk:
         jobs = self.settings.jobs
         age_seconds = (now() - waiting_since).total_seconds()
         return max(jobs.poll_seconds, min(age_seconds / BACK_OFF, jobs.longest_poll_seconds))
+
+    def next_look_seconds(self, intent: Intent, waiting_since: datetime) -> float:
+        """For a look at an order. At a web shop each one starts a browser."""
+        seconds = self.next_poll_seconds(waiting_since)
+        if intent.route != SHOP:
+            return seconds
+        backed_off = min((now() - waiting_since).total_seconds() / BACK_OFF, LONGEST_LOOK_SECONDS)
+        return max(seconds, self.settings.browser.poll_seconds, backed_off)

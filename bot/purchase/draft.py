@@ -112,6 +112,8 @@ class Wishes(BaseModel):
     deadline: datetime | None = None
     sort: Sort | None = None
     merchant: str | None = None
+    # The listed web shop that it is bought from. With none, it goes through Zinc.
+    shop: str | None = None
     meal: Meal | None = None
     purpose: str | None = None
     office: str | None = None

@@ -118,7 +118,7 @@ def edit(
         if form.ceiling not in (None, draft.ceiling):
             # A ceiling set by hand is this purchase's own, and no part of a shared budget.
             purchase.family = new_id()
-        fill(draft, form, desk.merchant.currency)
+        fill(draft, form, purchase.currency)
 
 
 def move_home(desk: Desk, transaction: Transaction, person: str, address: Address | None) -> None:

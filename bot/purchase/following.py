@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from bot.messages import known, said
-from bot.purchase import endings, money
+from bot.purchase import cashier, endings, money
 from bot.purchase.aftercare import requests, sending, watching
 from bot.purchase.aftercare.resolving import CREDIT_NOT_LOCATED, REFUND_OVERDUE, UNSETTLED
 from bot.purchase.desk import Desk
@@ -12,20 +12,24 @@ from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
 from commerce.merchant import MerchantRefused, MerchantUnavailable, OrderReport
 from commerce.tracking.evidence import Evidence
-from ledger import accounts, books, exceptions
+from ledger import accounts, books, exceptions, sightings
 from ledger.canonical import Json, now
-from ledger.intent import Intent
+from ledger.intent import SHOP, Intent
 from ledger.record import Record
 from payments.rail import RailUnavailable
 
 # Zinc usually takes minutes. Past this, an order that has not settled needs a person.
 SLOW = timedelta(hours=6)
+# A shop may charge a card only when it ships.
+SLOW_CAPTURE = timedelta(days=7)
 # How long the provider is watched after it said that a sent payment was not charged.
 LATE_CHARGES = timedelta(days=1)
 # How long after its last entry an order that was placed is watched for refunds and late parcels.
 QUIET = timedelta(days=30)
 # The same, for one that is still waiting for something. Finance has long been told.
 LONGEST_WATCH = timedelta(days=120)
+# A parcel is in no hurry, and each look counts against the merchant's rate limit.
+PARCEL_POLL_SECONDS = 1800
 UNREADABLE = "order_unreadable"
 UNREADABLE_FOR = timedelta(days=3)
 
@@ -40,10 +44,12 @@ def follow_order(desk: Desk, purchase: Purchase, record: Record) -> float | None
         silent.append("provider")
     if _read_order(desk, purchase, record) is None:
         silent.append("merchant")
-    if purchase.state in (State.SUBMITTED, State.PLACED) and now() - purchase.since > SLOW:
+    uncaptured = purchase.state == State.PLACED and record.intent.route == SHOP
+    slow = now() - purchase.since > (SLOW_CAPTURE if uncaptured else SLOW)
+    if purchase.state in (State.SUBMITTED, State.PLACED) and slow:
         evidence = {"state": purchase.state.value, "charged": record.charged, "silent": silent}
         money.flag(desk, record, UNSETTLED, evidence | {"currency": record.intent.currency})
-    return desk.next_poll_seconds(_last_news(record))
+    return desk.next_look_seconds(record.intent, _last_news(record))
 
 
 def follow_after(desk: Desk, purchase: Purchase, record: Record) -> float | None:
@@ -64,7 +70,14 @@ def follow_after(desk: Desk, purchase: Purchase, record: Record) -> float | None
         money.flag(desk, record, UNREADABLE, {"order_id": purchase.order_id, "last": progress})
     closed = now() - _last_news(record) >= _watch_for(record, awaited)
     watching.set_closed(desk, purchase.id, closed)
-    return None if closed else desk.next_poll_seconds(_last_news(record))
+    wait_seconds = desk.next_look_seconds(record.intent, _last_news(record))
+    at_rest = record.last("purchase.settled") and not (
+        record.refund_due or requests.in_flight(record)
+    )
+    if at_rest and purchase.draft.meal is None:
+        least_seconds = min(PARCEL_POLL_SECONDS, desk.settings.jobs.longest_poll_seconds)
+        wait_seconds = max(wait_seconds, least_seconds)
+    return None if closed else wait_seconds
 
 
 def _read_order(desk: Desk, purchase: Purchase, record: Record) -> Evidence | None:
@@ -73,6 +86,11 @@ def _read_order(desk: Desk, purchase: Purchase, record: Record) -> Evidence | No
     except (MerchantUnavailable, MerchantRefused):
         sending.attend(desk, purchase, record, None)
         return None
+    if sightings.news(record, evidence.order.seen):
+        # They have just been journalled, and the next step starts from them.
+        return evidence
+    if cashier.waits(purchase, record) and evidence.order.status == "pending":
+        cashier.attend(desk, purchase, record)
     if purchase.state not in ENDS:
         _apply(desk, purchase, record, evidence.order)
     money.book_credits(desk, record, evidence.order)
@@ -116,6 +134,8 @@ def _apply(desk: Desk, purchase: Purchase, record: Record, report: OrderReport) 
         why = said(
             f"ending.order_{report.status}", why=said(cause if known(cause) else "problem.other")
         )
+        if cashier.waits(purchase, record) and not record.charged:
+            why = said(cashier.why_cancelled(desk, purchase, record))
         with desk.store.commit(purchase) as transaction:
             exceptions.resolve(journal, transaction, purchase.id, UNSETTLED, "the order ended")
             endings.end(desk, transaction, purchase, State(report.status), why)

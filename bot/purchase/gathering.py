@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from bot.messages import said
-from bot.purchase import endings, finding, places, proposing, questions, sources, trace
+from bot.purchase import endings, finding, places, proposing, questions, shopping, sources, trace
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Ask, Draft, Want
 from bot.purchase.notices import Audience
@@ -11,6 +11,7 @@ from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
 from commerce.address import Address
 from commerce.merchant import MerchantRefused
+from commerce.shop.facts import Stopped
 from ledger.canonical import now
 from ledger.lookups import LookupCapReached
 from ledger.record import Record
@@ -30,6 +31,10 @@ def gather(desk: Desk, purchase: Purchase, _record: Record) -> float | None:
             if purchase.draft.ask is None:
                 _work(desk, purchase)
             return left_seconds
+    except Stopped as stopped:
+        with desk.store.commit(purchase) as transaction:
+            shopping.stop(desk, transaction, purchase, stopped)
+        return None
     except LookupCapReached:
         why = said("ending.lookup_cap")
     except MerchantRefused as refusal:
@@ -42,19 +47,12 @@ def gather(desk: Desk, purchase: Purchase, _record: Record) -> float | None:
 
 def _work(desk: Desk, purchase: Purchase) -> None:
     draft, log = purchase.draft, trace.Log()
-    ask = questions.before_searching(draft, desk.merchant.currency)
-    source, address = sources.choose(desk, purchase.requester, draft), _place(desk, purchase)
-    if isinstance(source, Ask):
-        ask = ask or source
-    elif isinstance(address, Ask):
-        ask = ask or address
-    elif ask is None and not draft.searched:
-        finding.search(desk.merchant, draft, log)
-        draft.searched = True
-    elif ask is None:
-        ask = _choose(desk, draft, log) or proposing.propose(desk, purchase, address, source, log)
-        if ask is None:
-            return
+    if draft.merchant:
+        # A correction can name another shop.
+        shopping.direct(desk, draft, "")
+    ask = shopping.work(desk, purchase, log) if draft.shop else _through_zinc(desk, purchase, log)
+    if purchase.state != State.GATHERING:
+        return
     with desk.store.commit(purchase) as transaction:
         draft.ask, purchase.trouble = ask, None
         if ask:
@@ -62,6 +60,23 @@ def _work(desk: Desk, purchase: Purchase) -> None:
         if ask and draft.reply:
             desk.notices.tell(transaction, Audience.thread_of(purchase), said("notice.question"))
         trace.write(transaction, purchase.id, log)
+
+
+def _through_zinc(desk: Desk, purchase: Purchase, log: trace.Log) -> Ask | None:
+    """The search is a step of its own, so that the card can show it done."""
+    draft = purchase.draft
+    if ask := questions.before_searching(draft, desk.merchant.currency):
+        return ask
+    source, address = sources.choose(desk, purchase.requester, draft), _place(desk, purchase)
+    if isinstance(source, Ask):
+        return source
+    if isinstance(address, Ask):
+        return address
+    if draft.searched:
+        return _choose(desk, draft, log) or proposing.propose(desk, purchase, address, source, log)
+    finding.search(desk.merchant, draft, log)
+    draft.searched = True
+    return None
 
 
 def _place(desk: Desk, purchase: Purchase) -> Address | Ask:
@@ -72,11 +87,7 @@ def _place(desk: Desk, purchase: Purchase) -> Address | Ask:
     if address:
         why = said("ask.country", place=address.label, country=address.country.upper())
     else:
-        why = (
-            said("ask.no_home")
-            if places.is_home(desk, label)
-            else said("ask.office", office=str(label))
-        )
+        why = places.why_not(desk, label)
     served = [
         one for one in places.all_for(desk, purchase.requester) if one.country.upper() == COUNTRY
     ]

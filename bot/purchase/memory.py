@@ -120,6 +120,8 @@ def last_time(desk: Desk, transaction: Transaction, turn: Turn) -> Draft:
         want.read_at, want.searched, want.picked = {}, [], want.chosen is not None
     draft = corrections.new_draft(request)
     draft.wants, draft.office = wants, draft.office or bought[0].draft.office
+    source = next((one for one in bought if any(w in one.draft.wants for w in wants)), bought[0])
+    draft.shop, draft.meal = source.draft.shop, source.draft.meal
     if draft.pay_from is None:
         draft.pay_from, draft.budget_name = bought[0].draft.pay_from, bought[0].draft.budget_name
     draft.remarks.append(said("remark.same_as_last_time"))

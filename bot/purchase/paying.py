@@ -5,12 +5,13 @@ clear answer comes, `reconciling` takes over, and only ever asks what happened.
 """
 
 from bot.messages import people, said
-from bot.purchase import approvers, endings, places, reconciling
+from bot.purchase import approvers, endings, places, reconciling, shopping
 from bot.purchase.desk import Desk
 from bot.purchase.notices import Audience
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
 from commerce.merchant import MerchantRefused, Pass, Unconfirmed
+from commerce.shop.facts import Stopped
 from ledger import authorization as authorizations
 from ledger import pause
 from ledger.authorization import Authorization
@@ -75,6 +76,10 @@ def submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
         outcome = desk.route(intent).place(intent, intent_hash, address, pay)
     except NotSent:
         return desk.settings.jobs.poll_seconds
+    except Stopped as stopped:
+        with desk.store.commit(purchase) as transaction:
+            shopping.stop(desk, transaction, purchase, stopped)
+        return None
     except MerchantRefused as refusal:
         with desk.store.commit(purchase) as transaction:
             why = endings.turned_down(refusal.code)

@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection, select
 
+from bot.messages import Said, said
 from bot.purchase.desk import Desk
 from bot.purchase.tables import home_addresses
 from commerce.address import Address
@@ -39,3 +40,8 @@ def find(desk: Desk, person: str, label: str | None) -> Address | None:
         return desk.settings.office(label)
     with desk.database.read() as connection:
         return home(desk, connection, person)
+
+
+def why_not(desk: Desk, label: str | None) -> Said:
+    """For a label that `find` does not know."""
+    return said("ask.no_home") if is_home(desk, label) else said("ask.office", office=str(label))

@@ -33,23 +33,43 @@ class Quote:
     shipping: int
     terms: Terms
     currency: str
+    route: str
+    # Where a checkout showed them.
+    tax: int | None = None
+    discount: int = 0
 
     @property
     def known(self) -> int:
-        return goods(self.lines) + self.shipping + self.terms.fee
+        return goods(self.lines) + self._extras + self.terms.fee
 
     @property
     def ceiling(self) -> int:
-        listed = goods(self.lines)
-        return ceilings.proposed_ceiling(listed, self.shipping, self.terms.fee, self.currency)
+        if self.tax is not None:
+            return ceilings.rounded_up(self.known, self.currency)
+        return ceilings.proposed_ceiling(
+            goods(self.lines), self._extras, self.terms.fee, self.currency
+        )
+
+    @property
+    def _extras(self) -> int:
+        return self.shipping + (self.tax or 0) - self.discount
 
 
 def propose(
-    desk: Desk, purchase: Purchase, address: Address, source: Source, log: trace.Log
+    desk: Desk,
+    purchase: Purchase,
+    address: Address,
+    source: Source,
+    log: trace.Log,
+    quotes: list[Quote] | None = None,
 ) -> Ask | None:
-    """Commit the intent, one for each retailer; or return the question that must come first."""
-    draft, currency = purchase.draft, desk.merchant.currency
-    quotes = _quotes(desk.routes[source.rail], draft.wants, address, log)
+    """Commit the intent, one for each retailer; or return the question that must come first.
+
+    Without `quotes`, the chosen products are quoted through the source's route.
+    """
+    draft = purchase.draft
+    quotes = quotes or _quotes(desk.routes[source.rail], draft.wants, address, log)
+    currency = purchase.currency = quotes[0].currency
     with desk.database.read() as connection:
         claimed = desk.store.claimed_by_others(connection, purchase)
     most = [quote.ceiling for quote in quotes]
@@ -98,7 +118,7 @@ def _quotes(route: Merchant, wants: list[Want], address: Address, log: trace.Log
         with log.timed("quote", f"{route.route} unpaid quote", retailer=retailer):
             terms = route.quote(lines, address)
         shipping = route.shipping([want.product for want in part])
-        return Quote(retailer, part, lines, shipping, terms, route.currency)
+        return Quote(retailer, part, lines, shipping, terms, route.currency, route.route)
 
     with ThreadPoolExecutor(len(by_retailer)) as pool:
         return list(pool.map(quote, by_retailer))
@@ -128,11 +148,13 @@ def _intent(
         revision=purchase.revision + 1,
         requester=purchase.requester,
         merchant=quote.retailer,
-        route=desk.merchant.route,
+        route=quote.route,
         lines=quote.lines,
         currency=quote.currency,
         shipping=quote.shipping,
         fee=quote.terms.fee,
+        tax=quote.tax,
+        discount=quote.discount,
         ceiling=ceiling,
         address=address.fingerprint(desk.journal.keys),
         address_label=address.label,
@@ -181,7 +203,7 @@ def _sign(desk: Desk, transaction: Transaction, purchase: Purchase, intent: Inte
 def _announce(
     desk: Desk, transaction: Transaction, purchase: Purchase, parts: int, ceiling: int
 ) -> None:
-    total = cash(ceiling, desk.merchant.currency)
+    total = cash(ceiling, purchase.currency)
     if parts > 1:
         line = said("notice.split", parts=parts, ceiling=total)
         desk.notices.tell(transaction, Audience.thread_of(purchase), line)

@@ -36,6 +36,7 @@ class Purchase(BaseModel):
     time_zone: ZoneInfo
     family: str = ""
     claim: int = 0
+    currency: str = "USD"
     version: int = 0
     created_at: datetime = Field(default_factory=now)
 

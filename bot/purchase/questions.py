@@ -46,7 +46,7 @@ def about_place(why: Said, places: list[Address]) -> Ask:
     return Ask(question=why, choices=choices)
 
 
-def about_missing(draft: Draft, line: int) -> Ask:
+def about_missing(draft: Draft, line: int, late: bool = True) -> Ask:
     """Nothing matches exactly. A near miss is offered as one, and never put in the cart unasked."""
     want = draft.wants[line]
     choices = []
@@ -58,7 +58,7 @@ def about_missing(draft: Draft, line: int) -> Ask:
                 Choice(label=label, field="product", value=listing.product_id, line=line)
             )
     key = "ask.near_miss" if choices else "ask.nothing_found"
-    if draft.deadline:
+    if draft.deadline and late:
         key = "ask.nothing_in_time"
         choices.append(_no_deadline())
     if len(draft.wants) > 1:

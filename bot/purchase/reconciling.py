@@ -1,14 +1,14 @@
 """Finding out what became of a payment that was sent. Earmark never pays again to find out."""
 
 from bot.messages import said
-from bot.purchase import endings, money
+from bot.purchase import cashier, endings, money
 from bot.purchase.aftercare.resolving import UNKNOWN_PAYMENT
 from bot.purchase.desk import Desk
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
 from commerce.merchant import Accepted, Unconfirmed
 from ledger import authorization as authorizations
-from ledger import exceptions
+from ledger import exceptions, sightings
 from ledger.canonical import now
 from ledger.record import Record
 from payments.rail import LANDING, RailUnavailable
@@ -23,6 +23,8 @@ def conclude(desk: Desk, purchase_id: str, outcome: Accepted | Unconfirmed) -> N
                 desk.journal.append(transaction, "payment.unknown", purchase_id, data)
                 purchase.move(State.UNKNOWN)
             return
+        if purchase.order_id == outcome.order_id:
+            return
         purchase.order_id = outcome.order_id
         purchase.order_key = desk.journal.keys.seal(outcome.key.encode()).decode()
         found = {"order_id": outcome.order_id}
@@ -30,8 +32,11 @@ def conclude(desk: Desk, purchase_id: str, outcome: Accepted | Unconfirmed) -> N
             desk.journal.append(transaction, "order.found", purchase_id, found)
             why = "the merchant named the order"
             exceptions.resolve(desk.journal, transaction, purchase_id, UNKNOWN_PAYMENT, why)
+        if outcome.seen:
+            sightings.keep(desk.journal, transaction, purchase_id, outcome.seen)
         if purchase.state in (State.SUBMITTING, State.UNKNOWN):
             purchase.move(State.SUBMITTED)
+            cashier.send_link(desk, transaction, purchase)
         elif purchase.ending:
             exceptions.flag(desk.journal, transaction, purchase_id, "order_after_end", found)
 
@@ -69,4 +74,4 @@ def reconcile(desk: Desk, purchase: Purchase, record: Record) -> float | None:
         evidence = {"merchant": outcome.detail, "provider": payment.status if payment else "silent"}
         evidence |= {"intent_hash": sent.intent_hash}
         money.flag(desk, record, UNKNOWN_PAYMENT, evidence)
-    return desk.next_poll_seconds(purchase.since)
+    return desk.next_look_seconds(record.intent, purchase.since)

@@ -18,7 +18,9 @@ from ledger.budgets import GENERAL, Budget
 from ledger.canonical import now
 from ledger.database import Transaction
 from ledger.intent import Intent
+from payments.issuing.rail import IssuingRail
 from payments.link.rail import LinkRail
+from payments.pay_link import PayLinkRail
 
 WALLET = LinkRail.name
 MOST_CHOICES = 4
@@ -44,13 +46,17 @@ def budgets_of(desk: Desk, connection: Connection, person: str) -> list[Budget]:
     return sorted((b for b in known if b.includes(person)), key=lambda b: person not in b.members)
 
 
-def choose(desk: Desk, person: str, draft: Draft) -> Source | Ask:
-    """A rail or budget that cannot serve is said here, before any search or card."""
-    policy, currency = desk.settings.policy, desk.merchant.currency
-    company = draft.pay_from == "company" or (not draft.pay_from and policy.default_rail != WALLET)
-    if not company:
-        return Source(WALLET)
-    rail = policy.company_rail if draft.pay_from else policy.default_rail
+def choose(desk: Desk, person: str, draft: Draft, currency: str | None = None) -> Source | Ask:
+    """A rail or budget that cannot serve is said here, before any card."""
+    policy, currency = desk.settings.policy, currency or desk.merchant.currency
+    shop = desk.shops.listed.get(draft.shop) if draft.shop else None
+    at_cashier = shop is not None and shop.pays == "link"
+    by_default = not (draft.pay_from or at_cashier or policy.default_rail == WALLET)
+    if not (draft.pay_from == "company" or by_default):
+        return Source(PayLinkRail.name if at_cashier else WALLET)
+    rail: str = policy.company_rail if draft.pay_from else policy.default_rail
+    if shop:
+        rail = IssuingRail.name
     with desk.database.read() as connection:
         theirs = budgets_of(desk, connection, person)
     usable = [budget for budget in theirs if budget.currency == currency]
@@ -58,7 +64,9 @@ def choose(desk: Desk, person: str, draft: Draft) -> Source | Ask:
     named = [budget for budget in theirs if budget.name.casefold() == wanted] or [
         budget for budget in (theirs if wanted else usable[:1]) if wanted in budget.name.casefold()
     ]
-    if rail not in desk.routes:
+    if shop and (at_cashier or rail not in desk.rails):
+        question, usable = said(f"ask.no_company_{shop.pays}", shop=shop.name), []
+    elif not shop and rail not in desk.routes:
         question, usable = said("ask.rail_cannot_serve"), []
     elif len(named) != 1:
         question = said("ask.which_budget" if usable else "ask.no_budget")

@@ -26,6 +26,7 @@ purchases = Table(
     # Purchases split from one request share a family and its budget; `claim` is this one's part.
     Column("family", Text, nullable=False, index=True),
     Column("claim", BigInteger, nullable=False),
+    Column("currency", Text, nullable=False, server_default="USD"),
     # For the policy, which counts what was recently approved for a person or from a budget.
     Column("budget", Text, index=True),
     Column("approved_at", Text),

@@ -20,7 +20,7 @@ ALLERGY = {"en": "Allergy: {}", "zh": "{}过敏"}
 
 def plan_for(draft: Draft, language: Language) -> Plan:
     meal = draft.meal
-    chosen = [want.product for want in draft.wants if want.chosen]
+    chosen = [want.product for want in draft.wants if want.chosen and want.picked]
     return Plan(
         errands=tuple(_errand(draft, want, language) for want in draft.wants),
         sort=draft.sort,
@@ -33,13 +33,13 @@ def plan_for(draft: Draft, language: Language) -> Plan:
 
 
 def _errand(draft: Draft, want: Want, language: Language) -> Errand:
-    item = want.item
+    item, sort = want.item, "cheapest" if want.cheaper_than else draft.sort
     return Errand(
-        wish=wish(draft, want).model_copy(update={"quantity": item.quantity, "merchant": None}),
+        wish=wish(draft, want).model_copy(update={"quantity": item.quantity, "sort": sort}),
         counts_singles=want.counts_singles,
         spice=item.spice,
         note=_note(item, language, is_food=draft.meal is not None),
-        pinned=want.listing(want.chosen),
+        pinned=want.listing(want.chosen) if want.picked else None,
     )
 
 

@@ -1,5 +1,6 @@
 """Paying with a one-time token from the requester's Link wallet."""
 
+import json
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -11,7 +12,7 @@ from ledger.authorization import Authorization
 from ledger.canonical import Json, now, timestamp
 from ledger.cart import goods
 from ledger.database import Database
-from ledger.intent import SHORT_HASH_LENGTH, Intent
+from ledger.intent import SHOP, SHORT_HASH_LENGTH, Intent
 from ledger.money import show
 from payments.link.client import LinkClient, LinkRefused, SpendRequest
 from payments.link.tables import wallet_requests
@@ -58,16 +59,21 @@ class LinkRail:
             return Funding(status="blocked", message=refusal.problem.get("message"))
 
     def credential(self, intent: Intent, authorization: Authorization) -> str:
-        request = self._read(authorization.intent_hash, with_token=True)
+        """A token; for a web shop, JSON with `number`, `cvc`, `exp_month` and `exp_year`."""
+        by_card = intent.route == SHOP
+        wanted = {"with_card": True} if by_card else {"with_token": True}
+        request = self._read(authorization.intent_hash, **wanted)
         terms = (request.status, request.amount, (request.currency or "").upper())
-        bound_to = (request.network_id, (request.metadata or {}).get("intent_hash"))
+        payee = request.merchant_url if by_card else request.network_id
+        bound_to = (payee, (request.metadata or {}).get("intent_hash"))
         if terms != ("approved", intent.ceiling, authorization.currency):
             raise RailUnavailable("the wallet's approval is not for this amount")
         if bound_to != (intent.payee.id, authorization.intent_hash):
             raise RailUnavailable("the wallet's approval is not for this order")
-        if not request.token:
+        secret = request.card and json.dumps(request.card) if by_card else request.token
+        if not secret:
             raise RailUnavailable("Link has not issued the token yet")
-        return request.token
+        return secret
 
     def payment(self, intent: Intent, intent_hash: str) -> Payment:
         request = self._read(intent_hash)
@@ -136,11 +142,11 @@ class LinkRail:
         history = self._client.history(stored.person)
         return next((one for one in history if (one.metadata or {}).get("key") == key), None)
 
-    def _read(self, intent_hash: str, with_token: bool = False) -> SpendRequest:
+    def _read(self, intent_hash: str, **secret: bool) -> SpendRequest:
         stored = self._latest(intent_hash)
         if stored is None or stored.link_id is None:
             raise RailUnavailable("no wallet request was opened for this intent")
-        return self._client.read(stored.person, stored.link_id, with_token)
+        return self._client.read(stored.person, stored.link_id, **secret)
 
     def _latest(self, intent_hash: str) -> Stored | None:
         query = select(wallet_requests).where(wallet_requests.c.intent_hash == intent_hash)
@@ -161,22 +167,31 @@ def _key(intent_hash: str, attempt: int) -> str:
 
 def _spend_request(intent: Intent, intent_hash: str, attempt: int) -> Json:
     listed = goods(intent.lines)
+    known = listed + intent.shipping + intent.fee - intent.discount
     totals = [
         ("subtotal", "Items", listed),
         ("shipping", "Shipping", intent.shipping),
-        ("tax", "Allowance for tax", intent.ceiling - listed - intent.shipping - intent.fee),
+        ("tax", "Allowance for tax", intent.ceiling - known),
         ("fee", "Ordering fee", intent.fee),
+        *([("discount", "Discount", intent.discount)] if intent.discount else []),
         ("total", "At most", intent.ceiling),
     ]
-    return {
+    ceiling = show(intent.ceiling, intent.currency)
+    how = f"{ceiling} is charged now, and whatever the order does not use is due back to you."
+    payee = {"credential_type": "shared_payment_token", "network_id": intent.payee.id}
+    if intent.route == SHOP:
+        how = f"A one-time card pays the shop its total at the checkout, at most {ceiling}."
+        payee = {
+            "credential_type": "card",
+            "merchant_name": intent.merchant,
+            "merchant_url": intent.payee.id,
+        }
+    return payee | {
         "context": (
             f"Earmark purchase {intent.purchase}, approved in Slack as intent "
-            f"{intent_hash[:SHORT_HASH_LENGTH]}. {show(intent.ceiling, intent.currency)} is "
-            "charged now, and whatever the order does not use is due back to you."
+            f"{intent_hash[:SHORT_HASH_LENGTH]}. {how}"
         ),
         "idempotency_key": _key(intent_hash, attempt),
-        "credential_type": "shared_payment_token",
-        "network_id": intent.payee.id,
         "amount": intent.ceiling,
         "currency": intent.currency.lower(),
         "line_items": [

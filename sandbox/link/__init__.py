@@ -8,7 +8,7 @@ from sandbox.link.api import Api
 from sandbox.link.limits import Limits
 from sandbox.link.login import READ_TRANSACTIONS, SCOPES, Grant, Logins
 from sandbox.link.pages import Pages
-from sandbox.link.spending import Spending
+from sandbox.link.spending import ChargeRefused, Spending
 from sandbox.link.wire import Call, Handler, Json, refusal, route
 from sandbox.world import World
 
@@ -100,6 +100,22 @@ class Link:
             if waiting:
                 self.spending.complete_action(waiting[0])
             return bool(waiting)
+
+    def charge_card(self, number: str, amount: int, currency: str) -> bool:
+        """A shop charges a one-time card. False if it is declined."""
+        with self.up_to_date():
+            try:
+                self.spending.charge(
+                    number,
+                    seller=None,
+                    amount=amount,
+                    currency=currency.lower(),
+                    merchant="Web shop",
+                    decline=False,
+                )
+            except ChargeRefused:
+                return False
+            return True
 
     def secrets(self) -> list[str]:
         with self.up_to_date():

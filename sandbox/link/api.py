@@ -15,7 +15,6 @@ from sandbox.world import World
 READS_WITHOUT_TOKEN = 2
 STATUS_LAG_SECONDS = MINUTE
 CARD = {"brand": "visa", "last4": "4242", "exp_month": 12, "exp_year": 2040}
-TEST_CARD_NUMBER = "4000009990001984"
 
 
 class TransactionFilter(BaseModel):
@@ -81,8 +80,7 @@ class Api:
             return shown
         credential: Json = {"id": request.token, "valid_until": timestamp(request.expires_at)}
         if kind == "card":
-            # No sandbox merchant takes Link's cards, so every request gets the test card.
-            credential |= CARD | {"id": f"ic_{request.id}", "number": TEST_CARD_NUMBER}
+            credential |= CARD | {"id": f"ic_{request.id}", "number": request.token, "cvc": "123"}
         return shown | {kind: credential}
 
     def list_requests(self, call: Call) -> Json:

@@ -9,6 +9,7 @@ from sandbox.link.wire import DAY, HOUR, refusal
 from sandbox.world import World
 
 CANCELLABLE = ("created", "pending_approval", "approved")
+TEST_CARD_NUMBER = "4000009990001984"
 OPEN = (*CANCELLABLE, "requires_action")
 
 
@@ -152,7 +153,14 @@ class Spending:
             self._move(request, "failed")
 
     def charge(
-        self, token: str, *, seller: str, amount: int, currency: str, merchant: str, decline: bool
+        self,
+        token: str,
+        *,
+        seller: str | None,
+        amount: int,
+        currency: str,
+        merchant: str,
+        decline: bool,
     ) -> Charge:
         request = next((each for each in self.requests.values() if each.token == token), None)
         if not request:
@@ -184,6 +192,8 @@ class Spending:
     def _approve(self, request: SpendRequest) -> None:
         if request.terms.credential_type == "shared_payment_token":
             request.token = f"spt_{secrets.token_hex(16)}"
+        else:
+            request.token = TEST_CARD_NUMBER if request.terms.test else _card_number()
         request.expires_at = request.created_at + self._limits.credential_lifetime_seconds
         self._move(request, "approved")
 
@@ -220,6 +230,13 @@ class Spending:
             if limit is not None and total > limit:
                 message = f"This amount exceeds the {name} spend limit of ${limit / 100:,.2f}."
                 raise refusal(400, "spend_limit_exceeded", message)
+
+
+def _card_number() -> str:
+    """With a check digit, since checkouts test it."""
+    body = f"400000{secrets.randbelow(10**9):09}"
+    weighted = (int(digit) * (2 - place % 2) for place, digit in enumerate(body))
+    return f"{body}{-sum(sum(divmod(one, 10)) for one in weighted) % 10}"
 
 
 def _require(request: SpendRequest, verb: str, *statuses: str) -> None:

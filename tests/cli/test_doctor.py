@@ -132,8 +132,8 @@ def test_http_needs_the_signing_secret_instead_of_the_app_token(patient):
 
 
 def test_a_missing_scope_fails_and_a_spare_one_warns(patient):
-    patient.sandbox.slack.scopes = {*SCOPES, "files:write"}
-    assert patient.examine() == [] and "never used: files:write" in patient.output
+    patient.sandbox.slack.scopes = {*SCOPES, "pins:write"}
+    assert patient.examine() == [] and "never used: pins:write" in patient.output
     patient.sandbox.slack.scopes = SCOPES.keys() - {"users:read"}
     assert patient.examine() == ["Slack scopes"]
     assert f"lacks users:read, to {SCOPES['users:read']}" in patient.output

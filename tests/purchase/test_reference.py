@@ -72,5 +72,8 @@ def test_every_scope_that_is_asked_for_is_used(office):
     office.open(policy={"rules": [{"name": "leads", "approvers": [{"any": ["S0LEADS"]}]}]})
     office.sandbox.slack.groups["S0LEADS"] = ["UAPPROVER"]
     office.say(PENS)
+    office.command("report")
+    receipt = {"name": "r.pdf", "content_base64": "JVBERg=="}
+    office.say(f"receipt {office.purchase().id}", dm=True, files=[receipt])
     # The sandbox has no private channel, where groups:history stands in for channels:history.
     assert office.sandbox.slack.scopes_used == set(SCOPES) - {"groups:history"}

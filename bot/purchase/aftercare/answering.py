@@ -55,6 +55,7 @@ def answer(desk: Desk, job: Job) -> None:
     if purchase is None or enquiry.answered_at:
         return
     record, audience = desk.record(purchase.id), Audience.model_validate_json(enquiry.audience)
+    audience = audience.model_copy(update={"of_shop": purchase.draft.shop is not None})
     evidence, gist = _steady_look(desk, purchase, record) or (None, None)
     with desk.database.write() as transaction:
         connection = transaction.connection

@@ -15,6 +15,7 @@ from bot.reader import private_words
 from commerce.merchant import Accepted
 from commerce.tracking.evidence import Evidence, gather, reported_scans
 from commerce.tracking.track import Scan, news, timeline
+from ledger import sightings
 from ledger.canonical import now, sha256, timestamp
 from ledger.database import Transaction
 from ledger.record import Record
@@ -31,6 +32,9 @@ def look(desk: Desk, purchase: Purchase, record: Record) -> tuple[Evidence, str]
     """The order as it is now, and its gist. Raises if the merchant does not show it."""
     read_at, order = now(), accepted(desk, purchase)
     report = desk.route(record.intent).report(order)
+    if sightings.news(record, report.seen):
+        with desk.store.change(purchase.id) as (transaction, _):
+            sightings.keep(desk.journal, transaction, purchase.id, report.seen)
     private = private_words(desk.settings)
     reported = [replace(scan, place=redact(scan.place, private)) for scan in reported_scans(report)]
     with desk.database.write() as transaction:

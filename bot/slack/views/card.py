@@ -6,18 +6,22 @@ from bot.purchase.notices import Button
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.states import ENDS, State
 from bot.slack import aftercare
-from bot.slack.views import blocks, cart
+from bot.slack.views import blocks, cart, shop
 from bot.slack.views.blocks import Message
 from bot.slack.views.status import changes, status
 from bot.slack.views.voice import Voice
 from ledger.canonical import Json
+from payments.pay_link import PayLinkRail
 
 BEFORE_PAYMENT = (State.REVIEW, State.APPROVED, State.FUNDING)
 
 
 def card(snapshot: Snapshot) -> Message:
     purchase = snapshot.purchase
-    voice, reviewing = Voice(purchase.language), purchase.state == State.REVIEW
+    voice, reviewing = (
+        Voice(purchase.language, purchase.draft.shop is not None),
+        purchase.state == State.REVIEW,
+    )
     headline = status(snapshot)
     shown = [*_mode(voice, snapshot), *_paragraphs(voice, headline, changes(snapshot))]
     if ask := purchase.draft.ask:
@@ -34,15 +38,19 @@ def card(snapshot: Snapshot) -> Message:
     if reviewing:
         shown += _paragraphs(voice, cart.cautions(snapshot))
         shown.append(blocks.context("\n".join(map(voice.markdown, cart.assumptions(snapshot)))))
+    shown += _paragraphs(voice, shop.proofs(snapshot))
     shown += aftercare.card_blocks(voice, snapshot)
-    shown += [*blocks.actions(_card_buttons(voice, snapshot)), _small_print(voice, snapshot)]
+    buttons = _card_buttons(voice, snapshot)
+    if purchase.draft.shop and purchase.state != State.GATHERING:
+        buttons.append(_button(voice, snapshot, "screenshots"))
+    shown += [*blocks.actions(buttons), _small_print(voice, snapshot)]
     return Message(voice.markdown(headline[0]), shown)
 
 
 def for_approver(snapshot: Snapshot, person: str, revision: int) -> Message:
     """The approver may not be in the card's channel, so this copy shows the whole cart too."""
     purchase, record = snapshot.purchase, snapshot.record
-    voice = Voice(purchase.language)
+    voice = Voice(purchase.language, purchase.draft.shop is not None)
     if revision != purchase.revision or not _has_cart(snapshot):
         return _outdated(voice, snapshot)
     intent = record.intent
@@ -73,7 +81,7 @@ def for_approver(snapshot: Snapshot, person: str, revision: int) -> Message:
 def for_payer(snapshot: Snapshot, revision: int) -> Message:
     """The only lasting message that holds the wallet's page."""
     purchase, funding = snapshot.purchase, snapshot.purchase.funding
-    voice = Voice(purchase.language)
+    voice = Voice(purchase.language, purchase.draft.shop is not None)
     if revision != purchase.revision or not _has_cart(snapshot):
         return _outdated(voice, snapshot)
     intent = snapshot.record.intent
@@ -93,7 +101,8 @@ def for_payer(snapshot: Snapshot, revision: int) -> Message:
         elif purchase.state == State.APPROVED:
             buttons.append(_button(voice, snapshot, "pay", said("button.pay_again")))
     elif purchase.state == State.APPROVED:
-        lines = [said("payer.approved", ceiling=ceiling)]
+        at_cashier = intent.rail == PayLinkRail.name
+        lines = [said("payer.cashier" if at_cashier else "payer.approved", ceiling=ceiling)]
         buttons.append(_button(voice, snapshot, "pay", said("button.pay", ceiling=ceiling)))
     if purchase.state in BEFORE_PAYMENT:
         buttons.append(_button(voice, snapshot, "cancel"))

@@ -12,7 +12,8 @@ from bot.slack.views.voice import Voice, clip, escape
 from commerce.matching import Check
 from ledger.canonical import Json
 from ledger.cart import Line, goods
-from ledger.intent import SHORT_HASH_LENGTH
+from ledger.intent import SHOP, SHORT_HASH_LENGTH
+from payments.pay_link import PayLinkRail
 
 LONGEST_TITLE = 300
 SHORT_TITLE = 40
@@ -39,7 +40,7 @@ def lines(voice: Voice, snapshot: Snapshot, editable: bool) -> list[Json]:
         elif blocks.usable_url(want.product.image):
             picture = {"type": "image", "image_url": want.product.image}
             block["accessory"] = picture | {"alt_text": voice.plain("cart.picture")}
-        if editable and (notes := _reasons(want)):
+        if editable and (notes := _reasons(want, noted=line.note is not None)):
             shown.append(blocks.context("  ·  ".join(map(voice.markdown, notes))))
         if roomy:
             shown += blocks.actions(blocks.button(voice, choice) for choice in choices)
@@ -50,7 +51,7 @@ def short_lines(voice: Voice, snapshot: Snapshot) -> list[Json]:
     """For a phone: one small row a line, with no pictures or choices."""
     intent = snapshot.record.intent
     return [
-        _row(voice, line.quantity, cash(goods([line]), intent.currency), line.title, line.url)
+        _row(voice, line.quantity, cash(goods([line]), intent.currency), _title(line), line.url)
         for line in intent.lines
     ]
 
@@ -73,7 +74,8 @@ def _row(voice: Voice, quantity: int, total: Cash, title: str, url: str) -> Json
 def paid_by(snapshot: Snapshot) -> Said:
     intent, left = snapshot.record.intent, snapshot.budget_left
     if left is None:
-        return said("source.own_wallet", requester=people(intent.requester))
+        own = "source.pay_link" if intent.rail == PayLinkRail.name else "source.own_wallet"
+        return said(own, requester=people(intent.requester))
     return said(
         "source.budget",
         name=intent.budget,
@@ -102,9 +104,11 @@ def costs(voice: Voice, snapshot: Snapshot) -> Json:
         texts = [
             field("items", goods(intent.lines)),
             field("shipping_estimate", intent.shipping),
-            field("tax", None),
+            field("tax", intent.tax),
         ]
-    texts += [field("fee", settled["fee"] if settled else intent.fee)]
+        texts += [field("discount", intent.discount)] if intent.discount else []
+    fee = settled["fee"] if settled else intent.fee
+    texts += [field("fee", fee)] if fee or intent.route != SHOP else []
     texts += [field("ceiling", intent.ceiling), voice("cost.goes_to", value=intent.address_label)]
     texts.append(voice("cost.paid_by", value=paid_by(snapshot)))
     if intent.deliver_by:
@@ -120,7 +124,7 @@ def cautions(snapshot: Snapshot) -> list[Said]:
     notes = [purchase.changes_asked] if purchase.changes_asked else []
     if left is not None and left < intent.ceiling:
         notes.append(said("caution.over_budget", name=intent.budget))
-    if room < tax_allowance(listed):
+    if room < tax_allowance(listed) and intent.route != SHOP:
         notes.append(said("caution.tight_ceiling", room=cash(room, intent.currency)))
     return notes + purchase.draft.warnings
 
@@ -135,9 +139,10 @@ def assumptions(snapshot: Snapshot) -> list[Said]:
         notes.append(said(f"sort.{draft.sort}"))
     if draft.office is None:
         notes.append(said("default.office", office=intent.address_label))
-    notes.append(said("default.own_ceiling" if draft.ceiling else "default.ceiling"))
+    ceiling = "default.ceiling" if intent.tax is None else "default.checkout_total"
+    notes.append(said("default.own_ceiling" if draft.ceiling else ceiling))
     charged = "default.charged_first" if intent.period is None else "default.held_first"
-    return [*notes, said(charged)]
+    return [*notes, said("default.pay_link" if intent.rail == PayLinkRail.name else charged)]
 
 
 def wishes(snapshot: Snapshot) -> list[Said]:
@@ -182,13 +187,21 @@ def _line(voice: Voice, snapshot: Snapshot, line: Line) -> Json:
         each=cash(line.unit_price, intent.currency),
         total=cash(line.quantity * line.unit_price, intent.currency),
     )
-    page = blocks.link(line.url, voice("cart.view", retailer=intent.merchant.title()))
+    seller = intent.payee.account if intent.route == SHOP else None
+    page = blocks.link(line.url, voice("cart.view", retailer=seller or intent.merchant.title()))
     condition = voice("cart.new") if line.condition == "New" else escape(line.condition)
+    details = [price, page if intent.route == SHOP else f"{page} · {condition}"]
+    details += [voice("cart.note", note=line.note)] if line.note else []
     return {
         "type": "section",
-        "text": blocks.plain(line.title, LONGEST_TITLE),
-        "fields": blocks.fields([price, f"{page} · {condition}"]),
+        "text": blocks.plain(_title(line), LONGEST_TITLE),
+        "fields": blocks.fields(details),
     }
+
+
+def _title(line: Line) -> str:
+    named = line.variant is None or line.variant in line.title
+    return line.title if named else f"{line.title} ({line.variant})"
 
 
 def _choices(snapshot: Snapshot, index: int, want: Want) -> list[Button]:
@@ -206,7 +219,7 @@ def _choices(snapshot: Snapshot, index: int, want: Want) -> list[Button]:
     return [*choices, remove]
 
 
-def _reasons(want: Want) -> list[Said]:
+def _reasons(want: Want, noted: bool) -> list[Said]:
     item = want.item
     notes = [_check(check) for check in want.checks]
     if want.pack_size and want.pack_size > 1:
@@ -216,9 +229,9 @@ def _reasons(want: Want) -> list[Said]:
         notes.append(said("check.packs_cover", wanted=item.quantity, count=want.count))
     elif not item.quantity_stated:
         notes.append(said("default.quantity"))
-    if item.note:
+    if item.note and not noted:
         notes.append(said("check.note_not_passed", note=item.note))
-    if item.spice:
+    if item.spice and not noted:
         notes.append(said("check.spice"))
     return notes
 

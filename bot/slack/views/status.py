@@ -1,8 +1,10 @@
 """The first lines of a card: what has happened, on what evidence, and who must act."""
 
 from bot.messages import Cash, People, Said, When, cash, people, said
+from bot.purchase import cashier
 from bot.purchase.approvers import waiting_for
 from bot.purchase.snapshot import Snapshot
+from bot.purchase.sources import WALLET
 from bot.purchase.states import State
 from ledger.entry import SYSTEM
 from ledger.intent import Intent
@@ -30,8 +32,10 @@ def status(snapshot: Snapshot) -> list[Said]:
             stalled = "status.stalled" if purchase.funding else "status.approved"
             lines = [said(stalled, requester=requester)]
         case State.FUNDING:
-            own = record.intent.period is None
+            own = record.intent.rail == WALLET
             lines = [said("status.funding" if own else "status.checking", requester=requester)]
+        case State.SUBMITTED if cashier.waits(purchase, record) and not record.charged:
+            lines = [said("status.at_cashier", requester=requester)]
         case State.SUBMITTING | State.SUBMITTED | State.UNKNOWN:
             lines = [said(f"status.{purchase.state}")]
         case State.PLACED:

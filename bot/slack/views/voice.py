@@ -26,6 +26,8 @@ def escape(text: str) -> str:
 @dataclass(frozen=True)
 class Voice:
     language: str
+    # For a web shop, a sentence under [shop_SECTION] takes the place of the one under [SECTION].
+    of_shop: bool = False
 
     def __call__(self, key: str, **values: str | int | Cash | People | When | Said) -> str:
         return self.markdown(Said(key=key, values=values))
@@ -39,7 +41,9 @@ class Voice:
 
     def _fill(self, what: Said, markdown: bool) -> str:
         values = {name: self._value(value, markdown) for name, value in what.values.items()}
-        return catalogue(self.language)[what.key].format_map(values)
+        words = catalogue(self.language)
+        own = words.get(f"shop_{what.key}") if self.of_shop else None
+        return (own or words[what.key]).format_map(values)
 
     def _value(self, value: str | int | Cash | People | When | Said, markdown: bool) -> str:
         match value:

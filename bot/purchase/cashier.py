@@ -1,0 +1,99 @@
+"""An order that waits at a shop's cashier: sending the link, and ending it when it lapses."""
+
+from datetime import datetime, timedelta
+
+from bot.messages import cash, said
+from bot.purchase import endings
+from bot.purchase.aftercare import requests
+from bot.purchase.aftercare.watching import accepted
+from bot.purchase.desk import Desk
+from bot.purchase.jobs import Job
+from bot.purchase.notices import Audience, Button
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import State
+from commerce.merchant import MerchantRefused, MerchantUnavailable
+from commerce.shop.merchant_orders import Kept
+from ledger import exceptions, sightings
+from ledger.canonical import now
+from ledger.database import Transaction
+from ledger.record import Record
+from payments.pay_link import PayLinkRail
+
+QR_CODE = "qr_code"
+UNPAID = "unpaid_order"
+# For a cashier that states no time, or a longer one.
+LONGEST_WAIT = timedelta(hours=1)
+# How long a lapsed order is given to show as cancelled.
+GRACE = timedelta(minutes=10)
+
+
+def waits(purchase: Purchase, record: Record) -> bool:
+    return purchase.state == State.SUBMITTED and record.intent.rail == PayLinkRail.name
+
+
+def payable(kept: Kept, record: Record) -> bool:
+    """Nobody is sent a link unless the shop shows an amount, and it is what the gate allowed."""
+    priced = [one for one in sightings.of(record) if one.total is not None]
+    currency = record.intent.currency
+    allowed = (
+        (o.total or 0) <= record.authorized and o.currency in (None, currency) for o in priced
+    )
+    return bool(kept.pay_url and kept.number and priced) and all(allowed)
+
+
+def lapses_at(kept: Kept, record: Record) -> datetime:
+    latest = datetime.fromisoformat(record.all(sightings.SEEN)[0].at) + LONGEST_WAIT
+    return min(kept.lapses_at or latest, latest)
+
+
+def send_link(desk: Desk, transaction: Transaction, purchase: Purchase) -> None:
+    record = desk.journal.record(transaction.connection, purchase.id)
+    if not waits(purchase, record) or not payable(
+        kept := Kept.of(accepted(desk, purchase)), record
+    ):
+        return
+    total = next(one.total for one in sightings.of(record) if one.total is not None)
+    amount = cash(total, record.intent.currency)
+    line = said(
+        "shop.pay",
+        amount=amount,
+        number=str(kept.number),
+        shop=record.intent.payee.account or record.intent.merchant,
+        lapses=lapses_at(kept, record),
+        id=purchase.id,
+    )
+    page = Button(
+        label=said("button.pay", ceiling=amount), action="open_link", url=kept.pay_url, primary=True
+    )
+    audience = Audience.thread_of(purchase).directly()
+    desk.notices.tell(transaction, audience, line, buttons=(page,), once=f"cashier:{purchase.id}")
+    if kept.qr_code:
+        desk.jobs.enqueue(transaction, Job(QR_CODE, purchase.id), once=purchase.id)
+
+
+def attend(desk: Desk, purchase: Purchase, record: Record) -> None:
+    """For an order that has just been read as unpaid."""
+    kept = Kept.of(accepted(desk, purchase))
+    first_seen = datetime.fromisoformat(record.all(sightings.SEEN)[0].at)
+    over_at = lapses_at(kept, record) if payable(kept, record) else first_seen
+    if now() < over_at:
+        return
+    if now() < over_at + GRACE:
+        try:
+            desk.route(record.intent).cancel(accepted(desk, purchase))
+            return
+        except MerchantUnavailable:
+            return
+        except MerchantRefused:
+            pass
+    with desk.store.commit(purchase) as transaction:
+        endings.end(desk, transaction, purchase, State.FAILED, said("ending.left_unpaid"))
+        evidence = {"order_id": purchase.order_id, "shop": record.intent.merchant}
+        exceptions.flag(desk.journal, transaction, purchase.id, UNPAID, evidence)
+
+
+def why_cancelled(desk: Desk, purchase: Purchase, record: Record) -> str:
+    """The message for an order that was cancelled before anyone paid."""
+    if not payable(Kept.of(accepted(desk, purchase)), record):
+        return "ending.cashier_differs"
+    return "ending.cancelled_unpaid" if requests.of(record) else "ending.lapsed_unpaid"

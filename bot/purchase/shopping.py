@@ -1,0 +1,153 @@
+"""The steps before a card, at a web shop: one pass of the browser from search to checkout."""
+
+from bot.messages import cash, said
+from bot.purchase import endings, places, proposing, questions, sources, trace
+from bot.purchase.desk import Desk
+from bot.purchase.draft import Alternative, Ask, Draft, Want
+from bot.purchase.finding import ALTERNATIVES
+from bot.purchase.notices import Audience, Button
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import State
+from bot.shops import naming
+from bot.shops.listing import Shop
+from bot.shops.plans import plan_for
+from commerce.listing import Listing
+from commerce.merchant import MerchantRefused, Terms
+from commerce.shop.facts import Quote, Recipient, Stopped, Why
+from commerce.shop.merchant import payee
+from ledger.canonical import now
+from ledger.cart import goods
+from ledger.database import Transaction
+from ledger.intent import SHOP
+
+MISSING = (Why.NOT_FOUND, Why.OUT_OF_STOCK, Why.TOO_LATE)
+# These end the purchase with Quote again on its card. Any other stop is a person's to finish.
+TRY_AGAIN = (Why.LOGIN_LAPSED, Why.LOGIN_NEEDED, Why.NO_DELIVERY, *MISSING)
+
+
+def direct(desk: Desk, draft: Draft, text: str) -> list[Shop]:
+    """Send the draft to the shop that it names, or a meal to the first food shop.
+
+    Returns the shops concerned. With more than one, the draft is left as it is.
+    """
+    shops = desk.shops.listed.all()
+    meant = naming.named(shops, text, draft)
+    if not meant and draft.meal and not (draft.merchant or draft.shop):
+        meant = [shop for shop in shops if shop.food][:1]
+    if len(meant) == 1:
+        naming.assign(draft, meant[0])
+    elif draft.merchant:
+        draft.shop = None
+    return meant
+
+
+def work(desk: Desk, purchase: Purchase, log: trace.Log) -> Ask | None:
+    """Commit the intent, or return the question that must come first. May raise Stopped."""
+    draft, person = purchase.draft, purchase.requester
+    shop = desk.shops.usable(str(draft.shop))
+    if shop is None:
+        raise MerchantRefused("shop_unlisted")
+    likely = shop.currency or (draft.budget.currency if draft.budget else purchase.currency)
+    if ask := questions.before_searching(draft, likely):
+        return ask
+    address = places.find(desk, person, draft.office)
+    if address is None:
+        return questions.about_place(
+            places.why_not(desk, draft.office), places.all_for(desk, person)
+        )
+    if shop.currency and isinstance(ask_source := sources.choose(desk, person, draft, likely), Ask):
+        return ask_source
+    try:
+        with (
+            log.timed("quote", "browser, from search to checkout", shop=shop.name),
+            desk.shops.visit(shop, purchase.id) as driver,
+        ):
+            quote = driver.quote(plan_for(draft, purchase.language), Recipient(address, shop.email))
+    except Stopped as stop:
+        log.append(trace.Decision(step=stop.stage, choice=stop.why.value, why=str(stop)))
+        return _question(draft, stop)
+    _take(draft, quote, log)
+    checkout = quote.checkout
+    source = sources.choose(desk, person, draft, checkout.currency)
+    if ask := questions.before_searching(draft, checkout.currency):
+        return ask
+    if isinstance(source, Ask):
+        return source
+    priced = proposing.Quote(
+        retailer=shop.name,
+        wants=draft.wants,
+        lines=checkout.lines,
+        shipping=checkout.shipping,
+        terms=Terms(checkout.fees, payee(shop.site(), checkout.seller)),
+        currency=checkout.currency,
+        route=SHOP,
+        # A shop that takes a card may show tax only on its last page. A cashier's total is final.
+        tax=checkout.tax if shop.pays == "card" else checkout.tax or 0,
+        discount=checkout.discount,
+    )
+    return proposing.propose(desk, purchase, address, source, log, [priced])
+
+
+def stop(desk: Desk, transaction: Transaction, purchase: Purchase, stopped: Stopped) -> None:
+    """End it before any order. The requester gets the cart so far, and a link to go on from."""
+    name = str(purchase.draft.shop)
+    state = State.FAILED if stopped.why in TRY_AGAIN else State.HANDED_OVER
+    why = said(f"stopped.{stopped.why.value}", shop=name)
+    ending = said(f"ending.shop_{state.value}", why=why)
+    endings.end_unsent(desk, transaction, purchase, state, ending)
+    shop = desk.shops.listed.get(name)
+    if state == State.HANDED_OVER and shop:
+        currency = shop.currency or purchase.currency
+        cart = [
+            said(
+                "shop.line",
+                quantity=one.quantity,
+                title=one.title,
+                total=cash(goods([one]), currency),
+            )
+            for one in stopped.cart
+        ]
+        lines = [ending, said("shop.cart_so_far" if cart else "shop.cart_empty"), *cart]
+        audience = Audience.thread_of(purchase).privately()
+        desk.notices.tell(transaction, audience, *lines, buttons=(link_to(shop, stopped.url),))
+
+
+def link_to(shop: Shop, url: str | None = None, number: int = 0) -> Button:
+    label = said("button.open_shop", shop=shop.name)
+    return Button(label=label, action=f"label_{number}", url=url or shop.url)
+
+
+def _question(draft: Draft, stopped: Stopped) -> Ask:
+    line = stopped.errand or 0
+    if stopped.why == Why.BELOW_MINIMUM:
+        return Ask(question=said("ask.below_minimum", detail=str(stopped)))
+    if stopped.why not in MISSING:
+        raise stopped
+    want = draft.wants[line]
+    want.unchoose()
+    _offer(want, stopped.near_misses, exact=False)
+    ask = questions.about_missing(draft, line, late=stopped.why == Why.TOO_LATE)
+    if stopped.why == Why.OUT_OF_STOCK:
+        ask.question = said("ask.out_of_stock", query=want.name, shop=str(draft.shop))
+    return ask
+
+
+def _take(draft: Draft, quote: Quote, log: trace.Log) -> None:
+    for want, pick, line in zip(draft.wants, quote.picks, quote.checkout.lines, strict=True):
+        if want.cheaper_than and line.unit_price >= want.cheaper_than.price:
+            draft.remarks.append(said("remark.nothing_cheaper", query=want.item.query))
+        # The price is the checkout's, not the menu's.
+        want.keep(pick.listing.model_copy(update={"price": line.unit_price}))
+        want.chosen, want.count, want.cheaper_than = pick.listing.product_id, line.quantity, None
+        want.pack_size, want.checks = pick.pack_size, list(pick.checks)
+        want.read_at[want.chosen] = now()
+        _offer(want, pick.others, exact=True)
+        inputs = {"query": want.item.query, "seller": quote.checkout.seller}
+        log.append(trace.Decision(step="choose", inputs=inputs, choice=line.title))
+
+
+def _offer(want: Want, others: tuple[Listing, ...], exact: bool) -> None:
+    offered = [one for one in others if one.product_id != want.chosen][:ALTERNATIVES]
+    for listing in offered:
+        want.keep(listing)
+    want.alternatives = [Alternative(product_id=one.product_id, exact=exact) for one in offered]

@@ -1,0 +1,45 @@
+"""What a web shop's own pages showed of an order. Each is journalled once."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from ledger.canonical import Value
+from ledger.database import Transaction
+from ledger.journal import Journal
+from ledger.record import Record
+
+SEEN = "order.seen"
+PAID = ("paid", "preparing", "shipped", "delivered", "refunded")
+
+
+class Sighting(Value):
+    proof: Literal["success_page", "order_list", "status"]
+    number: str | None = None
+    total: int | None = None
+    currency: str | None = None
+    status: str | None = None
+
+
+def of(record: Record) -> list[Sighting]:
+    return [Sighting.model_validate(entry.data) for entry in record.all(SEEN)]
+
+
+def news(record: Record, seen: Iterable[Sighting]) -> list[Sighting]:
+    """The first from each page, and then each status or total that none before it showed."""
+    known, found = of(record), []
+    for one in seen:
+        if one.proof == "status":
+            facts = {(other.status, other.total) for other in known + found}
+            statuses = {status for status, _ in facts}
+            told = (one.status, one.total) in facts if one.total else one.status in statuses
+        else:
+            told = any(other.proof == one.proof for other in known + found)
+        found += [] if told else [one]
+    return found
+
+
+def keep(
+    journal: Journal, transaction: Transaction, purchase: str, seen: Iterable[Sighting]
+) -> None:
+    for one in news(journal.locked_record(transaction, purchase), seen):
+        journal.append(transaction, SEEN, purchase, one.as_json())
