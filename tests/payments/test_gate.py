@@ -7,14 +7,15 @@ import pytest
 from freezegun import freeze_time
 from sqlalchemy import event
 
-from ledger import authorization, tables
+from ledger import authorization, pause, tables
 from ledger.approvals import NotApprovable
 from ledger.authorization import Authorization
 from ledger.cart import Payee
 from ledger.entry import JournalDamaged
 from ledger.intent import Step
+from payments import gate
 from payments.gate import SEND_WITHIN, Refusal
-from tests.ledger.office import BOTH, PENS, PURCHASE, open_office, pens
+from tests.ledger.office import BOTH, PENS, PURCHASE, REQUEST, intent, open_office, order, pens
 
 DEADLINE = datetime(2040, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
@@ -29,6 +30,14 @@ DIFFERENT_ORDERS = [
     ({"lines": (pens(title="Red pens"),)}, ["item_changed"]),
     ({"lines": (pens(variant="Red"),)}, ["item_changed"]),
     ({"lines": (pens(condition="Used"),)}, ["item_changed"]),
+    ({"lines": (pens(url="https://shop.example/B2"),)}, ["item_changed"]),
+    ({"lines": (pens(note="Gift wrap"),)}, ["item_changed"]),
+    # Each text differs once in either direction of the alphabet.
+    ({"merchant": "aldi"}, ["merchant_changed"]),
+    ({"currency": "ZAR"}, ["currency_changed"]),
+    ({"address": "01" * 32}, ["address_changed"]),
+    ({"lines": (pens(title="Azure pens"),)}, ["item_changed"]),
+    ({"lines": (pens(product_id="B0"),)}, ["line_unavailable", "line_added"]),
     ({"lines": (pens(quantity=2, unit_price=700),)}, ["quantity_changed"]),
     ({"lines": (pens(unit_price=1500),)}, ["price_rose"]),
     ({"fee": 101}, ["fee_rose"]),
@@ -45,6 +54,10 @@ DIFFERENT_ORDERS = [
 def office(database_url, tmp_path):
     with open_office(database_url, tmp_path / "keys") as opened:
         yield opened
+
+
+# For rules that are the same code on either database.
+on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 def reasons(answer):
@@ -80,8 +93,9 @@ def test_each_difference_is_refused_named_and_journalled(office):
         {"tax": 50, "shipping": 650},
         {"lines": (pens(unit_price=999),), "charge": 1800},
         {"arrives_by": DEADLINE},
+        {"arrives_by": DEADLINE - MILLISECOND, "fee": 99},
     ],
-    ids=["tax to the ceiling", "shipping", "a lower price", "just in time"],
+    ids=["tax to the ceiling", "shipping", "a lower price", "just in time", "early, for less"],
 )
 def test_what_may_move_under_the_ceiling_passes(office, changes):
     released = office.release(office.approved(deliver_by=DEADLINE), **changes)
@@ -181,12 +195,14 @@ def test_a_sent_authorization_is_voided_only_with_proof(office):
     assert office.redeem(office.release(office.approved()))
     assert not office.void()
     assert office.void(proof="request cancelled")
+    assert office.record().last("authorization.voided")["proof"] == "request cancelled"
     assert office.record().authorized == 0
 
 
 def test_only_the_signed_terms_and_bytes_can_be_redeemed(office):
     released = office.release(office.approved())
-    for changes in ({"amount": 2301}, {"currency": "EUR"}, {"request": b"another address"}):
+    forged = {"amount": 2301, "request": b"another address", "order_hash": "0", "send_by": DEADLINE}
+    for changes in ({"currency": "EUR"}, {"currency": "ZAR"}, *({k: v} for k, v in forged.items())):
         assert not office.redeem(replace(released, **changes))
     with office.database.read() as connection:
         stored = authorization.live(office.journal, connection, PURCHASE)
@@ -259,3 +275,123 @@ def test_deleting_an_authorization_does_not_make_room_for_another(office):
     intent_hash = office.buy()
     office.sql("DELETE FROM authorizations")
     assert reasons(office.release(intent_hash)) == ["already_authorized"]
+
+
+@on_sqlite
+def test_what_is_refused_says_what_was_approved_and_what_was_found(office):
+    refusal = office.release(office.approved(), lines=(pens(unit_price=1500),), fee=101)
+    shown = [(one.line, one.approved, one.found) for one in refusal.differences]
+    assert shown == [("Blue pens", 1499, 1500), (None, 100, 101)]
+
+
+@on_sqlite
+def test_every_line_is_compared_even_after_one_that_is_gone(office):
+    lines = (pens(product_id="B0", unit_price=1), PENS)
+    answer = office.release(office.approved(lines=lines), lines=(pens(unit_price=1500),))
+    assert reasons(answer) == ["line_unavailable", "price_rose"]
+
+
+@on_sqlite
+def test_a_delivery_time_counts_only_where_both_sides_name_one(office):
+    assert office.release(office.approved("PA"), "PA", arrives_by=DEADLINE).amount == 2300
+    assert office.release(office.approved(deliver_by=DEADLINE)).amount == 2300
+
+
+@on_sqlite
+def test_what_todays_policy_blocks_is_refused(office):
+    answer = office.do(gate.release, PURCHASE, office.approved(), order(), REQUEST, "No gift cards")
+    assert [(one.reason, one.found) for one in answer.differences] == [("blocked", "No gift cards")]
+
+
+def test_nothing_is_released_while_payments_are_paused(office):
+    intent_hash = office.approved()
+    office.do(pause.switch, True, "UFINANCE")
+    assert reasons(office.release(intent_hash)) == ["paused"]
+    office.do(pause.switch, False, "UFINANCE")
+    assert office.release(intent_hash).amount == 2300
+
+
+@on_sqlite
+def test_only_the_hash_of_the_current_intent_is_released(office):
+    office.approved(mode="test")
+    for other in ("00" * 32, "ff" * 32):
+        assert reasons(office.release(other)) == ["not_current", "wrong_mode"]
+
+
+@on_sqlite
+def test_nothing_is_released_or_sent_long_after_its_time(office):
+    with freeze_time("2030-01-01") as clock:
+        released, late = office.release(office.approved("PA"), "PA"), office.approved()
+        assert released.send_by == datetime(2030, 1, 1, 0, 2, tzinfo=UTC)
+        clock.tick(timedelta(days=2))
+        assert not office.redeem(released)
+        assert reasons(office.release(late)) == ["expired"]
+
+
+def test_the_table_refuses_a_second_authorization_that_the_journal_does_not_know(office):
+    intent_hash = office.approved()
+    stray = Authorization(PURCHASE, "00" * 32, "", 2300, "USD", DEADLINE, REQUEST)
+    assert not stray.sent
+    assert office.do(authorization.claim, stray)
+    assert not office.do(authorization.claim, replace(stray, purchase="POTHER"))
+    assert reasons(office.release(intent_hash)) == ["already_authorized"]
+
+
+@on_sqlite
+def test_nothing_is_sent_for_a_purchase_that_ended_after_its_release(office):
+    released = office.release(office.approved())
+    office.end()
+    assert not office.redeem(released)
+
+
+@on_sqlite
+def test_nothing_is_sent_for_an_earlier_revision_whatever_its_hash(office):
+    terms = {"expires_at": DEADLINE, "revision": 2}
+    low, middle, high = sorted("abc", key=lambda nonce: intent(nonce=nonce, **terms).digest())
+    released = office.release(office.approved(nonce=middle, **terms))
+    for nonce in (low, high):
+        office.approved(nonce=nonce, **terms)
+        assert not office.redeem(released)
+
+
+@on_sqlite
+def test_nothing_is_sent_on_a_hidden_cancellation(office):
+    released = office.release(office.approved())
+    office.end()
+    office.propose(purchase="POTHER")
+    office.tamper("DELETE FROM journal WHERE seq = 4")
+    with pytest.raises(JournalDamaged):
+        office.redeem(released)
+
+
+@on_sqlite
+def test_a_row_that_is_no_longer_live_is_not_sent(office):
+    released = office.release(office.approved())
+    office.sql("UPDATE authorizations SET live_purchase = NULL")
+    assert not office.redeem(released)
+
+
+def test_sending_or_voiding_one_authorization_leaves_the_others_alone(office):
+    every = [office.release(office.approved(name), name) for name in ("PA", "PB", "PC", "PD")]
+    first, second, third, fourth = sorted(every, key=lambda one: one.intent_hash)
+    assert office.do(authorization.void, second.purchase)
+    assert [office.redeem(one) for one in (third, first, fourth, second)] == [True] * 3 + [False]
+    assert office.record(second.purchase).last("authorization.voided")["proof"] == "never_sent"
+
+
+@on_sqlite
+def test_each_purchase_is_given_its_own_authorization(office):
+    released = office.release(office.approved("PB"), "PB")
+    with office.database.read() as connection:
+        found = [authorization.live(office.journal, connection, one) for one in ("PA", "PB", "PC")]
+    assert [one and one.intent_hash for one in found] == [None, released.intent_hash, None]
+
+
+@on_sqlite
+def test_voiding_waits_for_the_journal_even_where_there_is_nothing_to_void(office):
+    office.approved()
+    assert office.void()
+    assert office.record().last("authorization.voided") is None
+    office.tamper("DELETE FROM journal WHERE seq = 2")
+    with pytest.raises(JournalDamaged):
+        office.void()
