@@ -28,6 +28,7 @@ PAYEE = Payee(id="zinc_balance")
 TEST_PRODUCT = "https://zinc.com/shop/products/test-success"
 # An order's own key is left empty, so that the account's key can be rotated under it.
 ACCOUNT_KEY = ""
+PAGE_SIZE = 50
 
 
 class ZincAccount(Zinc):
@@ -74,13 +75,28 @@ class ZincAccount(Zinc):
 
     def order_for(self, intent_hash: str) -> Json | None:
         """The order does not echo its idempotency key, so it is found by its metadata."""
-        page = self._api.get("/orders", metadata_key="intent_hash", metadata_value=intent_hash)
-        if not isinstance(page.get("orders"), list):
-            raise MerchantUnavailable("Zinc sent an unreadable list of orders")
-        ours = (
-            o for o in page["orders"] if (o.get("metadata") or {}).get("intent_hash") == intent_hash
-        )
+        found = self.orders(metadata_key="intent_hash", metadata_value=intent_hash)
+        ours = (o for o in found if (o.get("metadata") or {}).get("intent_hash") == intent_hash)
         return next(ours, None)
+
+    def orders(self, **filters: str) -> list[Json]:
+        """From every page. An order made meanwhile shifts the pages, so one can come twice."""
+        found: dict[str, Json] = {}
+        offset, totals = 0, []
+        while True:
+            page = self._api.get("/orders", None, limit=PAGE_SIZE, offset=offset, **filters)
+            rows, total = page.get("orders"), page.get("total")
+            if not isinstance(rows, list) or type(total) is not int or not all(map(_named, rows)):
+                raise MerchantUnavailable("Zinc sent an unreadable list of orders")
+            found |= {row["id"]: row for row in rows}
+            offset += len(rows)
+            totals.append(total)
+            if offset >= total or not rows:
+                break
+        # Only the orders that came in at the front during the walk may be missing.
+        if len(found) < min(totals):
+            raise MerchantUnavailable("Zinc's list of orders stopped short of its total")
+        return list(found.values())
 
     def report(self, order: Accepted) -> OrderReport:
         report = super().report(order)
@@ -96,3 +112,7 @@ class ZincAccount(Zinc):
             return Unconfirmed(error_code(reply), refused=reply.status_code in REFUSALS)
         order_id = body(reply).get("id")
         return Accepted(str(order_id), ACCOUNT_KEY) if order_id else self.find(authorization)
+
+
+def _named(order: object) -> bool:
+    return isinstance(order, dict) and isinstance(order.get("id"), str)

@@ -80,7 +80,11 @@ class IssuingClient:
     def find(self, cardholder: str, intent_hash: str, since_unix_seconds: int) -> Card | None:
         """After a 500, or a day, the idempotency key no longer tells whether a card exists."""
 
-        def call() -> Card | None:
+        made = self.cards_of(cardholder, since_unix_seconds)
+        return next((one for one in made if one.metadata.get("intent_hash") == intent_hash), None)
+
+    def cards_of(self, cardholder: str, since_unix_seconds: int = 0) -> list[Card]:
+        def call() -> list[Card]:
             page = self._issuing.cards.list(
                 {
                     "cardholder": cardholder,
@@ -88,10 +92,7 @@ class IssuingClient:
                     "limit": PAGE_SIZE,
                 }
             )
-            made = (Card.model_validate(one.to_dict()) for one in page.auto_paging_iter())
-            return next(
-                (one for one in made if one.metadata.get("intent_hash") == intent_hash), None
-            )
+            return [Card.model_validate(one.to_dict()) for one in page.auto_paging_iter()]
 
         return _ask(call)
 
@@ -117,11 +118,10 @@ class IssuingClient:
             raise RailUnavailable("Stripe has not cancelled the card yet")
 
     def holds(self, card: str) -> list[Hold]:
-        def call() -> list[Hold]:
-            page = self._issuing.authorizations.list({"card": card, "limit": PAGE_SIZE})
-            return [Hold.model_validate(one.to_dict()) for one in page.auto_paging_iter()]
+        return self._holds({"card": card, "limit": PAGE_SIZE})
 
-        return _ask(call)[::-1]
+    def pending_holds(self, cardholder: str) -> list[Hold]:
+        return self._holds({"cardholder": cardholder, "status": "pending", "limit": PAGE_SIZE})
 
     def movements(self, card: str) -> list[Movement]:
         return self._movements({"card": card, "limit": PAGE_SIZE})
@@ -146,6 +146,13 @@ class IssuingClient:
             return [one.to_dict() for one in page.auto_paging_iter()]
 
         return _ask(call)
+
+    def _holds(self, filters: Json) -> list[Hold]:
+        def call() -> list[Hold]:
+            page = self._issuing.authorizations.list(filters)  # type: ignore[arg-type]
+            return [Hold.model_validate(one.to_dict()) for one in page.auto_paging_iter()]
+
+        return _ask(call)[::-1]
 
     def _movements(self, filters: Json) -> list[Movement]:
         """Oldest first."""

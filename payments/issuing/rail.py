@@ -41,12 +41,12 @@ class IssuingRail:
     def __init__(
         self, journal: Journal, client: IssuingClient, settings: IssuingSettings, change: Change
     ) -> None:
-        self.journal, self.settings, self._client = journal, settings, client
+        self.journal, self.settings, self.client = journal, settings, client
         self._cards = Cards(journal, client, settings)
         self._bookings = Bookings(journal, change)
 
     def close(self) -> None:
-        self._client.close()
+        self.client.close()
 
     def account(self, intent: Intent) -> str:
         return FUNDING
@@ -62,7 +62,7 @@ class IssuingRail:
 
     def credential(self, intent: Intent, authorization: Authorization) -> str:
         """JSON with `number`, `cvc`, `exp_month` and `exp_year`."""
-        return self._client.secret(self._cards.issue(intent, authorization))
+        return self.client.secret(self._cards.issue(intent, authorization))
 
     def payment(self, intent: Intent, intent_hash: str) -> Payment:
         """Books what it reads, since a card can have many captures and refunds."""
@@ -132,8 +132,8 @@ class IssuingRail:
 
     def _refresh(self, stored: Stored, card: str) -> tuple[Record, bool]:
         """Book all that Stripe has on a card. Also says whether a capture is still to come."""
-        holds = self._client.holds(card)
-        movements = self._client.movements(card)
+        holds = self.client.holds(card)
+        movements = self.client.movements(card)
         record = self._bookings.book(stored.purchase, card, holds, movements)
         if any(hold.granted for hold in holds):
             with suppress(RailUnavailable):
@@ -149,7 +149,7 @@ class IssuingRail:
         with database.read() as connection:
             last = connection.scalar(select(through).where(rereads.c.cardholder == cardholder))
         since = max((last or 0) - int(REREAD_OVERLAP.total_seconds()), 0)
-        movements = self._client.movements_since(cardholder, since)
+        movements = self.client.movements_since(cardholder, since)
         for movement in movements:
             self._book_movement(movement)
         if movements:

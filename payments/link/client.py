@@ -33,6 +33,7 @@ class Outcome(Value):
     outcome: str
     amount: int
     currency: str
+    created: int | str | None = None
     refund_details: RefundDetails | None = None
 
 
@@ -41,6 +42,7 @@ class SpendRequest(Value):
 
     id: str
     status: str
+    created_at: int | str | None = None
     amount: int | None = None
     currency: str | None = None
     network_id: str | None = None
@@ -48,6 +50,9 @@ class SpendRequest(Value):
     approval_url: str | None = None
     status_details: Json | None = None
     payment_status_details: Outcome | None = None
+    credential_type: str | None = None
+    merchant_url: str | None = None
+    card: Json | None = Field(default=None, repr=False)
     shared_payment_token: Json | str | None = Field(default=None, repr=False)
 
     @property
@@ -64,7 +69,10 @@ class LinkClient:
     def __init__(self, wallets: Wallets, api_url: str, timeout_seconds: float) -> None:
         self._wallets, self._api_url = wallets, api_url
         self._latest = threading.local()
-        self._http = httpx.Client(timeout=timeout_seconds, event_hooks={"response": [self._keep]})
+        self._http = httpx.Client(
+            timeout=timeout_seconds,
+            event_hooks={"request": [self._turn_page], "response": [self._keep]},
+        )
 
     def close(self) -> None:
         self._http.close()
@@ -74,8 +82,10 @@ class LinkClient:
             self._call(person, lambda sdk: sdk.spend_requests.create(**fields), creates=True)
         )
 
-    def read(self, person: str, link_id: str, with_token: bool = False) -> SpendRequest:
-        include = ["shared_payment_token"] if with_token else None
+    def read(
+        self, person: str, link_id: str, with_token: bool = False, with_card: bool = False
+    ) -> SpendRequest:
+        include = ["shared_payment_token"] if with_token else ["card"] if with_card else None
         return _parse(
             self._call(person, lambda sdk: sdk.spend_requests.retrieve(link_id, include=include))
         )
@@ -84,8 +94,23 @@ class LinkClient:
         return _parse(self._call(person, lambda sdk: sdk.spend_requests.cancel(link_id)))
 
     def history(self, person: str) -> list[SpendRequest]:
-        page = self._call(person, lambda sdk: sdk.spend_requests.list(include_history=True))
-        return [_parse(row) for row in page["data"]]
+        """Link documents no paging here. If it says there is more, its usual cursor is tried."""
+        found: dict[str, SpendRequest] = {}
+        try:
+            while True:
+                page = self._call(person, lambda sdk: sdk.spend_requests.list(include_history=True))
+                if not isinstance(page.get("data"), list):
+                    raise RailUnavailable("Link sent an unreadable list of spend requests")
+                rows = [_parse(row) for row in page["data"]]
+                news = {one.id: one for one in rows if one.id not in found}
+                found |= news
+                if not page.get("has_more"):
+                    return list(found.values())
+                if not news:
+                    raise RailUnavailable("Link has more spend requests than it will list")
+                self._latest.cursor = rows[-1].id
+        finally:
+            self._latest.cursor = None
 
     def remaining(self, person: str) -> int | None:
         """The most that Link would let this person spend now; None if it states no limit."""
@@ -132,6 +157,11 @@ class LinkClient:
             return dict(reply.raise_for_status().json())
         except (httpx.HTTPError, ValueError, TypeError):
             raise RailUnavailable(f"Link answered {reply.status_code}, unreadably") from None
+
+    def _turn_page(self, request: httpx.Request) -> None:
+        """The SDK's list takes no cursor."""
+        if cursor := getattr(self._latest, "cursor", None):
+            request.url = request.url.copy_add_param("starting_after", cursor)
 
     def _keep(self, reply: httpx.Response) -> None:
         self._latest.reply = reply

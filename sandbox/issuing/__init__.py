@@ -21,6 +21,8 @@ FAULTS = {
     "issuing_repeated_events": "Each of Stripe's events comes twice.",
     "issuing_reordered_events": "Events wait for the next capture or refund, then come reversed.",
     "issuing_unlinked_refunds": "A card refund names no authorization.",
+    "issuing_short_pages": "Stripe's lists come one row a page.",
+    "issuing_later_pages_fail": "Any page of Stripe's but the first is a 500.",
     "issuing_probes_count": "A charge of a dollar or less uses up a single-use card.",
     "issuing_cards_stay_active": "Stripe does not cancel a single-use card after its payment.",
 }

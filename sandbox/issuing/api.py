@@ -10,6 +10,7 @@ from sandbox.issuing.webhooks import Webhooks
 from sandbox.issuing.wire import (
     VERSION,
     ActivityPage,
+    AuthorizationsPage,
     CardChange,
     CardsPage,
     Expansion,
@@ -86,15 +87,17 @@ class Api:
         return card
 
     def list_cards(self, call: Call) -> Json:
-        return _filtered(self._account.cards.values(), parse(CardsPage, call.query), call)
+        return self._filtered(self._account.cards.values(), parse(CardsPage, call.query), call)
 
     def list_authorizations(self, call: Call) -> Json:
-        return _filtered(
-            self._account.authorizations.values(), parse(ActivityPage, call.query), call
+        return self._filtered(
+            self._account.authorizations.values(), parse(AuthorizationsPage, call.query), call
         )
 
     def list_transactions(self, call: Call) -> Json:
-        return _filtered(self._account.transactions.values(), parse(ActivityPage, call.query), call)
+        return self._filtered(
+            self._account.transactions.values(), parse(ActivityPage, call.query), call
+        )
 
     def read_cardholder(self, call: Call) -> Json:
         parse(Strict, call.query)
@@ -126,15 +129,19 @@ class Api:
         }
         return listed([endpoint] if endpoint["url"] else [], parse(Page, call.query), _url(call))
 
+    def _filtered(self, rows: Iterable[Json], page: CardsPage, call: Call) -> Json:
+        def matches(row: Json) -> bool:
+            for name, wanted in page.model_dump(include={"card", "cardholder", "status"}).items():
+                value = row[name]["id"] if isinstance(row[name], dict) else row[name]
+                if wanted and wanted != value:
+                    return False
+            return bool(row["created"] >= page.created.gte)
 
-def _filtered(rows: Iterable[Json], page: CardsPage, call: Call) -> Json:
-    def matches(row: Json) -> bool:
-        for name, wanted in page.model_dump(include={"card", "cardholder"}).items():
-            if wanted and wanted != (row[name]["id"] if isinstance(row[name], dict) else row[name]):
-                return False
-        return bool(row["created"] >= page.created.gte)
-
-    return listed(filter(matches, rows), page, _url(call))
+        if page.starting_after and "issuing_later_pages_fail" in self._faults:
+            raise error(500, "An unknown error occurred.", "api_error")
+        if "issuing_short_pages" in self._faults:
+            page = page.model_copy(update={"limit": 1})
+        return listed(filter(matches, rows), page, _url(call))
 
 
 def _url(call: Call) -> str:

@@ -77,6 +77,10 @@ class ActivityPage(CardsPage):
     card: str | None = None
 
 
+class AuthorizationsPage(ActivityPage):
+    status: Literal["pending", "closed", "reversed", "expired"] | None = None
+
+
 def new_id(prefix: str) -> str:
     return f"{prefix}_{secrets.token_hex(12)}"
 

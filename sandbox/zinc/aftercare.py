@@ -64,11 +64,14 @@ class Aftercare:
         if after := query.created_after:
             since = after.replace(tzinfo=after.tzinfo or UTC).timestamp()
             orders = [order for order in orders if order.created_at > since]
-        page = orders[query.offset : query.offset + query.limit]
+        if query.offset and "zinc_later_pages_fail" in self._world.faults:
+            raise refusal(500, "internal_error", "The orders could not be read.", details=None)
+        limit = 1 if "zinc_short_pages" in self._world.faults else query.limit
+        page = orders[query.offset : query.offset + limit]
         return {
             "orders": [show_order(order, self._world) for order in page],
             "total": len(orders),
-            "limit": query.limit,
+            "limit": limit,
             "offset": query.offset,
         }
 

@@ -20,6 +20,8 @@ FAULTS = {
     "wrong_lines": "The retailer's cart holds another product than the one ordered.",
     "zinc_down": "Zinc answers every call with a 503.",
     "zinc_rate_limit": "Zinc answers every call with a 429.",
+    "zinc_short_pages": "Zinc's list of orders comes one a page, whatever limit is asked for.",
+    "zinc_later_pages_fail": "Any page of Zinc's orders but the first is a 500.",
     "order_unreadable": "Reading an order gives a 500.",
     "order_key_read_only": "The key of a wallet-paid order can neither cancel nor return it.",
     "carrier_timeout": "The order can be read, but its track cannot.",
