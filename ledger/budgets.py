@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -13,7 +14,8 @@ from sqlalchemy import Connection, select
 from ledger import accounts, periods, tables
 from ledger.canonical import Value, now
 from ledger.database import Transaction
-from ledger.entry import STORED, authentic, parsed
+from ledger.entry import STORED, JournalDamaged, Stored, check_signature, parsed
+from ledger.findings import Problem
 from ledger.intent import Intent
 from ledger.journal import Journal
 from ledger.money import Amount, Currency
@@ -24,6 +26,7 @@ SET = "budget.set"
 GENERAL = "general"
 LONGEST_NAME = 60
 ALERT_PERCENTS = (100, 80)
+MOST_REMEMBERED = 4096
 
 
 class BudgetInUse(ValueError):
@@ -217,22 +220,39 @@ def _standing(
     return Standing(limit, held, spent, limit - held - spent)
 
 
-_SETTINGS = STORED.where(tables.journal.c.purchase.is_(None), tables.journal.c.type == SET)
+# By type alone, so that no planner prefers the index of purchases, where NULL is common.
+_SETTINGS = STORED.where(tables.journal.c.type == SET)
 
 
-def _histories(connection: Connection, trusted: Collection[str]) -> dict[str, list[Setting]]:
+def _histories(
+    connection: Connection, trusted: Collection[str], only: str | None = None
+) -> dict[str, list[Setting]]:
     found: dict[str, list[Setting]] = {}
-    for row in connection.execute(_SETTINGS).all():
-        setting = Setting.model_validate(authentic(row, trusted).data)
-        found.setdefault(accounts.budget_key(setting.budget.name), []).append(setting)
+    for row in map(Stored._make, connection.execute(_SETTINGS).all()):
+        if row.purchase is None:
+            signer, key = _signer_and_budget(row)
+            if only in (None, key):
+                check_signature(row, signer, trusted)
+                found.setdefault(key, []).append(_setting(row))
     return found
 
 
 def _history(connection: Connection, trusted: Collection[str], name: str) -> list[Setting]:
     """One budget's entries. An approval holds the lock, so it checks no other's signatures."""
     key = accounts.budget_key(name)
-    return [
-        Setting.model_validate(authentic(row, trusted).data)
-        for row in connection.execute(_SETTINGS).all()
-        if accounts.budget_key(parsed(row).data["budget"]["name"]) == key
-    ]
+    return _histories(connection, trusted, key).get(key, [])
+
+
+# Every step of a purchase reads these rows. A row that differs in any byte is read afresh.
+@lru_cache(MOST_REMEMBERED)
+def _signer_and_budget(row: Stored) -> tuple[str, str]:
+    entry = parsed(row)
+    try:
+        return entry.key, accounts.budget_key(entry.data["budget"]["name"])
+    except (KeyError, TypeError):
+        raise JournalDamaged(row.seq, "names no budget", Problem.MALFORMED) from None
+
+
+@lru_cache(MOST_REMEMBERED)
+def _setting(row: Stored) -> Setting:
+    return Setting.model_validate(parsed(row).data)

@@ -1,17 +1,39 @@
 """The one byte form of anything that is hashed or signed, and of a moment in time."""
 
 import hashlib
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
+import msgspec
 import rfc8785
 from pydantic import AwareDatetime, BaseModel, ConfigDict, PlainSerializer
 
 Json = dict[str, Any]
 
 
+def refuse_float(text: str) -> NoReturn:
+    raise ValueError(f"{text} is not an integer")
+
+
+sorted_json = msgspec.json.Encoder(order="sorted").encode
+_read_back = msgspec.json.Decoder(float_hook=refuse_float).decode
+_SHAPES = bytes.maketrans(b"123456789,[-\xf1\xf2\xf3\xf4", b"000000000:::\xf0\xf0\xf0\xf0")
+
+
 def canonical(value: Json) -> bytes:
+    """RFC 8785. For nearly every value that is plain sorted JSON, which is far quicker to write."""
+    with suppress(TypeError, ValueError, OverflowError):
+        encoded = sorted_json(value)
+        if is_ordinary(encoded) and _read_back(encoded) == value:
+            return encoded
     return rfc8785.dumps(value)
+
+
+def is_ordinary(encoded: bytes) -> bool:
+    """No integer that could pass 2^53, and no character that UTF-16 would sort differently."""
+    shapes = encoded.translate(_SHAPES)
+    return b":0000000000000000" not in shapes and b"\xf0" not in shapes
 
 
 def sha256(data: bytes) -> str:

@@ -11,9 +11,9 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection
 
-from ledger import tables
+from ledger import statements
 from ledger.canonical import Json
-from ledger.entry import NO_HASH, STORED, JournalDamaged, authentic, parsed
+from ledger.entry import NO_HASH, JournalDamaged, Stored, authentic, parsed
 from ledger.findings import Problem
 
 BATCH = 1000
@@ -48,17 +48,20 @@ decode_link = msgspec.json.Decoder(Link).decode
 
 def batches(
     connection: Connection, after: int | None = None, through: int | None = None, size: int = BATCH
-) -> Iterator[Sequence[Any]]:
-    """Rows of STORED. Each batch is its own query, so the connection is free in between."""
-    seq = tables.journal.c.seq
-    query = (STORED if through is None else STORED.where(seq <= through)).limit(size)
-    while True:
-        rows = connection.execute(query if after is None else query.where(seq > after)).all()
-        if rows:
-            yield rows
+) -> Iterator[list[Stored]]:
+    """Rows, unchecked. Each batch is its own query, so the connection is free in between."""
+    for rows in _tuples(connection, after, through, size):
+        yield list(map(Stored._make, rows))
+
+
+def _tuples(
+    connection: Connection, after: int | None, through: int | None, size: int = BATCH
+) -> Iterator[Sequence[tuple[Any, ...]]]:
+    while rows := statements.rows(connection, after, through, size):
+        yield rows
         if len(rows) < size:
             return
-        after = rows[-1].seq
+        after = rows[-1][0]
 
 
 def stream(
@@ -79,12 +82,12 @@ def stream(
     that was yielded can be relied on until the stream has run out.
     """
     last_by_key = {}
-    for row in chain.from_iterable(batches(connection, after, through)):
+    for row in chain.from_iterable(_tuples(connection, after, through)):
         seq, at, type, purchase, body, stored_hash, _ = row
         try:
             link = decode(body)
         except (ValueError, RecursionError):
-            parsed(row)
+            parsed(Stored(*row))
             raise JournalDamaged(seq, "is not a journal entry", Problem.MALFORMED) from None
         if (
             link.prev != after_hash
@@ -94,7 +97,7 @@ def stream(
             or link.type != type
             or link.purchase != purchase
         ):
-            raise _damage(row, after)
+            raise _damage(Stored(*row), after)
         after, after_hash, link.hash = seq, stored_hash, stored_hash
         last_by_key[link.key] = row
         if until is not None and at >= until:
@@ -104,10 +107,10 @@ def stream(
         if through is not None and after < through:
             raise JournalDamaged(after + 1, "is missing", Problem.MISSING)
     for row in last_by_key.values():
-        authentic(row, trusted)
+        authentic(Stored(*row), trusted)
 
 
-def _damage(row: Any, after: int) -> JournalDamaged:
+def _damage(row: Stored, after: int) -> JournalDamaged:
     """Only now is it worth finding out what is wrong."""
     parsed(row)
     kind = Problem.BROKEN_CHAIN if row.seq == after + 1 else Problem.MISSING

@@ -3,19 +3,19 @@
 A chain cannot show that its own end was cut off. A checkpoint from after the cut can.
 """
 
-import os
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from filelock import FileLock
 from sqlalchemy import Connection, select
 
 from ledger import tables
 from ledger.canonical import now, sha256
 from ledger.database import Transaction
 from ledger.journal import Journal
-from ledger.keys import signature_holds
+from ledger.keys import replace_private, signature_holds
 
 FILE = "checkpoints.txt"
 # The entry of a restore. Its data has LOST: each checkpoint that the restore undid, as text.
@@ -43,7 +43,7 @@ class Checkpoint:
     signature: str
 
     def __str__(self) -> str:
-        return f"{self._statement}/{self.signature}"
+        return f"{self.statement}/{self.signature}"
 
     @property
     def day(self) -> str:
@@ -51,19 +51,19 @@ class Checkpoint:
 
     @property
     def digest(self) -> str:
-        return sha256(self._statement.encode())
+        return sha256(self.statement.encode())
 
     def signed_by(self, trusted: Collection[str]) -> bool:
         return signature_holds(self.key, self.digest, self.signature, trusted)
 
     @property
-    def _statement(self) -> str:
+    def statement(self) -> str:
         return f"{MARK}{self.seq}/{self.hash}/{self.at}/{self.key}"
 
 
 def make(journal: Journal, transaction: Transaction) -> Checkpoint:
     """Of the journal's head. Keep it only after the commit, or it may name what never was."""
-    seq, head_hash, _ = journal.lock(transaction)
+    seq, head_hash = journal.announce_key(transaction)[:2]
     unsigned = Checkpoint(seq, head_hash, f"{now():%Y%m%dT%H%M%SZ}", journal.keys.public, "")
     return replace(unsigned, signature=journal.keys.sign(unsigned.digest))
 
@@ -102,12 +102,10 @@ def kept(home_folder: Path) -> list[Checkpoint]:
 def keep(home_folder: Path, checkpoints: Iterable[Checkpoint]) -> None:
     """Add to the home's file those that it lacks."""
     path = home_folder / FILE
-    there = path.read_bytes() if path.exists() else b""
-    lines = (f"{one}\n".encode() for one in checkpoints if str(one).encode() not in there)
-    with path.open("ab") as file:
-        file.write(b"".join(lines))
-        file.flush()
-        os.fsync(file.fileno())
+    with FileLock(path.with_name(f".{FILE}.lock")):
+        there = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else ""
+        new = [line for line in dict.fromkeys(map(str, checkpoints)) if line not in there]
+        replace_private(path, "".join(f"{line}\n" for line in there.splitlines() + new))
 
 
 def lost(connection: Connection, checkpoints: Iterable[Checkpoint]) -> list[Checkpoint]:

@@ -1,13 +1,14 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Connection, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import DBAPIError
 
 SQLITE_WAIT_SECONDS = 30
 
@@ -53,7 +54,7 @@ class Database:
         with self._own_turn(), self.engine.begin() as connection:
             if self.is_sqlite:
                 # A reader that later turns writer fails at once if it lost a race; this waits.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                run(connection, "BEGIN IMMEDIATE")
             transaction = Transaction(connection)
             yield transaction
         for action in transaction.after_commit:
@@ -81,6 +82,21 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def run(connection: Connection, sql: str, values: Sequence[object] = ()) -> list[tuple[Any, ...]]:
+    """Straight on the driver, in its own style of parameters. It fails as any statement does."""
+    driver: Any = connection.connection.driver_connection
+    failure = connection.dialect.loaded_dbapi.Error
+    try:
+        cursor = driver.execute(sql, values)
+        # psycopg refuses to fetch where there is no result, and is slow to describe one.
+        rows: list[tuple[Any, ...]] = cursor.fetchall() if sql.startswith("SELECT") else []
+    except failure as error:
+        if connection.dialect.is_disconnect(error, driver, None):
+            connection.invalidate(error)
+        raise DBAPIError.instance(sql, None, error, failure, dialect=connection.dialect) from error
+    return rows
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:

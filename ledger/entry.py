@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import StrictInt, ValidationError
 from sqlalchemy import LargeBinary, Row, cast, select
 
 from ledger.canonical import Json, Value, sha256
 from ledger.findings import Problem
-from ledger.keys import signature_holds
+from ledger.keys import retired_at, signature_holds
 from ledger.tables import journal
 
 NO_HASH = "0" * 64
@@ -28,12 +28,27 @@ STORED = select(
 STREAMED = STORED.execution_options(yield_per=1000)
 
 
+class Stored(NamedTuple):
+    """A row of STORED, from anywhere."""
+
+    seq: int
+    at: str
+    type: str
+    purchase: str | None
+    entry: bytes
+    hash: str
+    signature: str
+
+
+AnyRow = Row[*tuple[Any, ...]] | Stored
+
+
 class JournalDamaged(Exception):
     """The journal is not as Earmark wrote it. Nothing is signed or released on top of it."""
 
     def __init__(self, seq: int, problem: str, kind: Problem = Problem.CHANGED) -> None:
         super().__init__(f"entry {seq} {problem}")
-        self.seq, self.kind = seq, kind
+        self.seq, self.problem, self.kind = seq, problem, kind
 
 
 class Posting(Value):
@@ -61,7 +76,7 @@ def balanced(postings: Iterable[Posting]) -> bool:
     return not any(sums.values())
 
 
-def parsed(row: Row[*tuple[Any, ...]]) -> Entry:
+def parsed(row: AnyRow) -> Entry:
     """The entry in a row of STORED, if its bytes fit its hash and its look-up columns."""
     if sha256(row.entry) != row.hash:
         raise JournalDamaged(row.seq, "was changed: its bytes do not match its hash")
@@ -77,9 +92,25 @@ def parsed(row: Row[*tuple[Any, ...]]) -> Entry:
     return entry
 
 
-def authentic(row: Row[*tuple[Any, ...]], trusted: Collection[str]) -> Entry:
+def authentic(row: AnyRow, trusted: Collection[str]) -> Entry:
     """As `parsed`, and signed by a trusted key."""
     entry = parsed(row)
-    if not signature_holds(entry.key, row.hash, row.signature, trusted):
-        raise JournalDamaged(row.seq, "is not signed by a trusted key", Problem.FORGED)
+    check_signature(row, entry.key, trusted)
     return entry
+
+
+def check_signature(row: AnyRow, key: str, trusted: Collection[str]) -> None:
+    if not signature_holds(key, row.hash, row.signature, trusted):
+        raise untrusted(row.seq)
+    retired = retired_at(trusted, key)
+    if retired is not None and row.seq >= retired:
+        raise outlived(row.seq, retired)
+
+
+def untrusted(seq: int) -> JournalDamaged:
+    return JournalDamaged(seq, "is not signed by a trusted key", Problem.FORGED)
+
+
+def outlived(seq: int, retired: int) -> JournalDamaged:
+    problem = f"is signed by a key that was retired at entry {retired}"
+    return JournalDamaged(seq, problem, Problem.RETIRED_KEY)

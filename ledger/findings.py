@@ -23,6 +23,11 @@ class Problem(StrEnum):
     HEAD_DIFFERS = "head_differs"
     MODE_DIFFERS = "mode_differs"
     TRIGGER_MISSING = "trigger_missing"
+    RETIRED_KEY = "retired_key"
+    RELEASE_WHILE_PAUSED = "release_while_paused"
+    OWN_REIMBURSEMENT = "own_reimbursement"
+    CHECKPOINT_DIFFERS = "checkpoint_differs"
+    CHECKPOINT_FORGED = "checkpoint_forged"
 
 
 class Finding(Value):

@@ -1,11 +1,13 @@
 """The append-only, hash-chained, signed journal."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from ledger import tables
+from ledger import chain, handovers, statements, tables
 from ledger.canonical import Json, canonical, now, sha256, timestamp
 from ledger.database import Database, Transaction
 from ledger.entry import (
@@ -15,13 +17,26 @@ from ledger.entry import (
     Entry,
     JournalDamaged,
     Posting,
+    Stored,
     authentic,
     balanced,
     parsed,
 )
+from ledger.findings import Problem
+from ledger.handovers import ROTATED, Rotation
 from ledger.intent import Mode
-from ledger.keys import Keys
+from ledger.keys import NEXT_FILE, SIGNING_FILE, Keys, KeysError, load_signing
 from ledger.record import Record, read_record
+
+
+class _Tip(NamedTuple):
+    """The last entry, found sound."""
+
+    seq: int = 0
+    hash: str = NO_HASH
+    at: str = ""
+    key: str | None = None
+    row: Stored | None = None
 
 
 class WrongMode(Exception):
@@ -32,6 +47,8 @@ class Journal:
     def __init__(self, database: Database, keys: Keys, mode: Mode) -> None:
         """Open the journal. The first opening binds it to its mode for life."""
         self.database, self.keys, self.mode = database, keys, mode
+        self._tip = _Tip()
+        self._last_rotation: int | None = None
         with database.write() as transaction:
             transaction.insert_new(tables.head, id=1, seq=0, hash=NO_HASH, mode=mode)
             bound = transaction.connection.scalar(select(tables.head.c.mode))
@@ -43,14 +60,7 @@ class Journal:
 
     def lock(self, transaction: Transaction) -> tuple[int, str, str]:
         """Exclude other writers until the commit. Returns the sound head's seq, hash and time."""
-        connection = transaction.connection
-        head = connection.execute(select(tables.head).with_for_update()).one()
-        newest = STORED.order_by(None).order_by(tables.journal.c.seq.desc()).limit(1)
-        last = connection.execute(newest).first()
-        found = (last.seq, last.hash) if last else (0, NO_HASH)
-        if found != (head.seq, head.hash):
-            raise JournalDamaged(max(found[0], head.seq), "does not match the journal's head")
-        return head.seq, head.hash, authentic(last, self.keys.trusted).at if last else ""
+        return self._lock(transaction.connection)[:3]
 
     def append(
         self,
@@ -66,15 +76,17 @@ class Journal:
         postings = tuple(posting for posting in postings if posting.amount)
         if not balanced(postings):
             raise ValueError(f"the postings of {type} do not sum to zero")
-        seq, previous, not_before = self.lock(transaction)
+        tip = self._lock(transaction.connection)
+        if tip.key != self.keys.public and type != ROTATED:
+            tip = self.announce_key(transaction)
         at = timestamp(decided_at or now())
-        if decided_at and at < not_before:
+        if decided_at and at < tip.at:
             # The journal's time never runs back, so it cannot show a clock that did.
             data = data | {"clock": at}
         entry = Entry(
-            seq=seq + 1,
-            prev=previous,
-            at=max(at, not_before),
+            seq=tip.seq + 1,
+            prev=tip.hash,
+            at=max(at, tip.at),
             type=type,
             purchase=purchase,
             actor=actor,
@@ -84,21 +96,20 @@ class Journal:
         )
         body = canonical(entry.as_json())
         entry_hash = sha256(body)
-        connection = transaction.connection
-        row = {"seq": entry.seq, "at": entry.at, "type": type, "purchase": purchase}
-        signed = {"entry": body, "hash": entry_hash, "signature": self.keys.sign(entry_hash)}
-        connection.execute(tables.journal.insert(), row | signed)
-        connection.execute(tables.head.update(), {"seq": entry.seq, "hash": entry_hash})
-        for posting in postings:
-            connection.execute(
-                transaction.insert(tables.balances)
-                .values(posting.as_json())
-                .on_conflict_do_update(
-                    index_elements=["account", "currency"],
-                    set_={"amount": tables.balances.c.amount + posting.amount},
-                )
-            )
+        signature = self.keys.sign(entry_hash)
+        row = Stored(entry.seq, entry.at, entry.type, entry.purchase, body, entry_hash, signature)
+        statements.add(transaction.connection, row, postings)
+        self._tip = _Tip(entry.seq, entry_hash, entry.at, entry.key, row)
         return entry
+
+    def announce_key(self, transaction: Transaction, actor: str = SYSTEM) -> _Tip:
+        """Journal the handover to this key, if a rotation, a crash or a restore left it owed."""
+        tip = self._lock(transaction.connection)
+        if tip.key and (steps := handovers.leading_to(self.keys, tip.key)):
+            data = Rotation(handovers=tuple(steps)).as_json()
+            self.append(transaction, ROTATED, None, data, actor=actor)
+            return self._tip
+        return tip
 
     def record(self, connection: Connection, purchase: str) -> Record:
         """A purchase's entries, each with its signature checked."""
@@ -116,12 +127,50 @@ class Journal:
         purchase's first entry to the signed head can.
         """
         record = self.locked_record(transaction, purchase)
-        if not record.entries:
-            return record
-        previous = record.entries[0].prev
-        since = STORED.where(tables.journal.c.seq >= record.entries[0].seq)
-        for row in transaction.connection.execute(since).all():
-            if parsed(row).prev != previous:
-                raise JournalDamaged(row.seq, "does not follow the entry before it")
-            previous = row.hash
+        if record.entries:
+            first, trusted = record.entries[0], self.keys.trusted
+            for _ in chain.stream(transaction.connection, trusted, first.seq - 1, first.prev):
+                pass
         return record
+
+    def _lock(self, connection: Connection) -> _Tip:
+        seq, head_hash, rotated, last = statements.lock_tip(connection)
+        found = (last.seq, last.hash) if last else (0, NO_HASH)
+        if found != (seq, head_hash):
+            raise JournalDamaged(max(found[0], seq), "does not match the journal's head")
+        tip = self._tip
+        if rotated != self._last_rotation:
+            self._follow_rotations(connection)
+            self._last_rotation, tip = rotated, _Tip()
+        if last is None:
+            return _Tip()
+        # The very row that this process wrote or checked last needs no second look.
+        if last != tip.row:
+            entry = authentic(last, self.keys.trusted)
+            tip = self._tip = _Tip(seq, head_hash, entry.at, entry.key, last)
+        return tip
+
+    def _follow_rotations(self, connection: Connection) -> None:
+        """The journal can retire a key. Only the keys folder can bring a new one."""
+        keys = self.keys
+        retired: dict[str, int] = {}
+        for row in connection.execute(STORED.where(tables.journal.c.type == ROTATED)).all():
+            if parsed(row).key not in keys.trusted:
+                lacking = (
+                    "moves to a key that this home does not trust; if `earmark keys rotate` "
+                    "was run on another machine, copy its keys folder here"
+                )
+                raise JournalDamaged(row.seq, lacking, Problem.FORGED)
+            entry = authentic(row, keys.trusted)
+            retired = dict.fromkeys(handovers.retired_by(entry.data, entry.key), row.seq) | retired
+        keys.trusted.learn(retired)
+        files = iter((SIGNING_FILE, NEXT_FILE))
+        while keys.public in retired or keys.public not in keys.trusted:
+            name = next(files, None)
+            if name is None or not (keys.folder / name).exists():
+                raise KeysError(
+                    f"the signing key in {keys.folder} is retired. "
+                    "Copy the keys folder from where `earmark keys rotate` was run."
+                )
+            keys = replace(keys, signing=load_signing(keys.folder / name))
+        self.keys = keys

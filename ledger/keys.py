@@ -4,21 +4,68 @@ import base64
 import hmac
 import os
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Set
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from cryptography.exceptions import InvalidSignature
 from cryptography.fernet import Fernet
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from nacl.exceptions import CryptoError
+from nacl.signing import SigningKey, VerifyKey
 
 SIGNING_FILE = "signing.key"
+# The key that a rotation is about to move to.
+NEXT_FILE = "next.key"
 VAULT_FILE = "vault.key"
 TRUSTED_FILE = "trusted.txt"
+RETIRED_FILE = "retired.txt"
+MOST_REMEMBERED = 8192
+
+# A purchase's entries are read again at every step, and a signature that fits once always will.
+_fitting: set[tuple[str, str, str]] = set()
 
 
 class KeysError(Exception):
     """A key file is missing or is not a key."""
+
+
+class Trusted(Set[str]):
+    """The public keys whose entries count. The folder is read again when a new key is met."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        # For each retired key, the first entry that it may not sign.
+        self.retired: dict[str, int] = {}
+        self._journalled: dict[str, int] = {}
+        self._load()
+
+    def __contains__(self, key: object) -> bool:
+        if key not in self._keys:
+            with suppress(KeysError):
+                self._load()
+        return key in self._keys
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def learn(self, journalled: dict[str, int]) -> None:
+        """Take the journal's retirements too. The earlier of the two counts."""
+        self._journalled = journalled
+        self._load()
+
+    def _load(self) -> None:
+        self._keys = dict.fromkeys(key.hex() for key in _read(self._folder / TRUSTED_FILE))
+        both = [*read_retired(self._folder).items(), *self._journalled.items()]
+        self.retired = dict(sorted(both, key=lambda pair: -pair[1]))
+
+
+def retired_at(trusted: Collection[str], key: str) -> int | None:
+    return trusted.retired.get(key) if isinstance(trusted, Trusted) else None
 
 
 @dataclass(frozen=True)
@@ -26,14 +73,21 @@ class Keys:
     signing: Ed25519PrivateKey = field(repr=False)
     vault: bytes = field(repr=False)
     # From a file, not the database, so that whoever can write rows cannot add a key of their own.
-    trusted: frozenset[str]
+    trusted: Trusted
+    folder: Path = Path()
 
-    @property
+    @cached_property
     def public(self) -> str:
-        return self.signing.public_key().public_bytes_raw().hex()
+        return public_of(self.signing)
+
+    @cached_property
+    def _signer(self) -> SigningKey:
+        return SigningKey(self.signing.private_bytes_raw())
 
     def sign(self, entry_hash: str) -> str:
-        return self.signing.sign(bytes.fromhex(entry_hash)).hex()
+        signature = self._signer.sign(bytes.fromhex(entry_hash)).signature.hex()
+        _remember((self.public, entry_hash, signature))
+        return signature
 
     def seal(self, secret: bytes) -> bytes:
         return self._cipher().encrypt(secret)
@@ -52,15 +106,31 @@ class Keys:
         return hmac.digest(self.vault, purpose, "sha256")
 
 
+def public_of(signing: Ed25519PrivateKey) -> str:
+    return signing.public_key().public_bytes_raw().hex()
+
+
 def signature_holds(key: str, entry_hash: str, signature: str, trusted: Collection[str]) -> bool:
-    if key not in trusted:
-        return False
+    return key in trusted and signature_fits(key, entry_hash, signature)
+
+
+def signature_fits(key: str, entry_hash: str, signature: str) -> bool:
+    """Whether this key made it, trusted or not."""
+    signed = (key, entry_hash, signature)
+    if signed in _fitting:
+        return True
     try:
-        public = Ed25519PublicKey.from_public_bytes(bytes.fromhex(key))
-        public.verify(bytes.fromhex(signature), bytes.fromhex(entry_hash))
-    except (InvalidSignature, ValueError, TypeError):
+        VerifyKey(bytes.fromhex(key)).verify(bytes.fromhex(entry_hash), bytes.fromhex(signature))
+    except (CryptoError, ValueError, TypeError):
         return False
+    _remember(signed)
     return True
+
+
+def _remember(signed: tuple[str, str, str]) -> None:
+    if len(_fitting) >= MOST_REMEMBERED:
+        _fitting.clear()
+    _fitting.add(signed)
 
 
 def write_private(path: Path, text: str) -> None:
@@ -71,6 +141,27 @@ def write_private(path: Path, text: str) -> None:
         file.write(text)
 
 
+def replace_private(path: Path, text: str) -> None:
+    """As `write_private`, and a crash leaves the old file or the new one, whole."""
+    draft = path.with_name(f".{path.name}.new")
+    write_private(draft, text)
+    move_durably(draft, path)
+
+
+def move_durably(source: Path, target: Path) -> None:
+    _flush(source)
+    source.replace(target)
+    _flush(target.parent)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def create_keys(folder: Path) -> None:
     """Make the keys of a new home. Keys that exist are never replaced."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -79,21 +170,34 @@ def create_keys(folder: Path) -> None:
     if not (folder / SIGNING_FILE).exists():
         signing = Ed25519PrivateKey.generate()
         with (folder / TRUSTED_FILE).open("a", encoding="utf-8") as trusted:
-            trusted.write(signing.public_key().public_bytes_raw().hex() + "\n")
+            trusted.write(public_of(signing) + "\n")
         write_private(folder / SIGNING_FILE, signing.private_bytes_raw().hex() + "\n")
 
 
-def load_trusted(folder: Path) -> frozenset[str]:
+def load_trusted(folder: Path) -> Trusted:
     """The public keys alone: enough to read and verify a ledger."""
-    return frozenset(key.hex() for key in _read(folder / TRUSTED_FILE))
+    return Trusted(folder)
+
+
+def load_signing(path: Path) -> Ed25519PrivateKey:
+    return Ed25519PrivateKey.from_private_bytes(_read(path)[0])
 
 
 def load_keys(folder: Path) -> Keys:
-    signing = Ed25519PrivateKey.from_private_bytes(_read(folder / SIGNING_FILE)[0])
-    keys = Keys(signing, _read(folder / VAULT_FILE)[0], load_trusted(folder))
+    signing = load_signing(folder / SIGNING_FILE)
+    keys = Keys(signing, _read(folder / VAULT_FILE)[0], load_trusted(folder), folder)
     if keys.public not in keys.trusted:
         raise KeysError(f"{folder / TRUSTED_FILE} does not list the signing key, {keys.public}")
     return keys
+
+
+def read_retired(folder: Path) -> dict[str, int]:
+    path = folder / RETIRED_FILE
+    try:
+        words = path.read_text(encoding="utf-8-sig").split() if path.exists() else []
+        return {key.lower(): int(seq) for key, seq in zip(words[::2], words[1::2], strict=True)}
+    except (OSError, ValueError):
+        raise KeysError(f"{path} should hold a key and an entry's number on each line") from None
 
 
 def _read(path: Path) -> list[bytes]:

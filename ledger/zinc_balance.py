@@ -1,14 +1,15 @@
 """Zinc's prepaid balance in the books: what finance put in, and what Zinc should now show."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
-from ledger import accounts, lookups, tables
+from ledger import accounts, chain, lookups, tables
 from ledger.canonical import now, timestamp
 from ledger.database import Transaction
-from ledger.entry import STORED, Entry, authentic
+from ledger.entry import STORED, Entry, authentic, parsed
 from ledger.journal import Journal
 
 RAIL = "zinc_balance"
@@ -43,11 +44,9 @@ class Expected:
 
 
 def deposits(journal: Journal, connection: Connection) -> list[Entry]:
-    columns = tables.journal.c
-    query = STORED.where(
-        columns.purchase.is_(None), columns.type.in_((OPENED, TOPPED_UP, ADJUSTED))
-    )
-    return [authentic(row, journal.keys.trusted) for row in connection.execute(query).all()]
+    query = STORED.where(tables.journal.c.type.in_((OPENED, TOPPED_UP, ADJUSTED)))
+    rows = connection.execute(query).all()
+    return [authentic(row, journal.keys.trusted) for row in rows if row.purchase is None]
 
 
 def record(
@@ -72,14 +71,8 @@ def record(
 
 
 def expected(journal: Journal, connection: Connection) -> Expected:
-    columns = tables.journal.c
-    released = (
-        select(columns.purchase)
-        .distinct()
-        .where(columns.type == "authorization.released", columns.at > timestamp(now() - LOOK_BACK))
-    )
     in_flight, due = 0, {}
-    for purchase in connection.scalars(released).all():
+    for purchase in _unfinished(journal, connection):
         one = journal.record(connection, purchase)
         if one.intent.rail != RAIL:
             continue
@@ -89,6 +82,33 @@ def expected(journal: Journal, connection: Connection) -> Expected:
         if one.refund_due:
             due[purchase] = one.refund_due
     return Expected(_booked(connection) - lookups.unbooked_cost(connection), in_flight, due)
+
+
+def _unfinished(journal: Journal, connection: Connection) -> list[str]:
+    """Recent releases, less those that ended a while ago with nothing due.
+
+    The chain is enough to rule those out, and costs far less than each of their signatures.
+    """
+    columns = tables.journal.c
+    recent = STORED.where(columns.at > timestamp(now() - LOOK_BACK)).order_by(None)
+    first = connection.execute(recent.order_by(columns.at, columns.seq).limit(1)).first()
+    if first is None:
+        return []
+    released: dict[str, None] = {}
+    whole, ended, lagging = set(), set(), timestamp(now() - LEFTOVER_LAG)
+    due: Counter[tuple[str, str]] = Counter()
+    for link in chain.stream(connection, journal.keys.trusted, first.seq - 1, parsed(first).prev):
+        if link.type == "intent.proposed" and link.fields()["intent"]["revision"] == 1:
+            whole.add(link.purchase)
+        elif link.type == "authorization.released":
+            released[link.purchase] = None
+        elif link.type in ("purchase.settled", "purchase.ended") and link.at < lagging:
+            ended.add(link.purchase)
+        for posting in link.postings:
+            if posting.account == accounts.REFUND_DUE:
+                due[link.purchase, posting.currency] += posting.amount
+    finished = (whole & ended) - {purchase for (purchase, _), left in due.items() if left}
+    return [purchase for purchase in released if purchase not in finished]
 
 
 def _booked(connection: Connection) -> int:

@@ -1,28 +1,180 @@
-"""`earmark ledger verify`."""
+"""`earmark ledger verify`, and the checkpoints that it compares with."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
 
 import typer
+from rich.console import Console
+from rich.progress import Progress as Bar
+from sqlalchemy import func, select
 
-from bot.cli.ledger.printing import count
+from bot.cli.ledger.printing import FormatOption, count
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
-from bot.cli.terminal import printable
-from ledger.keys import load_trusted
+from bot.cli.terminal import printable, say
+from bot.home import Home, HomeError
+from bot.typed import plain
+from ledger import checkpoints, tables
+from ledger.audit.exports import NotAnExport
+from ledger.checkpoints import Checkpoint, CheckpointError
+from ledger.journal import Journal
+from ledger.keys import load_keys, load_trusted
+from ledger.verify import Progress, Verdict, verify_export
 from ledger.verify import verify as verify_ledger
 
 app = typer.Typer()
 
+FAST = (
+    "Fast: checked every hash and link, and each key's last signature. Skipped the other "
+    "signatures, and what the entries say: postings, balances, approvals and releases."
+)
+
 
 @app.command()
-def verify(home: HomeOption = DEFAULT_HOME) -> None:
+def verify(
+    file: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="A JSONL export to check, with no home."),
+    ] = None,
+    public_key: Annotated[
+        list[str] | None, typer.Option(help="A key to trust, in hex. Repeatable.")
+    ] = None,
+    checkpoint: Annotated[
+        list[str] | None,
+        typer.Option(help="A checkpoint as it was posted, or a file of them. Repeatable."),
+    ] = None,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Only the chain and each key's last signature.")
+    ] = False,
+    format: FormatOption = "table",
+    home: HomeOption = DEFAULT_HOME,
+) -> None:
     """Check every entry, signature, release and balance. Exits 1 on any finding."""
+    keys = {_key(one) for one in public_key or ()}
+    given = [one for text in checkpoint or () for one in _checkpoints(text)]
+    if file and not keys:
+        needed = "--file needs the key to trust; `earmark keys list` prints it"
+        raise typer.BadParameter(needed, param_hint="--public-key")
+    verdict = _of_file(file, keys, fast, given) if file else _of_home(home, keys, fast, given)
+    if format == "json":
+        _print_json(verdict, fast)
+    else:
+        _print(verdict, fast)
+    raise typer.Exit(0 if verdict.sound else 1)
+
+
+@app.command("checkpoint")
+def make_checkpoint(home: HomeOption = DEFAULT_HOME) -> None:
+    """Sign where the ledger stands now, keep that in the home, and print it."""
     place = home_at(home)
+    with existing_database(place) as database:
+        journal = Journal(database, load_keys(place.keys_folder), place.settings().mode)
+        with database.write() as transaction:
+            made = checkpoints.make(journal, transaction)
+    typer.echo(made)
+    try:
+        checkpoints.keep(place.folder, [made])
+    except OSError as error:
+        raise HomeError(f"cannot keep it in {place.folder}: {error.strerror}") from None
+
+
+@app.command("checkpoints")
+def list_checkpoints(home: HomeOption = DEFAULT_HOME) -> None:
+    """Print the home's checkpoints, one a line, for `verify --checkpoint`."""
+    place = home_at(home)
+    place.settings()
+    for one in _kept(place):
+        typer.echo(one)
+
+
+def _of_home(folder: Path, keys: set[str], fast: bool, given: list[Checkpoint]) -> Verdict:
+    place = home_at(folder)
+    # Before the snapshot is taken, so that none of them is newer than it.
+    known = given + _kept(place)
     with existing_database(place) as database, database.read() as connection:
-        verdict = verify_ledger(connection, load_trusted(place.keys_folder))
+        trusted = keys or load_trusted(place.keys_folder)
+        with _bar(connection.scalar(select(func.max(tables.journal.c.seq)))) as progress:
+            return verify_ledger(connection, trusted, progress, fast, known)
+
+
+def _of_file(path: Path, keys: set[str], fast: bool, given: list[Checkpoint]) -> Verdict:
+    try:
+        with path.open("rb") as file, _bar(path.stat().st_size) as progress:
+            return verify_export(file, keys, progress, fast, given)
+    except OSError as error:
+        raise HomeError(f"cannot read {path}: {error.strerror}") from None
+    except NotAnExport as error:
+        made_by = "`earmark ledger export --format jsonl`"
+        raise HomeError(f"{path} is not an export as {made_by} writes it: {error}") from None
+
+
+@contextmanager
+def _bar(total: int | None) -> Iterator[Progress]:
+    console = Console(stderr=True)
+    with Bar(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Verifying", total=total or None)
+        yield lambda done: bar.advance(task, done)
+
+
+def _key(text: str) -> str:
+    key = re.sub(r"[\s`'\":]", "", plain(text)).lower().removeprefix("0x")
+    if not re.fullmatch("[0-9a-f]{64}", key):
+        raise typer.BadParameter("a public key is 64 hex digits", param_hint="--public-key")
+    return key
+
+
+def _checkpoints(text: str) -> list[Checkpoint]:
+    try:
+        found = checkpoints.parse(text) or checkpoints.read(Path(text).expanduser())
+        if not found:
+            raise CheckpointError(f"{text} holds no line that starts with {checkpoints.MARK}")
+    except CheckpointError as error:
+        raise typer.BadParameter(printable(str(error)), param_hint="--checkpoint") from None
+    return found
+
+
+def _kept(place: Home) -> list[Checkpoint]:
+    try:
+        return checkpoints.kept(place.folder)
+    except CheckpointError as error:
+        raise HomeError(f"{error}. Paste it again from finance's channel.") from None
+
+
+def _print(verdict: Verdict, fast: bool) -> None:
     checked = count(verdict.entries, "entry", "entries")
     if verdict.sound:
         typer.echo(f"The ledger verifies: {checked}, no findings.\nLast hash {verdict.last_hash}")
-        return
-    findings = count(len(verdict.findings), "finding", "findings")
-    typer.echo(f"The ledger does not verify: {findings} in {checked}.")
+    else:
+        findings = count(len(verdict.findings), "finding", "findings")
+        typer.echo(f"The ledger does not verify: {findings} in {checked}.")
     for finding in verdict.findings:
         typer.echo(f"  {printable(finding.text)}")
-    raise typer.Exit(1)
+    for key, seq in verdict.followed_keys.items():
+        typer.echo(f"Entry {seq} hands over to the key\n  {key}")
+    for lost, seq in verdict.acknowledged:
+        say(
+            f"The restore at entry {seq} acknowledges the loss of the checkpoint of {lost.day}, "
+            f"which showed {count(lost.seq, 'entry', 'entries')}."
+        )
+    if verdict.checkpoints:
+        typer.echo(f"Compared with {count(verdict.checkpoints, 'checkpoint', 'checkpoints')}.")
+    elif verdict.entries:
+        typer.echo("No checkpoint was at hand, so a cut-off end would not show.")
+    if fast:
+        say(FAST)
+
+
+def _print_json(verdict: Verdict, fast: bool) -> None:
+    lost = [{"checkpoint": str(one), "restored_at_seq": seq} for one, seq in verdict.acknowledged]
+    about = {
+        "entries": verdict.entries,
+        "last_hash": verdict.last_hash,
+        "fast": fast,
+        "checkpoints": verdict.checkpoints,
+        "acknowledged_losses": lost,
+        "followed_keys": list(verdict.followed_keys),
+    }
+    typer.echo(json.dumps(verdict.as_json() | about, indent=2))

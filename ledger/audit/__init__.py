@@ -1,0 +1,1 @@
+"""The checks that `ledger.verify` runs over a database or an export."""

@@ -1,0 +1,196 @@
+"""The audit of the gate: every release follows a full approval of its hash, once and in time.
+
+It replays the entries by itself and does not use Record, so that a fault in what the gate reads
+is not repeated here.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from ledger.audit.rows import Read
+from ledger.audit.shelf import Shelf
+from ledger.canonical import canonical, sha256
+from ledger.findings import Finding, Problem, about
+from ledger.intent import Intent
+from ledger.pause import PAUSED, RESUMED
+from ledger.tables import authorizations
+
+TERMS = ("order_hash", "amount", "currency", "send_by")
+
+
+class _Offer(msgspec.Struct, array_like=True, gc=False):
+    """What a release is judged by, of an intent that can still be released."""
+
+    stages: list[int]
+    people: list[tuple[str, ...]]
+    expires_at: datetime
+    currency: str
+    ceiling: int
+    approved_by: dict[int, str] = {}
+
+
+class _Purchase(msgspec.Struct, array_like=True, gc=False):
+    first_seq: int
+    intent_hash: str | None = None
+    offer: _Offer | None = None
+    live_release: str | None = None
+    ended: bool = False
+
+
+class _Release(msgspec.Struct, array_like=True, gc=False):
+    seq: int
+    purchase: str
+    terms: bytes
+
+
+class ReleaseAudit:
+    def __init__(self) -> None:
+        # Purchases with a finding. What follows from that one finding is not reported again.
+        self.damaged: set[str] = set()
+        self.last_missing_seq = 0
+        # The pause in force. Damage ends it, since what was damaged may have been the resumption.
+        self.paused_at: int | None = None
+        # The first intent of each mode.
+        self.modes: dict[str, int] = {}
+        self._purchases, self._releases = Shelf(_Purchase), Shelf(_Release)
+        self._release_count = 0
+
+    def add(self, entry: Read) -> Finding | None:
+        """Take the next sound entry."""
+        if entry.type in (PAUSED, RESUMED):
+            self.paused_at = entry.seq if entry.type == PAUSED else None
+        if entry.purchase is None or entry.purchase in self.damaged:
+            return None
+        match entry.type:
+            case "intent.proposed":
+                return self._propose(self._of(entry), entry)
+            case "intent.approved":
+                _approve(self._of(entry), entry)
+            case "intent.superseded":
+                self._of(entry).offer = None
+            case "purchase.ended":
+                purchase = self._of(entry)
+                purchase.offer, purchase.ended = None, True
+            case "authorization.released":
+                return self._release(self._of(entry), entry)
+            case "authorization.voided":
+                purchase = self._of(entry)
+                if entry.data["intent_hash"] == purchase.live_release:
+                    purchase.live_release = None
+            case "payment.charged" | "refund.confirmed" if type(entry.data["amount"]) is not int:
+                return about(entry.seq, Problem.MALFORMED, "has an amount that is not an integer")
+        return None
+
+    def compare_table(self, connection: Connection, only: str | None = None) -> Iterator[Finding]:
+        """After the last entry: each row of `authorizations` is one release, and the reverse."""
+        problem, table, matched = Problem.AUTHORIZATION_DIFFERS, authorizations.c, 0
+        columns = (table[name] for name in ("intent_hash", "purchase", "live_purchase", *TERMS))
+        query = select(*columns).execution_options(yield_per=1000)
+        rows = connection.execute(query if only is None else query.filter_by(purchase=only))
+        for intent_hash, name, live_name, *terms in rows:
+            release = self._releases.peek(intent_hash)
+            matched += release is not None
+            owner = release.purchase if release else name
+            purchase = self._purchases.peek(owner)
+            if self._in_doubt(owner, purchase):
+                continue
+            if release is None or purchase is None:
+                text = f"no release backs authorization {intent_hash} of {name}"
+                yield Finding(problem=problem, text=text)
+                continue
+            signed = (owner, owner if purchase.live_release == intent_hash else None, release.terms)
+            if signed != (name, live_name, msgspec.msgpack.encode(terms)):
+                yield about(release.seq, problem, "differs from its row in authorizations")
+        for intent_hash, release in self._releases.items() if matched < self._release_count else ():
+            row = select(table.purchase).filter_by(intent_hash=intent_hash)
+            row = row if only is None else row.filter_by(purchase=only)
+            if release.purchase not in self.damaged and connection.scalar(row) is None:
+                yield about(release.seq, problem, "is a release with no row in authorizations")
+
+    def _of(self, entry: Read) -> _Purchase:
+        self._purchases.tidy()
+        name = str(entry.purchase)
+        purchase = self._purchases.get(name)
+        if purchase is None:
+            self._purchases.put(name, purchase := _Purchase(entry.seq))
+        return purchase
+
+    def _propose(self, purchase: _Purchase, entry: Read) -> Finding | None:
+        if sha256(canonical(entry.data["intent"])) != entry.data["intent_hash"]:
+            return about(entry.seq, Problem.WRONG_INTENT_HASH, "gives a wrong hash for its intent")
+        intent = Intent.model_validate(entry.data["intent"])
+        if intent.purchase != entry.purchase:
+            return about(entry.seq, Problem.MALFORMED, "carries another purchase's intent")
+        self.modes.setdefault(intent.mode, entry.seq)
+        stages = [step.stage for step in intent.approvers]
+        people = [step.any_of for step in intent.approvers]
+        offer = _Offer(stages, people, intent.expires_at, intent.currency, intent.ceiling)
+        purchase.intent_hash = entry.data["intent_hash"]
+        purchase.offer = None if purchase.ended else offer
+        return None
+
+    def _release(self, purchase: _Purchase, entry: Read) -> Finding | None:
+        name, intent_hash = str(entry.purchase), entry.data["intent_hash"]
+        if not isinstance(intent_hash, str):
+            raise TypeError("an intent's hash is text")
+        same, live = self._releases.peek(intent_hash), purchase.live_release
+        earlier = same or (self._releases.peek(live) if live else None)
+        objection = _objection(purchase, entry)
+        terms = msgspec.msgpack.encode([entry.data[term] for term in TERMS])
+        self._releases.tidy()
+        self._releases.put(intent_hash, _Release(entry.seq, name, terms))
+        self._release_count += same is None
+        purchase.live_release, purchase.offer = intent_hash, None
+        if self.paused_at:
+            text = f"releases {name} while payments were paused by entry {self.paused_at}"
+            return about(entry.seq, Problem.RELEASE_WHILE_PAUSED, text)
+        if self._in_doubt(name, purchase):
+            return None
+        if earlier:
+            text = f"is a second release for {name}, after entry {earlier.seq}"
+            return about(entry.seq, Problem.SECOND_RELEASE, text)
+        if objection:
+            return about(entry.seq, Problem.UNAPPROVED_RELEASE, f"releases {name} {objection}")
+        return None
+
+    def _in_doubt(self, name: str, purchase: _Purchase | None) -> bool:
+        """Whether a damaged or missing entry could explain what looks wrong with a purchase."""
+        since = purchase.first_seq if purchase and purchase.intent_hash else 0
+        return name in self.damaged or self.last_missing_seq > since
+
+
+def _approve(purchase: _Purchase, approval: Read) -> None:
+    """An approval that is out of turn, late or by the wrong person fills nothing."""
+    offer, step = purchase.offer, approval.data["step"]
+    if offer is None or approval.data["intent_hash"] != purchase.intent_hash:
+        return
+    unfilled = {i: stage for i, stage in enumerate(offer.stages) if i not in offer.approved_by}
+    turn = min((stage for stage in unfilled.values() if stage > 0), default=0)
+    if (
+        type(step) is int
+        and unfilled.get(step) in (0, turn)
+        and approval.actor in offer.people[step]
+        and approval.actor not in offer.approved_by.values()
+        and _in_time(approval, offer)
+    ):
+        offer.approved_by[step] = approval.actor
+
+
+def _objection(purchase: _Purchase, release: Read) -> str | None:
+    offer, data = purchase.offer, release.data
+    if offer is None or data["intent_hash"] != purchase.intent_hash:
+        return "for an intent that was not the current one"
+    if len(offer.approved_by) < len(offer.stages):
+        return "without a full, in-time approval by the people its intent names"
+    if not _in_time(release, offer):
+        return "after its intent expired"
+    if data["currency"] != offer.currency or data["amount"] > offer.ceiling:
+        return "for more than the approved ceiling, or in another currency"
+    return None
+
+
+def _in_time(entry: Read, offer: _Offer) -> bool:
+    return datetime.fromisoformat(entry.data.get("clock", entry.at)) < offer.expires_at

@@ -1,0 +1,84 @@
+"""What each row must pass by itself: its hash, its form and its signature. A batch at a time."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from hashlib import sha256
+from typing import Any
+
+import msgspec
+
+from ledger.canonical import Json, canonical, is_ordinary, refuse_float, sorted_json
+from ledger.chain import Posted
+from ledger.entry import JournalDamaged, Stored, parsed
+from ledger.keys import signature_fits
+
+SIGNATURES_A_TASK = 64
+
+
+class Read(msgspec.Struct, gc=False):
+    """An entry. `data` and `postings` are only to be used when it was read in full."""
+
+    seq: int
+    prev: str
+    at: str
+    type: str
+    purchase: str | None
+    actor: str
+    key: str
+    data: Json
+    postings: list[Posted]
+
+
+class _Skimmed(msgspec.Struct, gc=False):
+    seq: int
+    prev: str
+    at: str
+    type: str
+    purchase: str | None
+    key: str
+
+
+_in_full = msgspec.json.Decoder(Read, float_hook=refuse_float).decode
+_skim = msgspec.json.Decoder(_Skimmed).decode
+
+
+def read(row: Stored, in_full: bool = True) -> tuple[Read, bool] | JournalDamaged:
+    """The entry and whether it is stored in canonical form, or what is wrong with the row."""
+    seq, at, type, purchase, body, stored_hash, _ = row
+    try:
+        entry: Any = _in_full(body) if in_full else _skim(body)
+        if (
+            sha256(body).hexdigest() == stored_hash
+            and (entry.seq, entry.at, entry.type, entry.purchase) == (seq, at, type, purchase)
+            and (not in_full or (sorted_json(entry) == body and is_ordinary(body)))
+        ):
+            return entry, True
+    except (ValueError, RecursionError):
+        pass
+    return _read_slowly(row)
+
+
+def _read_slowly(row: Stored) -> tuple[Read, bool] | JournalDamaged:
+    """Anything unusual gets the same reading as it does at the gate."""
+    try:
+        entry = parsed(row)
+    except JournalDamaged as damage:
+        return damage.with_traceback(None)
+    postings = [Posted(one.account, one.amount, one.currency) for one in entry.postings]
+    try:
+        is_canonical = canonical(entry.as_json()) == row.entry
+    except ValueError:
+        is_canonical = False
+    return Read(**dict(entry) | {"postings": postings}), is_canonical
+
+
+def unfitting(signed: Sequence[tuple[str, str, str]], threads: Executor) -> set[tuple[str, ...]]:
+    """Those (key, hash, signature) that do not fit. The check runs outside Python's own lock."""
+
+    def among(start: int) -> list[tuple[str, str, str]]:
+        part = signed[start : start + SIGNATURES_A_TASK]
+        return [one for one in part if not signature_fits(*one)]
+
+    starts = range(0, len(signed), SIGNATURES_A_TASK)
+    parts = threads.map(among, starts) if len(starts) > 1 else map(among, starts)
+    return {one for part in parts for one in part}
