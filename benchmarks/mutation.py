@@ -16,6 +16,7 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -128,16 +129,38 @@ def in_a_fork(recent):
         return pool.submit(run_tests, recent).result()
 
 
+def module_of(path):
+    return path.removesuffix(".py").replace("/", ".")
+
+
+def forget(module):
+    package, _, name = module.rpartition(".")
+    if package in sys.modules:
+        delattr(sys.modules[package], name)
+    del sys.modules[module]
+
+
+def migrate_once(folder):
+    """Migrating each test's database would take longer than the tests. They are given copies."""
+    schema, blank = sys.modules["bot.schema"], folder / "blank.db"
+    with closing(schema.Database(f"sqlite:///{blank}")) as database:
+        schema.migrate(database)
+    schema.migrate = lambda database: shutil.copy(blank, database.url.database)
+
+
 def enter_a_copy(folder):
     for name in (*PACKAGES, "alembic"):
         shutil.copytree(ROOT / name, folder / name, symlinks=True)
     shutil.copy(ROOT / "pyproject.toml", folder)
     os.chdir(folder)
     sys.path[0], os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = str(folder), "1"
-    for module in ("tests.conftest", TESTS.removesuffix(".py").replace("/", ".")):
+    for module in ("tests.conftest", module_of(TESTS)):
         importlib.import_module(module)
-    for name in [name for name in sys.modules if name.partition(".")[0] in PACKAGES]:
-        del sys.modules[name]
+    migrate_once(folder)
+    for name in [name for name in sys.modules if name.startswith("tests.")]:
+        forget(name)
+    for target in TARGETS:
+        forget(module_of(target))
     # Two mutants of one length, written in one second, would share their compiled form.
     sys.dont_write_bytecode = True
     for target in TARGETS:
