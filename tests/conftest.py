@@ -1,6 +1,7 @@
 """Databases for every test, and the rule that nothing is skipped in CI."""
 
 import functools
+import gc
 import os
 from unittest.mock import patch
 
@@ -55,3 +56,9 @@ def certificates_are_loaded_once():
     load = functools.cache(httpx._transports.default.create_ssl_context)
     with patch.object(httpx._transports.default, "create_ssl_context", load):
         yield
+
+
+def pytest_collection_finish():
+    """All that is imported stays for good, and a full collection would walk it again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
