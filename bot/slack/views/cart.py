@@ -126,13 +126,18 @@ def cautions(snapshot: Snapshot) -> list[Said]:
         notes.append(said("caution.over_budget", name=intent.budget))
     if room < tax_allowance(listed) and intent.route != SHOP:
         notes.append(said("caution.tight_ceiling", room=cash(room, intent.currency)))
-    return notes + purchase.draft.warnings
+    return notes + purchase.draft.warnings + list(filter(_is_caution, purchase.draft.remarks))
+
+
+def _is_caution(remark: Said) -> bool:
+    """These outlast a revision, and approvers see them too."""
+    return remark.key.startswith("caution.")
 
 
 def assumptions(snapshot: Snapshot) -> list[Said]:
     """Each default that was taken, and each wish that is not about one line."""
     draft, intent = snapshot.purchase.draft, snapshot.record.intent
-    notes = list(draft.remarks)
+    notes = [one for one in draft.remarks if not _is_caution(one)]
     if (budget := draft.total_budget()) is not None and not draft.ceiling:
         notes.append(said("default.within_budget", budget=cash(budget, intent.currency)))
     if draft.sort:
