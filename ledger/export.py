@@ -1,16 +1,22 @@
 """The journal as JSON Lines, for checking without Earmark."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 
+from ledger import tables
 from ledger.entry import STREAMED
 
 
-def jsonl(connection: Connection) -> Iterator[str]:
+def jsonl(
+    connection: Connection, progress: Callable[[int, int], None] | None = None
+) -> Iterator[str]:
     """Every row as it is stored, damaged or not: the reader is the judge. The lines are ASCII."""
-    for row in connection.execute(STREAMED):
+    size = connection.scalar(select(func.max(tables.journal.c.seq))) or 0
+    for done, row in enumerate(connection.execute(STREAMED)):
+        if progress and not done % 1000:
+            progress(done, size)
         try:
             entry = json.loads(row.entry)
         except ValueError:

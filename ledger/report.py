@@ -1,93 +1,95 @@
-"""What was authorized, spent and refunded, with a word on whether the journal verifies."""
+"""A report as JSON: what was authorized, spent and refunded, and whether the journal verifies."""
 
-from collections import Counter, defaultdict
+import json
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from itertools import groupby
+from dataclasses import asdict
+from datetime import UTC
 
+from msgspec import to_builtins
 from sqlalchemy import Connection
 
-from ledger import accounts, exceptions, lookups, tables
 from ledger.canonical import Json
-from ledger.entry import STREAMED, JournalDamaged, authentic, parsed
 from ledger.record import Record
-from ledger.verify import Verdict, verify
+from ledger.reporting.figures import BALANCES, Figures
+from ledger.reporting.result import Report
+from ledger.reporting.selection import Selection
+from ledger.reporting.summary import summarize
 
 FIGURES = ("authorized", "held", "spent", "refund_due", "refunded")
 
 
 def report(connection: Connection, trusted: Collection[str]) -> Json:
-    """The whole ledger. A damaged purchase is listed with no figures, and is in no total."""
-    verdict = verify(connection, trusted)
-    purchases: list[tuple[int, Json]] = []
-    open_exceptions: list[Json] = []
-    totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for first_seq, record in _records(connection, verdict):
-        # Entries with no intent among them are no purchase's, such as the balance's exceptions.
-        if record.proposal or not record.entries:
-            row = figures(record)
-            purchases.append((first_seq, row))
-            if row["currency"]:
-                totals[row["currency"]].update({name: row[name] for name in FIGURES})
-        open_exceptions += [
-            {"seq": raised.seq, "at": raised.at, "purchase": record.purchase} | raised.data
-            for raised in exceptions.still_open(record)
-        ]
-    with suppress(JournalDamaged):
-        open_exceptions += [
-            {"seq": raised.seq, "at": raised.at, "purchase": None} | raised.data
-            for raised in exceptions.all_open(connection, trusted)
-            if raised.purchase is None
-        ]
-    return verdict.as_json() | {
-        "mode": verdict.mode,
-        "exceptions": sorted(open_exceptions, key=lambda raised: raised["seq"]),
-        "purchases": [row for _, row in sorted(purchases, key=lambda pair: pair[0])],
-        "totals": {currency: dict(sums) for currency, sums in sorted(totals.items())},
-        "service_costs": {
-            "currency": lookups.CURRENCY,
-            "booked": _service_cost(connection, trusted),
-            "unbooked": lookups.unbooked_cost(connection),
+    """The whole ledger, verified in full. A damaged purchase has no figures, and is in no total."""
+    with summarize(connection, trusted, Selection(), UTC, full=True) as found:
+        return heading(found) | {"purchases": [json.loads(line) for line in purchases(found)]}
+
+
+def heading(found: Report) -> Json:
+    """All but the purchases, which may be too many to hold."""
+    selection, period = found.selection, found.selection.period
+    return {
+        "verified": found.verified,
+        "findings": [finding.as_json() for finding in found.findings],
+        "checked": asdict(found.checked) | {"text": found.checked.text},
+        "mode": found.mode,
+        "period": {"name": period.name, "time_zone": str(found.zone)} | to_builtins(period),
+        "filters": {trait: list(given) for trait, given in selection.filters.items()},
+        "notes": found.notes,
+        "exceptions": found.exceptions,
+        "totals": {
+            currency: {name: getattr(sums, name) for name in FIGURES}
+            for currency, sums in found.currencies.items()
         },
+        "currencies": {
+            currency: _with_balances(sums, found.opening[currency])
+            for currency, sums in found.currencies.items()
+        },
+        "groups": [
+            {"by": group.by, "currency": group.currency}
+            | _with_balances(group.figures, group.opening)
+            for group in found.groups
+        ],
+        "accounts": found.accounts,
+        "budgets": found.budgets,
+        "service_costs": found.service_costs,
     }
+
+
+def purchases(found: Report) -> Iterator[bytes]:
+    """Each as JSON, oldest first, with the damaged ones in their places."""
+    damaged = found.damaged[::-1]
+    found.lines.seek(0)
+    for index, line in enumerate(found.lines):
+        while damaged and damaged[-1][1] <= index:
+            yield json.dumps(damaged_row(damaged.pop()[0])).encode()
+        yield line[:-1]
+    yield from (json.dumps(damaged_row(name)).encode() for name, _ in reversed(damaged))
+
+
+def _with_balances(sums: Figures, opening: dict[str, int]) -> Json:
+    fields: Json = to_builtins(sums)
+    movement = {name: fields[name] - opening[name] for name in BALANCES}
+    return fields | {"opening": opening, "movement": movement}
 
 
 def figures(record: Record) -> Json:
     """One purchase's line. Without its intent, nothing can be said of it."""
-    if record.proposal is None:
-        unknown = ("intent_hash", "currency", "requester", "proposed_at", "items", *FIGURES)
-        return {"id": record.purchase, "state": "damaged"} | dict.fromkeys(unknown)
-    intent = record.intent
+    if record.proposal is None and record.by_hand is None:
+        return damaged_row(record.purchase)
+    bought = [(record.by_hand["description"], 1)] if record.by_hand else []
+    bought = bought or [(line.title, line.quantity) for line in record.intent.lines]
     return {
         "id": record.purchase,
         "state": record.state,
         "intent_hash": record.intent_hash,
-        "currency": intent.currency,
-        "requester": intent.requester,
-        "proposed_at": record.proposal.at,
-        "items": [{"title": line.title, "quantity": line.quantity} for line in intent.lines],
+        "currency": record.currency,
+        "requester": record.requester,
+        "proposed_at": (record.proposal or record.entries[0]).at,
+        "items": [{"title": title, "quantity": quantity} for title, quantity in bought],
+        "gated": record.by_hand is None,
     } | {name: getattr(record, name) for name in FIGURES}
 
 
-def _records(connection: Connection, verdict: Verdict) -> Iterator[tuple[int, Record]]:
-    """One purchase at a time. The verdict is of this snapshot, so signatures are not rechecked."""
-    journal = tables.journal.c
-    query = STREAMED.where(journal.purchase.is_not(None))
-    rows = connection.execute(query.order_by(None).order_by(journal.purchase, journal.seq))
-    for purchase, group in groupby(rows, key=lambda row: str(row.purchase)):
-        own, record = list(group), Record(purchase)
-        if purchase not in verdict.damaged_purchases:
-            for row in own:
-                record.add(parsed(row))
-        yield own[0].seq, record
-
-
-def _service_cost(connection: Connection, trusted: Collection[str]) -> int | None:
-    """None if one of its entries is damaged."""
-    rows = connection.execute(STREAMED.where(tables.journal.c.type == "service.charged"))
-    try:
-        with rows:
-            postings = (posting for row in rows for posting in authentic(row, trusted).postings)
-            return sum(one.amount for one in postings if one.account == accounts.SERVICE_COST)
-    except JournalDamaged:
-        return None
+def damaged_row(purchase: str) -> Json:
+    unknown = ("intent_hash", "currency", "requester", "proposed_at", "items", *FIGURES)
+    return {"id": purchase, "state": "damaged"} | dict.fromkeys(unknown)

@@ -1,8 +1,13 @@
 """What the ledger commands print alike."""
 
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Annotated, Literal
 
 import typer
+from rich.console import Console
+from rich.progress import Progress
 
 from bot.cli.terminal import heading, say
 from ledger.canonical import Json
@@ -12,6 +17,7 @@ from ledger.report import FIGURES
 FormatOption = Annotated[
     Literal["table", "json"], typer.Option("--format", case_sensitive=False, help="How to print.")
 ]
+QUIET_SECONDS = 1
 LABELS = {name: name.replace("_", " ").capitalize() for name in FIGURES}
 
 
@@ -28,3 +34,26 @@ def figure(amount: int | None, currency: str) -> str:
 
 def count(number: int, one: str, many: str) -> str:
     return f"{number:,} {one if number == 1 else many}"
+
+
+@contextmanager
+def progress_bar(doing: str, shown: bool = True) -> Iterator[Callable[[int, int], None] | None]:
+    """On standard error, if that is a terminal, from the first second until all is done."""
+    console = Console(stderr=True)
+    if not shown or not console.is_terminal:
+        yield None
+        return
+    bar = Progress(console=console, transient=True, redirect_stdout=False)
+    task, began = bar.add_task(doing), time.monotonic()
+
+    def advance(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        if done >= total:
+            bar.stop()
+        elif time.monotonic() - began > QUIET_SECONDS:
+            bar.start()
+
+    try:
+        yield advance
+    finally:
+        bar.stop()

@@ -1,104 +1,230 @@
 """`earmark ledger report` and `export`."""
 
-import json
 import sys
 from collections.abc import Iterator
-from datetime import datetime, tzinfo
-from typing import Annotated, Literal
+from contextlib import contextmanager, suppress
+from datetime import tzinfo
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO, Annotated, Literal, NoReturn
 
 import typer
-from rich.text import Text
 
-from bot.cli.ledger.printing import LABELS, FormatOption, figure, print_findings
+from bot.cli.ledger.printing import count, progress_bar
+from bot.cli.ledger.table import print_report
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
-from bot.cli.terminal import WIDTH, heading, printable, say
-from ledger.canonical import Json
+from bot.cli.terminal import printable
+from bot.home import Home
+from bot.reporting.books import BOOK_FORMATS, CannotExport, write_books
+from bot.reporting.files import REPORT_FORMATS, write_report
+from bot.reporting.periods import Unclear, in_order, read_period
+from bot.reporting.tables import NOT_VERIFIED
+from bot.reporting.words import select
+from bot.reporting.workbook import TooLong
+from bot.typed import plain
+from ledger.canonical import now
 from ledger.export import jsonl
-from ledger.keys import load_trusted
-from ledger.report import FIGURES
-from ledger.report import report as read_report
-from ledger.wording import exception_text
+from ledger.keys import KeysError, load_keys, load_trusted
+from ledger.money import MoneyError, currency_code
+from ledger.periods import Period
+from ledger.reporting.openings import Openings
+from ledger.reporting.summary import summarize
 
 app = typer.Typer()
 
+PeriodOption = Annotated[
+    str | None,
+    typer.Option(
+        *("--period", "--month", "--quarter", "--year"),
+        help="Such as 2026-11, 'Nov 2026', 'last month', Q4 or 2026-11-01..2026-11-15.",
+    ),
+]
+FromOption = Annotated[str | None, typer.Option("--from", "--since", help="The first day.")]
+ToOption = Annotated[str | None, typer.Option("--to", "--until", help="The last day, included.")]
+OutputOption = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", dir_okay=False, help="A file, in place of standard output."),
+]
+FullOption = Annotated[
+    bool, typer.Option("--full", help="Verify everything first, however long the ledger is.")
+]
+Many = list[str] | None
+
 
 @app.command()
-def report(home: HomeOption = DEFAULT_HOME, form: FormatOption = "table") -> None:
-    """What was authorized, spent and refunded. Exits 1 if the ledger does not verify."""
+def report(
+    home: HomeOption = DEFAULT_HOME,
+    form: Annotated[
+        Literal["table", "json", "csv", "xlsx", "html"] | None,
+        typer.Option("--format", case_sensitive=False, help="Else by --output's ending, or table."),
+    ] = None,
+    period: PeriodOption = None,
+    first: FromOption = None,
+    last: ToOption = None,
+    person: Annotated[Many, typer.Option(help="A requester's member id.")] = None,
+    approver: Annotated[Many, typer.Option(help="An approver's member id.")] = None,
+    budget: Annotated[Many, typer.Option(help="A budget's name.")] = None,
+    merchant: Annotated[Many, typer.Option(help="A merchant's name.")] = None,
+    rail: Annotated[
+        Many, typer.Option(help="link, pay_link, zinc_balance, issuing or by_hand.")
+    ] = None,
+    state: Annotated[Many, typer.Option(help="At the period's end, such as settled.")] = None,
+    group_by: Annotated[
+        Many,
+        typer.Option("--group-by", "--by", help="Any filter's name, day, month, quarter or year."),
+    ] = None,
+    output: OutputOption = None,
+    full: FullOption = False,
+) -> None:
+    """What was authorized, spent and refunded. Exits 1 if the ledger does not verify.
+
+    Each filter can be given more than once.
+    """
+    chosen = form or (output.suffix[1:].lower() if output else "table")
+    if output and chosen not in REPORT_FORMATS:
+        raise typer.BadParameter(f"--output needs a --format of {', '.join(REPORT_FORMATS)}")
+    if chosen == "xlsx" and not output and sys.stdout.isatty():
+        raise typer.BadParameter("a workbook is not text; give --output FILE.xlsx")
+    given = {"person": person, "approver": approver, "budget": budget, "merchant": merchant}
+    filters = {
+        name: typed or () for name, typed in (given | {"rail": rail, "state": state}).items()
+    }
     place = home_at(home)
-    with existing_database(place) as database, database.read() as connection:
-        found = read_report(connection, load_trusted(place.keys_folder))
-    if form == "json":
-        typer.echo(json.dumps(found, indent=2))
-    else:
-        _print_report(found, place.settings().time_zone)
-    raise typer.Exit(0 if found["verified"] else 1)
+    with existing_database(place) as database, _destination(output, place) as stream:
+        trusted, zone = load_trusted(place.keys_folder), place.settings().time_zone
+        with _usage():
+            selection = select(_period(period, first, last, zone), filters, group_by or ())
+        with database.read() as connection, progress_bar("Reading") as progress:
+            found = summarize(
+                *(connection, trusted, selection, zone),
+                timeline=chosen == "html",
+                full=full,
+                openings=_openings(place),
+                progress=progress,
+            )
+        with found:
+            if chosen == "table":
+                print_report(found)
+            else:
+                with progress_bar("Writing", shown=output is not None) as found.progress:
+                    try:
+                        write_report(found, chosen, stream, piped=output is None)
+                    except TooLong as error:
+                        _fail(str(error))
+    if chosen == "csv" or output:
+        notes = [] if found.verified else [NOT_VERIFIED, *(one.text for one in found.findings)]
+        if found.exceptions:
+            notes.append(f"{count(len(found.exceptions), 'open exception', 'open exceptions')}.")
+        _note(*notes, *found.notes)
+    raise typer.Exit(0 if found.verified else 1)
 
 
 @app.command()
 def export(
     home: HomeOption = DEFAULT_HOME,
-    _form: Annotated[
-        Literal["jsonl"], typer.Option("--format", case_sensitive=False, help="How to write.")
+    form: Annotated[
+        Literal["jsonl", "beancount", "quickbooks", "xero"],
+        typer.Option("--format", case_sensitive=False, help="How to write."),
     ] = "jsonl",
+    period: PeriodOption = None,
+    first: FromOption = None,
+    last: ToOption = None,
+    currency: Annotated[str | None, typer.Option(help="Only this currency, such as USD.")] = None,
+    output: OutputOption = None,
+    full: FullOption = False,
 ) -> None:
-    """Write the whole journal to standard output, one signed entry a line."""
-    with existing_database(home_at(home)) as database, database.read() as connection:
-        sys.stdout.writelines(f"{line}\n" for line in jsonl(connection))
+    """Write the whole signed journal, or the books for an accounting tool."""
+    zipped = output is not None and output.suffix.lower() == ".zip"
+    if form == "jsonl" and (period or first or last or currency or full):
+        tools = ", ".join(BOOK_FORMATS)
+        raise typer.BadParameter(f"jsonl is always the whole journal; filters are for {tools}")
+    if zipped and form != "xero":
+        raise typer.BadParameter("only xero is written as a .zip")
+    place = home_at(home)
+    with (
+        existing_database(place) as database,
+        _destination(output, place) as stream,
+        database.read() as connection,
+    ):
+        if form == "jsonl":
+            with progress_bar("Writing", shown=bool(output) or not sys.stdout.isatty()) as progress:
+                for line in jsonl(connection, progress):
+                    stream.write(f"{line}\n".encode())
+            return
+        settings, trusted = place.settings(), load_trusted(place.keys_folder)
+        with _usage():
+            days = _period(period, first, last, settings.time_zone)
+            code = None if currency is None else currency_code(plain(currency))
+        try:
+            with progress_bar("Reading") as progress:
+                written = write_books(
+                    *(connection, trusted, days, settings.time_zone, settings.accounting, form),
+                    stream,
+                    currency=code,
+                    zipped="always" if zipped else "never",
+                    full=full,
+                    progress=progress,
+                )
+        except CannotExport as error:
+            _fail(str(error))
+    _note(*written.notes)
 
 
-def _print_report(found: Json, zone: tzinfo) -> None:
-    mode = f"{found['mode']} mode" if found["mode"] else "not yet started"
-    say(f"Earmark ledger, {mode}", style="bold")
-    print_findings(found)
-    if found["exceptions"]:
-        heading("Open exceptions")
-    for raised in found["exceptions"]:
-        what = exception_text(raised["kind"])
-        say(f"{raised['purchase'] or 'no purchase'}  {_day(raised['at'], zone)}  {what}", indent=2)
-    for currency, totals in found["totals"].items():
-        purchases = [row for row in found["purchases"] if row["currency"] == currency]
-        heading(f"Purchases in {currency}" + ("" if found["verified"] else " (not verified)"))
-        for line in _table(purchases, totals, currency, zone):
-            typer.echo(line)
-    if damaged := [row["id"] for row in found["purchases"] if row["currency"] is None]:
-        heading("Damaged, and left out of every total")
-        say(", ".join(damaged), indent=2)
-    if not found["purchases"]:
-        heading("No purchases yet.")
-    costs = found["service_costs"]
-    booked, unbooked = (figure(costs[name], costs["currency"]) for name in ("booked", "unbooked"))
-    heading(f"Service costs in {costs['currency']} (paid product look-ups)")
-    say(f"{booked} booked, {unbooked} not yet booked", indent=2)
+def _period(period: str | None, first: str | None, last: str | None, zone: tzinfo) -> Period:
+    today = now().astimezone(zone).date()
+    if period is None:
+        start = None if first is None else read_period(first, today).first
+        return in_order(Period(start, None if last is None else read_period(last, today).last))
+    if first or last:
+        raise Unclear("give either --period, or --from and --to")
+    return read_period(period, today)
 
 
-def _table(purchases: list[Json], totals: Json, currency: str, zone: tzinfo) -> Iterator[str]:
-    """Laid out by hand: an id or a figure is never cut, and each title gets a line of its own."""
-    rows = [["Purchase", "State", *LABELS.values()]] + [
-        [
-            printable(row["id"]),
-            printable(row["state"]),
-            *(figure(row[n], currency) for n in FIGURES),
-        ]
-        for row in [*purchases, totals | {"id": "Total", "state": ""}]
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    heading, *lines, total = (
-        "  ".join(
-            cell.ljust(width) if index < 2 else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        for row in rows
-    )
-    rule = "-" * len(heading)
-    yield from (heading, rule)
-    for line, row in zip(lines, purchases, strict=True):
-        items = "; ".join(f"{item['quantity']} x {item['title']}" for item in row["items"])
-        about = Text(printable(f"  {_day(row['proposed_at'], zone)}  {row['requester']}  {items}"))
-        about.truncate(min(len(rule), WIDTH), overflow="ellipsis")
-        yield from (line, about.plain)
-    yield from (rule, total)
+def _openings(place: Home) -> Openings:
+    """A home without its private keys can still read what one with them has signed."""
+    keys = None
+    with suppress(KeysError):
+        keys = load_keys(place.keys_folder)
+    return Openings(place.folder / "openings", load_trusted(place.keys_folder), keys)
 
 
-def _day(at: str, zone: tzinfo) -> str:
-    return datetime.fromisoformat(at).astimezone(zone).date().isoformat()
+@contextmanager
+def _usage() -> Iterator[None]:
+    try:
+        yield
+    except (Unclear, MoneyError) as error:
+        raise typer.BadParameter(printable(str(error))) from None
+
+
+@contextmanager
+def _destination(output: Path | None, place: Home) -> Iterator[IO[bytes]]:
+    """A file is replaced only once the new one is whole."""
+    if output is None:
+        yield sys.stdout.buffer
+        return
+    path = output.expanduser().resolve()
+    own = (place.database_file, place.settings_file.resolve(), place.secrets_file.resolve())
+    if path in own or path.parent == place.keys_folder.resolve():
+        raise typer.BadParameter(f"{output} is one of Earmark's own files")
+    if path.exists() and not path.is_file():
+        raise typer.BadParameter(f"{output} is not a plain file; leave out --output to pipe")
+    try:
+        file = NamedTemporaryFile(dir=path.parent, prefix=".earmark-", delete=False)  # noqa: SIM115
+        try:
+            with file:
+                yield file.file
+            Path(file.name).replace(path)
+        finally:
+            Path(file.name).unlink(missing_ok=True)
+    except OSError as error:
+        _fail(f"cannot write {output}: {error.strerror}")
+
+
+def _note(*lines: str) -> None:
+    for line in lines:
+        typer.echo(printable(line), err=True)
+
+
+def _fail(problem: str) -> NoReturn:
+    _note(f"Error: {problem}")
+    raise typer.Exit(1)

@@ -1,0 +1,52 @@
+"""A report as a file: JSON, CSV, XLSX or one HTML page."""
+
+import codecs
+import csv
+import json
+from typing import IO
+
+from bot.reporting import tables
+from bot.reporting.page import write_page
+from bot.reporting.workbook import write_workbook
+from ledger.periods import Period
+from ledger.report import heading, purchases
+from ledger.reporting.result import Report
+
+REPORT_FORMATS = ("json", "csv", "xlsx", "html")
+
+
+def file_name(period: Period, extension: str, what: str = "report") -> str:
+    days = period.name.replace("..", "-to-").strip("-")
+    return f"earmark-{what}-{days}.{extension}"
+
+
+def write_report(report: Report, form: str, stream: IO[bytes], piped: bool = False) -> None:
+    """The page's chart of spend needs a report that was made with `timeline`.
+
+    Unless it is `piped` to a program, a CSV file starts with the mark that tells Excel it is UTF-8.
+    """
+    if form == "csv" and not piped:
+        stream.write(codecs.BOM_UTF8)
+    {"json": _json, "csv": _csv, "xlsx": write_workbook, "html": write_page}[form](report, stream)
+
+
+def _json(report: Report, stream: IO[bytes]) -> None:
+    """In ASCII, so that no title can send a terminal a control character."""
+    start = json.dumps(heading(report), indent=2).removesuffix("\n}")
+    stream.write(f'{start},\n  "purchases": ['.encode())
+    before = b"\n    "
+    for line in purchases(report):
+        stream.write(before + (line if line.isascii() else json.dumps(json.loads(line)).encode()))
+        before = b",\n    "
+    stream.write(b"\n  ]\n}\n")
+
+
+def _csv(report: Report, stream: IO[bytes]) -> None:
+    """One table and no totals, so that a column can be summed."""
+    table = tables.groups(report) if report.selection.group_by else tables.purchases(report)
+    writer = csv.writer(codecs.getwriter("utf-8")(stream))
+    writer.writerow((*table.headers, "Verified"))
+    verified = "yes" if report.verified else "no"
+    for row in table.rows:
+        cells = [tables.inert(cell) if isinstance(cell, str) else cell for cell in row]
+        writer.writerow((*cells, *[None] * (len(table.headers) - len(cells)), verified))

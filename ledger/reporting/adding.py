@@ -1,0 +1,187 @@
+"""Turning purchases into a report's rows, totals, groups and timeline."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import pairwise
+from operator import add, sub
+
+import msgspec
+
+from ledger import periods
+from ledger.periods import day_of
+from ledger.reporting.figures import BALANCES, Figures, Group, Row, amounts
+from ledger.reporting.purchase import BY_HAND_RAIL, EXPENSE, FEES, HELD, NOTHING, Coding, Purchase
+from ledger.reporting.reading import Reading
+from ledger.reporting.result import Report
+from ledger.reporting.selection import STEPS, folded, values
+
+_encode = msgspec.json.Encoder().encode
+Sums = Sequence[int]
+
+
+class _Total:
+    """Sums as the period began, and the step that each of its days or months added."""
+
+    def __init__(self) -> None:
+        self.opening: Sums = NOTHING
+        self.steps: dict[str, Sums] = {}
+        self.oldest: int | None = None
+
+    def add(self, step: str, sums: Sums, age: int | None = None) -> None:
+        self.steps[step] = list(map(add, self.steps.get(step, NOTHING), sums))
+        if age is not None:
+            self.oldest = max(self.oldest or 0, age)
+
+    def groups(self, by: dict[str, str], currency: str, unit: str | None) -> Iterator[Group]:
+        before, steps = self.opening, sorted(self.steps.items())
+        for index, (step, sums) in enumerate(steps, 1):
+            after = list(map(add, before, sums))
+            oldest = self.oldest if index == len(steps) else None
+            figures = Figures(*amounts(before, after), oldest)
+            opening = dict(zip(BALANCES, before[HELD:], strict=True))
+            yield Group(by | ({unit: step} if unit else {}), currency, figures, opening)
+            before = after
+
+
+class Adder:
+    def __init__(self, report: Report, chart_unit: str | None) -> None:
+        self._report, self._selection, self._chart_unit = report, report.selection, chart_unit
+        group_by = report.selection.group_by
+        self._traits = [name for name in group_by if name not in STEPS]
+        self._unit = next((name for name in STEPS if name in group_by), None)
+        self._start = report.selection.period.start(report.zone) or ""
+        self._totals: defaultdict[str, _Total] = defaultdict(_Total)
+        self._groups: defaultdict[tuple[str, ...], _Total] = defaultdict(_Total)
+        self._timeline: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._spellings: dict[tuple[str, str], str] = {}
+        self._unmet = {
+            (trait, folded(value)): value
+            for trait, given in report.selection.filters.items()
+            for value in given
+        }
+
+    def add_all(self, reading: Reading) -> None:
+        report, selection = self._report, self._selection
+        asked = selection.viewer is None and "damaged" in (selection.state or ["damaged"])
+        damaged = sorted(reading.damaged.items(), key=lambda pair: -pair[1]) if asked else []
+        if damaged:
+            self._unmet.pop(("state", "damaged"), None)
+        flagged = {raised["purchase"] for raised in report.exceptions}
+        for purchase in reading.tally.shelf:
+            while damaged and damaged[-1][1] <= purchase.first_seq:
+                report.damaged.append((damaged.pop()[0], report.count))
+            listed = purchase.marks or any(purchase.sums[HELD:]) or purchase.id in flagged
+            if listed and purchase.coding and purchase.id not in reading.damaged:
+                self._add(purchase, purchase.coding)
+        report.damaged += [(name, report.count) for name, _ in reversed(damaged)]
+        for currency, total in sorted(self._totals.items()):
+            [whole] = total.groups({}, currency, None)
+            report.currencies[currency], report.opening[currency] = whole.figures, whole.opening
+        for (currency, *names), total in sorted(self._groups.items()):
+            by = {
+                trait: self._spellings[trait, name]
+                for trait, name in zip(self._traits, names, strict=True)
+            }
+            report.groups += total.groups(by, currency, self._unit)
+        report.timeline = {name: dict(sorted(by.items())) for name, by in self._timeline.items()}
+        report.notes = [
+            f"No purchase in this period has the {trait} {value}."
+            for (trait, _), value in self._unmet.items()
+        ]
+
+    def _add(self, purchase: Purchase, coding: Coding) -> None:
+        _, was, before = purchase.marks[0] if purchase.marks else ("", coding, tuple(purchase.sums))
+        since = purchase.due_since
+        age = (self._report.as_of - day_of(since, self._report.zone)).days if since else None
+        age = age and max(age, 0)
+        if was is None:
+            before = NOTHING
+        elif was != coding:
+            if any(before):
+                self._row(purchase, was, before, NOTHING, None, coding.budget)
+            before = NOTHING
+        self._row(purchase, coding, before, purchase.sums, age, None)
+        if self._unit or self._chart_unit:
+            self._steps(purchase, age)
+
+    def _row(
+        self,
+        purchase: Purchase,
+        coding: Coding,
+        before: Sums,
+        after: Sums,
+        age: int | None,
+        moved_to: str | None,
+    ) -> None:
+        report, selection = self._report, self._selection
+        if self._unmet and selection.shows(coding):
+            for trait in selection.filters:
+                for value in values(trait, purchase, coding):
+                    self._unmet.pop((trait, folded(value)), None)
+        if not (selection.everything or selection.covers(purchase, coding)):
+            return
+        row = Row(
+            *amounts(before, after),
+            *(age, purchase.id, purchase.state, purchase.intent_hash, coding.currency),
+            *(coding.person, purchase.proposed_at, purchase.items, purchase.approvers),
+            *(coding.budget, coding.merchant, coding.rail, purchase.category, purchase.purpose),
+            *(coding.rail != BY_HAND_RAIL, purchase.proposed_at < self._start, moved_to),
+        )
+        report.lines.write(_encode(row) + b"\n")
+        report.count += 1
+        moved = after if before is NOTHING else list(map(sub, after, before))
+        totals = [self._totals[coding.currency]]
+        totals[0].add("", moved, age)
+        if selection.group_by:
+            totals.append(self._group(purchase, coding))
+            if self._unit is None:
+                totals[1].add("", moved, age)
+            elif not purchase.marks:
+                # A balance that only waits still needs a line to stand on.
+                first = str(selection.period.first)
+                totals[1].add(_named(self._unit, first), NOTHING, age)
+        for total in totals if before is not NOTHING else ():
+            total.opening = list(map(add, total.opening, before))
+
+    def _steps(self, purchase: Purchase, age: int | None) -> None:
+        """What each slice added, under the coding that the purchase had at the time."""
+        marks = [*purchase.marks, ("", purchase.coding, tuple(purchase.sums))]
+        for (day, was, before), (_, coding, after) in pairwise(marks):
+            if was == coding:
+                self._step(purchase, coding, day, list(map(sub, after, before)), age)
+                continue
+            if any(before):
+                self._step(purchase, was, day, [-amount for amount in before], None)
+            self._step(purchase, coding, day, after, age)
+
+    def _step(
+        self,
+        purchase: Purchase,
+        coding: Coding | None,
+        day: str,
+        moved: Sums,
+        age: int | None,
+    ) -> None:
+        if coding is None or not self._selection.covers(purchase, coding):
+            return
+        if self._unit:
+            self._group(purchase, coding).add(_named(self._unit, day), moved, age)
+        if self._chart_unit:
+            step = _named(self._chart_unit, day)
+            self._timeline[coding.currency][step] += moved[EXPENSE] + moved[FEES]
+
+    def _group(self, purchase: Purchase, coding: Coding) -> _Total:
+        """Joint approvers are one group, so that the groups add up to the total."""
+        key = [coding.currency]
+        for trait in self._traits:
+            name = ", ".join(values(trait, purchase, coding))
+            self._spellings.setdefault((trait, folded(name)), name)
+            key.append(folded(name))
+        return self._groups[tuple(key)]
+
+
+def _named(unit: str, day: str) -> str:
+    if unit == "quarter":
+        return periods.containing("quarter", date.fromisoformat(day))
+    return day[: {"day": 10, "month": 7, "year": 4}[unit]]

@@ -1,0 +1,76 @@
+"""The figures of one line of a report, in minor units of one currency."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from ledger.reporting.purchase import HELD, NOTHING, Item
+
+# What happened within the period, and what stood at its end.
+FLOWS = ("authorized", "charged", "spent", "goods", "tax", "shipping", "fees", "unitemized")
+FLOWS += ("refunded",)
+BALANCES = ("held", "prepaid", "refund_due", "payable")
+
+
+class Figures(Struct, gc=False):
+    authorized: int
+    charged: int
+    spent: int
+    goods: int
+    tax: int
+    shipping: int
+    fees: int
+    # The part of `spent` for which the merchant gave only a total.
+    unitemized: int
+    refunded: int
+    held: int
+    prepaid: int
+    refund_due: int
+    payable: int
+    oldest_refund_due_days: int | None
+
+
+class Row(Figures, gc=False):
+    id: str
+    state: str
+    intent_hash: str | None
+    currency: str
+    requester: str
+    proposed_at: str
+    items: list[Item]
+    approvers: list[str]
+    budget: str
+    merchant: str
+    rail: str
+    category: str | None
+    purpose: str | None
+    gated: bool
+    # Whether it began before the period, as the purchase of a late refund did.
+    earlier: bool
+    # On the line that takes a recoded purchase out of its old budget: the new one.
+    moved_to: str | None
+
+
+class Group(Struct):
+    by: dict[str, str]
+    currency: str
+    figures: Figures
+    # The balances as its first day began.
+    opening: dict[str, int]
+
+
+Amounts = tuple[int, int, int, int, int, int, int, int, int, int, int, int, int]
+
+
+def amounts(before: Sequence[int], after: Sequence[int]) -> Amounts:
+    """In the order of `Figures`, from a purchase's sums, or many purchases', at two moments."""
+    moved = after
+    if before is not NOTHING:
+        moved = [late - early for early, late in zip(before, after, strict=True)]
+    authorized, charged, refunded, expense, fees, tax, shipping, unitemized = moved[:HELD]
+    held, prepaid, refund_due, payable = after[HELD:]
+    spent, goods = expense + fees, expense - tax - shipping - unitemized
+    return (
+        *(authorized, charged, spent, goods, tax, shipping, fees, unitemized, refunded),
+        *(held, prepaid, refund_due, payable),
+    )

@@ -1,0 +1,192 @@
+"""One purchase's running sums: what `Record` knows of it, small enough to hold by the thousand."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from ledger import accounts
+from ledger.chain import Link
+
+# The places in `Purchase.sums`. Those from HELD on are balances; those before only accumulate.
+AUTHORIZED, CHARGED, REFUNDED, EXPENSE, FEES, TAX, SHIPPING, UNITEMIZED = range(8)
+HELD, PREPAID, REFUND_DUE, PAYABLE = range(8, 12)
+NOTHING = (0,) * 12
+PLACE_OF = {
+    accounts.EXPENSE: EXPENSE,
+    accounts.FEES: FEES,
+    accounts.PREPAID: PREPAID,
+    accounts.REFUND_DUE: REFUND_DUE,
+    accounts.PAYABLE: PAYABLE,
+}
+PROPOSED, BY_HAND = "intent.proposed", "purchase.bought_by_hand"
+BY_HAND_RAIL = "by_hand"
+
+
+class Item(Struct, gc=False):
+    title: str
+    quantity: int
+
+
+class Coding(Struct, frozen=True, array_like=True, gc=False):
+    """Where the figures count. When it changes, they leave the old place and enter the new."""
+
+    person: str
+    budget: str
+    merchant: str
+    rail: str
+    currency: str
+
+
+class _Intent(Struct, gc=False):
+    requester: str
+    budget: str
+    merchant: str
+    rail: str
+    currency: str
+    lines: list[Item]
+    approvers: list[msgspec.Raw]
+    category: str | None = None
+    purpose: str | None = None
+
+
+class _Proposal(Struct, gc=False):
+    intent: _Intent
+    intent_hash: str
+
+
+class _Money(Struct, gc=False):
+    amount: int
+    currency: str
+
+
+class _Settlement(Struct, gc=False):
+    parts: dict[str, Any]
+
+
+_proposal = msgspec.json.Decoder(_Proposal).decode
+_money = msgspec.json.Decoder(_Money).decode
+_settlement = msgspec.json.Decoder(_Settlement).decode
+
+
+class Purchase(Struct, array_like=True, gc=False):
+    id: str
+    first_seq: int
+    # None while no entry has said what is bought, as for the exceptions of Zinc's balance.
+    coding: Coding | None = None
+    state: str = "gathering"
+    ended: bool = False
+    intent_hash: str | None = None
+    proposed_at: str = ""
+    items: list[Item] = []
+    category: str | None = None
+    purpose: str | None = None
+    steps: int = 0
+    approved_by: list[str] = []
+    sums: list[int] = field(default_factory=lambda: list(NOTHING))
+    # The merchant's tax and shipping. None if it gave only a total.
+    parts: tuple[int, int] | None = None
+    due_since: str | None = None
+    last_at: str = ""
+    # In an export: the budget, and its account, that the cost now stands under.
+    filed: tuple[str, str | None] | None = None
+    # For each slice of the period with an entry: its first day, and how things stood before it.
+    marks: list[tuple[str, Coding | None, tuple[int, ...]]] = []
+
+    @property
+    def approvers(self) -> list[str]:
+        """The requester counts only if nobody else had to approve."""
+        if self.steps == 1:
+            return self.approved_by
+        requester = self.coding.person if self.coding else None
+        return sorted([person for person in self.approved_by if person != requester])
+
+    def add(self, entry: Link) -> None:
+        state, sums = None, self.sums
+        match entry.type:
+            case "intent.proposed":
+                self._propose(entry)
+                state = "review"
+            case "intent.approved":
+                self.approved_by.append(entry.actor)
+                state = "approved" if len(self.approved_by) == self.steps else None
+            case "authorization.released":
+                sums[AUTHORIZED], state = _money(entry.data).amount, "submitting"
+            case "payment.charged":
+                money = _money(entry.data)
+                if self.coding and money.currency == self.coding.currency:
+                    sums[CHARGED] += money.amount
+                state = "submitted" if self.state == "submitting" else None
+            case "order.placed":
+                state = "placed"
+            case "purchase.settled":
+                parts, state = _settlement(entry.data).parts, "settled"
+                self.parts = (parts.get("tax") or 0, parts.get("shipping") or 0) if parts else None
+            case "refund.confirmed":
+                sums[REFUNDED] += _money(entry.data).amount
+            case "intent.superseded":
+                state = "gathering"
+            case "authorization.voided":
+                sums[AUTHORIZED], state = 0, "approved"
+            case "payment.unknown":
+                state = "unknown"
+            case "order.found":
+                state = "submitted"
+            case "purchase.ended":
+                self.state, self.ended = entry.fields()["state"], True
+            case "purchase.recoded":
+                self._recode(entry)
+            case "purchase.bought_by_hand":
+                self._buy_by_hand(entry)
+        if state and not self.ended:
+            self.state = state
+        self.last_at = entry.at
+        if entry.postings and self.coding:
+            self._post(entry, self.coding.currency)
+
+    def _propose(self, entry: Link) -> None:
+        proposal = _proposal(entry.data)
+        intent = proposal.intent
+        self.coding = Coding(
+            intent.requester, intent.budget, intent.merchant, intent.rail, intent.currency
+        )
+        self.intent_hash, self.proposed_at = proposal.intent_hash, entry.at
+        self.items, self.category, self.purpose = intent.lines, intent.category, intent.purpose
+        self.steps, self.approved_by = len(intent.approvers), []
+
+    def _recode(self, entry: Link) -> None:
+        data = entry.fields()
+        self.category, self.purpose = data["category"], data["purpose"]
+        if self.coding:
+            self.coding = replace(self.coding, budget=data["budget"])
+
+    def _buy_by_hand(self, entry: Link) -> None:
+        data = entry.fields()
+        self.coding = Coding(
+            data["requester"], data["budget"], data["merchant"], BY_HAND_RAIL, data["currency"]
+        )
+        self.category, self.purpose = data["category"], data["purpose"]
+        self.state, self.ended, self.parts = "handed_over", True, None
+        self.proposed_at = self.proposed_at or entry.at
+        self.items = [Item(data["description"], 1)]
+
+    def _post(self, entry: Link, currency: str) -> None:
+        sums = self.sums
+        expense = sums[EXPENSE]
+        for posting in entry.postings:
+            if posting.currency == currency:
+                if place := PLACE_OF.get(posting.account):
+                    sums[place] += posting.amount
+                elif posting.account.endswith(":held"):
+                    sums[HELD] += posting.amount
+        self.due_since = (self.due_since or entry.at) if sums[REFUND_DUE] > 0 else None
+        if sums[EXPENSE] == expense:
+            return
+        if self.parts is None:
+            sums[TAX], sums[SHIPPING], sums[UNITEMIZED] = 0, 0, sums[EXPENSE]
+            return
+        # Merchants do not itemize credits, so these come off the goods first, then off shipping.
+        left = max(sums[EXPENSE], 0)
+        sums[TAX] = min(self.parts[0], left)
+        sums[SHIPPING], sums[UNITEMIZED] = min(self.parts[1], left - sums[TAX]), 0

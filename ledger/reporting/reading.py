@@ -1,0 +1,193 @@
+"""Feeding a tally with entries that are proven to be Earmark's, and saying what was checked."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from functools import partial
+from tempfile import TemporaryFile
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row, func, select
+
+from ledger import chain, tables
+from ledger.chain import Link
+from ledger.entry import NO_HASH, STORED, JournalDamaged, authentic
+from ledger.findings import Finding, Problem, about
+from ledger.periods import Period
+from ledger.reporting.openings import Opening, Openings
+from ledger.reporting.tally import Tally
+from ledger.verify import balance_findings, trigger_findings, verify
+
+# Up to here, checking everything takes about a second, so every report does.
+SMALL_LEDGER_ENTRIES = 5_000
+# What a signed entry raises if it lacks the data of its type.
+MALFORMED = (KeyError, TypeError, ValueError)
+# Told how many entries are done, and of how many.
+Progress = Callable[[int, int], None]
+_journal = tables.journal.c
+
+
+@dataclass(frozen=True)
+class Checked:
+    level: Literal["full", "chain"]
+    first: int
+    last: int
+    # Whether later entries exist, which were not read.
+    stopped_early: bool = False
+
+    @property
+    def text(self) -> str:
+        if self.level == "full":
+            return "Checked: the whole ledger, as `earmark ledger verify` does."
+        read = f"Checked: the hash chain of entries {self.first:,} to {self.last:,}"
+        if self.first > self.last:
+            read = f"Checked: that the ledger ends at entry {self.last:,}"
+        else:
+            read += " and each key's last signature there"
+        opening = " Earlier figures are from a signed opening." if self.first > 1 else ""
+        left = "other entries, " if self.first > 1 or self.stopped_early else ""
+        return f"{read}.{opening} Not checked: {left}other signatures and the audit of releases."
+
+
+@dataclass
+class Reading:
+    tally: Tally
+    checked: Checked
+    mode: str | None
+    findings: list[Finding] = field(default_factory=list)
+    # Left out of the tally, each with the number of its first row.
+    damaged: dict[str, int] = field(default_factory=dict)
+    # The types of the damaged entries that belong to no purchase.
+    damaged_types: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """`connection` comes from `Database.read`: one snapshot, which blocks no writer."""
+
+    connection: Connection
+    trusted: Collection[str]
+    openings: Openings | None = None
+    progress: Progress | None = None
+
+    def read(
+        self, period: Period, zone: tzinfo, new_tally: Callable[[], Tally], full: bool = False
+    ) -> Reading:
+        """Tries the quickest proof first. Each try gets a tally of its own."""
+        size = self.connection.scalar(select(func.max(_journal.seq))) or 0
+        if not full and size > SMALL_LEDGER_ENTRIES:
+            start = period.start(zone)
+            opening = self.openings.latest(start) if self.openings and start else None
+            # An opening that does not fit may only be older than a restored database.
+            for resumed in (opening, None) if opening else (None,):
+                tally = new_tally()
+                with suppress(JournalDamaged, *MALFORMED):
+                    if reading := self._by_chain(tally, resumed, start, period.end(zone)):
+                        return reading
+                tally.shelf.close()
+        return self._in_full(new_tally(), size)
+
+    def _by_chain(
+        self, tally: Tally, opening: Opening | None, start: str | None, end: str | None
+    ) -> Reading | None:
+        connection = self.connection
+        head = connection.execute(select(tables.head)).first()
+        newest = STORED.order_by(None).order_by(_journal.seq.desc()).limit(1)
+        last = connection.execute(newest).one()
+        if head is None or (head.seq, head.hash) != (last.seq, last.hash):
+            return None
+        if any(trigger_findings(connection)):
+            return None
+        if opening:
+            before = connection.scalar(select(_journal.hash).where(_journal.seq == opening.seq))
+            if before != opening.hash:
+                return None
+            tally.resume(opening)
+            tally.earlier = partial(self._earlier, opening.seq)
+        # The first entry after the period is read too: it proves that none of the period is left.
+        later = select(_journal.seq).order_by(_journal.at, _journal.seq).limit(1)
+        beyond = connection.scalar(later.where(_journal.at >= end)) if end else None
+        through, after = beyond or head.seq, opening.seq if opening else 0
+        if through < after or (beyond and through == after):
+            return None
+        with TemporaryFile() as waiting:
+            # No opening is signed until the entries that it adds up are proven.
+            months: list[tuple[str, int]] = []
+            if start and self.openings and self.openings.keys:
+                tally.on_month = lambda at, packed: months.append((at, waiting.write(packed)))
+            previous = opening.hash if opening else NO_HASH
+            entries = chain.stream(connection, self.trusted, after, previous, through)
+            tally.add_all(self._counted(entries, after, through))
+            if tally.seq == head.seq and any(balance_findings(connection, tally.posted())):
+                return None
+            for raised in tally.exceptions.values():
+                # Read now, while damage to an old purchase can still lead to the full check.
+                if raised["purchase"]:
+                    tally.purchase(raised["purchase"])
+            waiting.seek(0)
+            if self.openings:
+                for at, size in months:
+                    self.openings.keep(at, waiting.read(size))
+        checked = Checked("chain", after + 1, through, stopped_early=through < head.seq)
+        return Reading(tally, checked, str(head.mode))
+
+    def _earlier(self, through: int, purchase: str) -> Iterator[Link]:
+        query = STORED.where(_journal.purchase == purchase, _journal.seq <= through)
+        for row in self.connection.execute(query).all():
+            authentic(row, self.trusted)
+            yield chain.decode_link(row.entry)
+
+    def _in_full(self, tally: Tally, size: int) -> Reading:
+        done = 0
+
+        def advance(entries: int) -> None:
+            nonlocal done
+            done += entries
+            if self.progress:
+                self.progress(done, size)
+
+        verdict = verify(self.connection, self.trusted, advance)
+        reading = Reading(tally, Checked("full", 1, size), verdict.mode, list(verdict.findings))
+        entries = self._undamaged(reading, verdict.damaged_purchases)
+        while True:
+            try:
+                tally.add_all(self._counted(entries, 0, size))
+            except MALFORMED:
+                lacks = "does not hold the data of its type"
+                reading.findings.append(about(tally.seq, Problem.MALFORMED, lacks))
+                query = select(_journal.purchase).where(_journal.seq == tally.seq)
+                if purchase := self.connection.scalar(query):
+                    reading.damaged.setdefault(purchase, tally.seq)
+            else:
+                return reading
+
+    def _undamaged(self, reading: Reading, damaged: Collection[str]) -> Iterator[Link]:
+        """The verdict is of this snapshot, so the signatures that it passed are not rechecked."""
+        named = {finding.seq for finding in reading.findings}
+        for rows in chain.batches(self.connection):
+            for row in rows:
+                if row.purchase is not None and str(row.purchase) in damaged:
+                    reading.damaged.setdefault(str(row.purchase), row.seq)
+                    continue
+                if row.purchase is None and named and not self._sound(row, named):
+                    reading.damaged_types.add(str(row.type))
+                    continue
+                yield chain.decode_link(row.entry)
+
+    def _sound(self, row: Row[*tuple[Any, ...]], named: Collection[int | None]) -> bool:
+        try:
+            return authentic(row, self.trusted).seq not in named
+        except JournalDamaged:
+            return False
+
+    def _counted(self, entries: Iterator[Link], after: int, through: int) -> Iterable[Link]:
+        return entries if self.progress is None else _told(entries, after, through, self.progress)
+
+
+def _told(entries: Iterator[Link], after: int, through: int, progress: Progress) -> Iterator[Link]:
+    for entry in entries:
+        if not entry.seq % chain.BATCH:
+            progress(entry.seq - after, through - after)
+        yield entry
+    progress(through - after, through - after)

@@ -1,0 +1,61 @@
+"""What a report holds, whatever form it is then written in."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, tzinfo
+from typing import IO, Self
+
+import msgspec
+
+from ledger.canonical import Json
+from ledger.findings import Finding
+from ledger.reporting.figures import Figures, Group, Row
+from ledger.reporting.reading import Checked, Progress
+from ledger.reporting.selection import Selection
+
+_decode = msgspec.json.Decoder(Row).decode
+
+
+@dataclass
+class Report:
+    """Close it, or use it in `with`: a long report keeps its rows in a scratch file."""
+
+    selection: Selection
+    zone: tzinfo
+    # The period's last day, or today if that is sooner. Ages are counted to it.
+    as_of: date
+    mode: str | None
+    checked: Checked
+    verified: bool
+    findings: list[Finding]
+    # One `Row` in JSON on each line.
+    lines: IO[bytes]
+    count: int = 0
+    exceptions: list[Json] = field(default_factory=list)
+    # Each with the number of rows that come before it.
+    damaged: list[tuple[str, int]] = field(default_factory=list)
+    currencies: dict[str, Figures] = field(default_factory=dict)
+    opening: dict[str, dict[str, int]] = field(default_factory=dict)
+    groups: list[Group] = field(default_factory=list)
+    # By currency, then by day or month.
+    timeline: dict[str, dict[str, int]] = field(default_factory=dict)
+    budgets: list[Json] = field(default_factory=list)
+    # These two are None unless the selection covers everything.
+    accounts: list[Json] | None = None
+    service_costs: Json | None = None
+    notes: list[str] = field(default_factory=list)
+    # Told how far a writer is through the rows.
+    progress: Progress | None = None
+
+    def rows(self) -> Iterator[Row]:
+        self.lines.seek(0)
+        for done, line in enumerate(self.lines):
+            if self.progress and not done % 1000:
+                self.progress(done, self.count)
+            yield _decode(line)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.lines.close()

@@ -1,0 +1,101 @@
+"""A report: the selected purchases' figures for a period, by currency and by group."""
+
+from collections.abc import Collection, Iterator
+from datetime import date, tzinfo
+from functools import partial
+from tempfile import SpooledTemporaryFile
+
+from sqlalchemy import Connection
+
+from ledger import accounts, budgets, lookups, periods
+from ledger.canonical import Json, now
+from ledger.reporting.adding import Adder
+from ledger.reporting.openings import Openings
+from ledger.reporting.reading import Progress, Reader, Reading
+from ledger.reporting.result import Report
+from ledger.reporting.selection import Selection, folded
+from ledger.reporting.tally import Tally
+
+LONGEST_DAILY_CHART_DAYS = 45
+ROWS_IN_MEMORY_BYTES = 8_000_000
+
+
+def summarize(
+    connection: Connection,
+    trusted: Collection[str],
+    selection: Selection,
+    zone: tzinfo,
+    *,
+    timeline: bool = False,
+    full: bool = False,
+    openings: Openings | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Nothing booked after the period counts. `full` verifies a ledger of any size in full."""
+    period, today = selection.period, now().astimezone(zone).date()
+    as_of = min(period.last or today, today)
+    short = period.first is not None and (as_of - period.first).days < LONGEST_DAILY_CHART_DAYS
+    daily = "day" in selection.group_by or (timeline and short)
+    reader = Reader(connection, trusted, openings, progress)
+    reading = reader.read(period, zone, partial(Tally, period, zone, daily), full)
+    tally = reading.tally
+    report = Report(
+        *(selection, zone, as_of, reading.mode, reading.checked, not reading.findings),
+        findings=reading.findings if selection.viewer is None else [],
+        lines=SpooledTemporaryFile(ROWS_IN_MEMORY_BYTES),  # noqa: SIM115
+    )
+    try:
+        report.exceptions = list(_exceptions(reading, selection))
+        Adder(report, ("day" if short else "month") if timeline else None).add_all(reading)
+    finally:
+        tally.shelf.close()
+    report.budgets = list(_budgets(tally, selection, as_of))
+    if selection.everything:
+        report.accounts = list(_accounts(tally))
+        key = (accounts.SERVICE_COST, lookups.CURRENCY)
+        costs = (one for one in report.accounts if (one["account"], one["currency"]) == key)
+        booked = sum(one["movement"] for one in costs)
+        report.service_costs = {
+            "currency": lookups.CURRENCY,
+            "booked": None if "service.charged" in reading.damaged_types else booked,
+            "unbooked": lookups.unbooked_cost(connection) if as_of == today else 0,
+        }
+    return report
+
+
+def _exceptions(reading: Reading, selection: Selection) -> Iterator[Json]:
+    """Those that were open at the period's end, whenever they were raised."""
+    for raised in reading.tally.exceptions.values():
+        name = raised["purchase"]
+        purchase = reading.tally.purchase(name) if name else None
+        if selection.everything or (
+            purchase and purchase.coding and selection.covers(purchase, purchase.coding)
+        ):
+            yield raised
+
+
+def _accounts(tally: Tally) -> Iterator[Json]:
+    """The company's money. Budgets' accounts are left out: they only count it a second time."""
+    for currency, balances in sorted(tally.balances.items()):
+        before = tally.opening_balances.get(currency, {})
+        for account, closing in sorted(balances.items()):
+            opening = before.get(account, 0)
+            if not account.startswith("budget:") and (opening or closing):
+                amounts = {"opening": opening, "movement": closing - opening, "closing": closing}
+                yield {"account": account, "currency": currency} | amounts
+
+
+def _budgets(tally: Tally, selection: Selection, day: date) -> Iterator[Json]:
+    """Each limit for its own period around `day`, with all that counted against it by then."""
+    for key, entries in sorted(tally.budgets.items()):
+        if selection.budget and key not in map(folded, selection.budget):
+            continue
+        if selection.viewer and not selection.viewer.owns(key):
+            continue
+        history = [budgets.Setting.model_validate(data) for data in entries]
+        budget = history[-1].budget
+        period, balances = periods.containing(budget.period, day), tally.balances[budget.currency]
+        limit = budgets.limit_in(history, period, budget.currency)
+        held, spent = (balances[accounts.of_budget(key, period, p)] for p in ("held", "spent"))
+        named = {"name": budget.name, "period": period, "currency": budget.currency}
+        yield named | {"limit": limit, "held": held, "spent": spent, "left": limit - held - spent}

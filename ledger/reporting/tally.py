@@ -1,0 +1,157 @@
+"""Adding up entries, in order, into balances, open exceptions and each purchase's sums."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta, tzinfo
+
+import msgspec
+from msgspec.structs import replace
+
+from ledger import accounts, budgets
+from ledger.canonical import Json, timestamp
+from ledger.chain import Link
+from ledger.entry import NO_HASH
+from ledger.periods import Period, day_of, midnight
+from ledger.reporting.openings import Opening
+from ledger.reporting.purchase import HELD, PROPOSED, Purchase
+from ledger.reporting.shelf import Shelf
+
+# A purchase that has been quiet for longer is left out of an opening, and read again if needed.
+RECENT = timedelta(days=45)
+NEVER = "9"
+_BESIDE_PURCHASES = frozenset(("exception.raised", "exception.resolved", budgets.SET))
+
+
+class Tally:
+    def __init__(self, period: Period, zone: tzinfo, daily: bool = False) -> None:
+        """The period is cut into slices of a month, or of a day."""
+        self.shelf = Shelf()
+        self.balances: defaultdict[str, defaultdict[str, int]] = defaultdict(
+            lambda: defaultdict(int)
+        )
+        self.exceptions: dict[int, Json] = {}
+        self.budgets: dict[str, list[Json]] = {}
+        # The last entry that was added, and the last that an opening stood in for.
+        self.seq, self.hash, self.after = 0, NO_HASH, 0
+        # For a pass that began at an opening: a purchase's entries from before it.
+        self.earlier: Callable[[str], Iterable[Link]] | None = None
+        # Called with each entry up to the period's end, once it is added, and its purchase.
+        self.watch: Callable[[Link, Purchase | None], None] | None = None
+        # Called just before the period's first entry is added, or at the end if it has none.
+        self.on_start: Callable[[], None] | None = None
+        # Called with the time and the packed opening of each month that the pass enters.
+        self.on_month: Callable[[str, bytes], None] | None = None
+        self.opening_balances: dict[str, dict[str, int]] = {}
+        self._zone, self._daily = zone, daily
+        self._start, self._end = period.start(zone) or "", period.end(zone) or NEVER
+        self._slice, self._next_cut, self._month, self._over = "", "", "", False
+
+    def resume(self, opening: Opening) -> None:
+        self.seq, self.hash, self.after = opening.seq, opening.hash, opening.seq
+        self.exceptions, self.budgets = opening.exceptions, opening.budgets
+        self._month = opening.at
+        for currency, balances in opening.balances.items():
+            self.balances[currency].update(balances)
+        self.shelf.at_hand.update({purchase.id: purchase for purchase in opening.purchases})
+
+    def add_all(self, entries: Iterable[Link]) -> None:
+        """Entries after the period are passed over, so that their source can run to its end."""
+        at_hand, balances, watch = self.shelf.at_hand, self.balances, self.watch
+        for entry in entries:
+            if entry.at >= self._next_cut and not self._cut(entry.at):
+                continue
+            self.seq, self.hash = entry.seq, entry.hash
+            for posting in entry.postings:
+                balances[posting.currency][posting.account] += posting.amount
+            purchase = None
+            if entry.purchase is not None:
+                purchase = at_hand.get(entry.purchase) or self._find(entry.purchase, entry)
+                marks = purchase.marks
+                if self._slice and (not marks or marks[-1][0] != self._slice):
+                    marks.append((self._slice, purchase.coding, tuple(purchase.sums)))
+                purchase.add(entry)
+            if entry.type in _BESIDE_PURCHASES:
+                self._note(entry)
+            if watch:
+                watch(entry, purchase)
+        self._begin()
+
+    def purchase(self, name: str) -> Purchase | None:
+        """Wherever it is: at hand, put away, or from before the opening."""
+        if found := self.shelf.at_hand.get(name):
+            return found
+        found = self.shelf.take_back(name)
+        if found is None and self.earlier:
+            for entry in self.earlier(name):
+                found = found or Purchase(name, entry.seq)
+                found.add(entry)
+        return found and self.shelf.put(found)
+
+    def posted(self) -> Counter[tuple[str, str]]:
+        """The balances by account and currency, as their table has them."""
+        return Counter(
+            {
+                (account, currency): amount
+                for currency, balances in self.balances.items()
+                for account, amount in balances.items()
+            }
+        )
+
+    def _find(self, name: str, entry: Link) -> Purchase:
+        if entry.type == PROPOSED:
+            # One that an opening left out has no balance, and can take a cart only if unpaid.
+            return self.shelf.put(self.shelf.take_back(name) or Purchase(name, entry.seq))
+        return self.purchase(name) or self.shelf.put(Purchase(name, entry.seq))
+
+    def _note(self, entry: Link) -> None:
+        data = entry.fields()
+        if entry.type == "exception.raised":
+            where = {"seq": entry.seq, "at": entry.at, "purchase": entry.purchase}
+            self.exceptions[entry.seq] = where | data
+        elif entry.type == "exception.resolved":
+            self.exceptions.pop(data["exception"], None)
+        else:
+            self.budgets.setdefault(accounts.budget_key(data["budget"]["name"]), []).append(data)
+
+    def _cut(self, at: str) -> bool:
+        """Move on to the slice of this moment. False if the period is over."""
+        if self._over:
+            return False
+        day = day_of(at, self._zone)
+        month = Period.around("month", day)
+        began = month.start(self._zone) or ""
+        if began > self._month and began <= self._end:
+            if self.on_month and self.seq:
+                self.on_month(began, self._packed(began))
+            self._month = began
+        if at >= self._end:
+            self._over = True
+            return False
+        self._next_cut = min(month.end(self._zone) or NEVER, self._end)
+        if at < self._start:
+            self._next_cut = min(self._next_cut, self._start)
+            return True
+        self._begin()
+        self._slice = str(day if self._daily else month.first)
+        if self._daily:
+            self._next_cut = midnight(day + timedelta(days=1), self._zone)
+        return True
+
+    def _begin(self) -> None:
+        if not self._slice:
+            self._slice = NEVER
+            self.opening_balances = {name: dict(sums) for name, sums in self.balances.items()}
+            if self.on_start:
+                self.on_start()
+
+    def _packed(self, at: str) -> bytes:
+        since = timestamp(datetime.fromisoformat(at) - RECENT)
+        purchases = [
+            replace(one, marks=[]) if one.marks else one
+            for one in self.shelf.at_hand.values()
+            if one.last_at >= since or any(one.sums[HELD:])
+        ]
+        balances = {name: dict(sums) for name, sums in self.balances.items()}
+        return msgspec.msgpack.encode(
+            Opening(at, self.seq, self.hash, balances, self.exceptions, self.budgets, purchases)
+        )
