@@ -4,9 +4,12 @@ from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import text
 
+import bot.operations.tables
 import bot.purchase.aftercare.tables
 import bot.purchase.tables
 import bot.slack.tables  # noqa: F401
@@ -22,16 +25,21 @@ MIGRATION_LOCK = int.from_bytes(b"earmark")
 __all__ = ["include_name", "metadata", "migrate"]
 
 
-def migrate(database: Database) -> None:
+def migrate(database: Database, revision: str = "heads") -> None:
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    # Most commands only read, and should not wait for the write lock or make a purchase wait.
+    with database.read() as connection:
+        current = MigrationContext.configure(connection).get_current_heads()
+    if set(current) == set(ScriptDirectory.from_config(config).get_heads()):
+        return
     with database.write() as transaction:
         if not database.is_sqlite:
             lock = text("SELECT pg_advisory_xact_lock(:key)")
             transaction.connection.execute(lock, {"key": MIGRATION_LOCK})
         config.attributes["connection"] = transaction.connection
         try:
-            command.upgrade(config, "heads")
+            command.upgrade(config, revision)
         except CommandError as error:
             raise HomeError(f"the database is from a newer Earmark ({error}); upgrade.") from None
 

@@ -116,6 +116,12 @@ class Record:
         return str(self.by_hand["requester"]) if self.by_hand else self.intent.requester
 
     @property
+    def title(self) -> str:
+        if self.by_hand:
+            return str(self.by_hand["description"])
+        return "; ".join(f"{line.quantity} x {line.title}" for line in self.intent.lines)
+
+    @property
     def coding(self) -> Coding:
         source = self._recoded or dict(self.intent)
         return Coding(**{name: source[name] for name in Coding.model_fields})

@@ -1,5 +1,6 @@
 """The journal told in order: one purchase's story, or the whole ledger at a glance."""
 
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, tzinfo
@@ -14,10 +15,12 @@ from ledger.entry import STORED, STREAMED, JournalDamaged, authentic
 from ledger.intent import Intent
 from ledger.money import show
 from ledger.record import Record, read_record
-from ledger.report import figures, report
-from ledger.verify import verify
+from ledger.report import FIGURES, figures, report
+from ledger.verify import verify, verify_purchase
 from ledger.wording import local, tell
 
+# Verifying this many takes about as long as starting the command.
+ALWAYS_IN_FULL_ENTRIES = 5000
 PANEL_FIGURES = ("authorized", "spent", "refund_due", "refunded")
 PANEL_FIELDS = ("seq", "at", "type", "purchase", "summary", "hash")
 
@@ -26,17 +29,37 @@ class UnknownPurchase(LookupError):
     """The journal has no entry for this id."""
 
 
-def story(connection: Connection, trusted: Collection[str], typed_id: str, zone: tzinfo) -> Json:
-    """The purchase's figures and each of its entries. The id may be in any letter case."""
+def find_purchase(connection: Connection, typed_id: str) -> str:
+    """The id as the journal has it. It may be typed in any letter case, or pasted from Slack."""
     column = tables.journal.c.purchase
-    wanted = typed_id.strip()
-    purchase = connection.scalar(select(column).where(func.upper(column) == wanted.upper()))
-    if purchase is None:
-        raise UnknownPurchase(
-            f"the ledger has no purchase {wanted!r}. A purchase enters it with its first cart; "
-            "`earmark ledger report` lists them."
-        )
-    verdict = verify(connection, trusted)
+    wanted = unicodedata.normalize("NFKC", typed_id).strip().strip("`#")
+    # The first comparison can use the index, and finds every id that Earmark makes.
+    for same in (column == wanted.upper(), func.upper(column) == wanted.upper()):
+        if purchase := connection.scalar(select(column).where(same).limit(1)):
+            return str(purchase)
+    raise UnknownPurchase(
+        f"the ledger has no purchase {wanted!r}. A purchase enters it with its first cart; "
+        "`earmark ledger report` lists them."
+    )
+
+
+def story(
+    connection: Connection,
+    trusted: Collection[str],
+    typed_id: str,
+    zone: tzinfo,
+    full: bool = False,
+) -> Json:
+    """The purchase's figures and each of its entries.
+
+    A long ledger is verified only as far as it concerns this purchase, unless `full` is set.
+    """
+    column, purchase = tables.journal.c.purchase, find_purchase(connection, typed_id)
+    entries_in_all = connection.scalar(select(func.max(tables.journal.c.seq))) or 0
+    full = full or entries_in_all <= ALWAYS_IN_FULL_ENTRIES
+    verdict = (
+        verify(connection, trusted) if full else verify_purchase(connection, trusted, purchase)
+    )
     damaged = purchase in verdict.damaged_purchases
     record = Record(purchase) if damaged else read_record(connection, purchase, trusted)
     entries = list(_told(connection.execute(STORED.where(column == purchase)), trusted, zone))
@@ -49,7 +72,18 @@ def story(connection: Connection, trusted: Collection[str], typed_id: str, zone:
             intent_hash = entry["data"].get("intent_hash")
             entry["sent_at"] = sent.get(intent_hash)
             entry["details"].append(_sending(intent_hash in sent, entry["sent_at"], zone))
-    return figures(record) | verdict.as_json() | {"entries": entries}
+    about = {"mode": verdict.mode, "checked": "ledger" if full else "purchase"}
+    return _heading(record) | verdict.as_json() | about | {"entries": entries}
+
+
+def _heading(record: Record) -> Json:
+    if not record.known:
+        # Sound entries with no intent among them, such as a payment that a restore had lost.
+        state = {"state": "no_cart"} if record.entries else {}
+        return figures(record) | state | {"gated": None, "coding": None}
+    own = ("state", "currency", "requester", *FIGURES)
+    coded = {"gated": not record.by_hand, "coding": record.coding.as_json()}
+    return figures(record) | {name: getattr(record, name) for name in own} | coded
 
 
 def overview(database: Database, trusted: Collection[str]) -> Json:

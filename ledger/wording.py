@@ -26,6 +26,14 @@ EXCEPTIONS = {
     "unapproved_hold": "Stripe approved a charge that Earmark did not",
     "card_amount_changed": "Stripe changed the amount of a booked transaction",
     "unassigned_card_money": "money moved on a card that Earmark did not make",
+    "forgotten_payment": "a provider shows a payment that the restored ledger had lost",
+    "receipt_differs": "what was received differs from what was ordered",
+    "received_unexpectedly": "goods came for an order that was cancelled or claimed as lost",
+    "request_failed": "a cancellation, return or claim failed",
+    "request_stalled": "a cancellation, return or claim is getting no answer",
+    "credit_without_amount": "a return is marked as credited, with no amount",
+    "order_unreadable": "an order that has not arrived can no longer be read",
+    "unpaid_order": "a pay-link order lapsed unpaid, and the shop did not cancel it",
 }
 _AMOUNT_REASONS = ("price_rose", "fee_rose", "total_over_ceiling", "charge_over_ceiling")
 
@@ -42,7 +50,9 @@ def exception_text(kind: str) -> str:
 def tell(entry: Entry, intent: Intent | None, zone: tzinfo) -> list[str]:
     """One sentence, then any details. `intent` is the purchase's latest at that point."""
     data = entry.data
-    if lines := _after_the_order(entry) or _company_money(entry):
+    if lines := (
+        _after_the_order(entry) or _company_money(entry) or _closing(entry) or _running(entry, zone)
+    ):
         return lines
     match entry.type:
         case "intent.proposed" if intent:
@@ -101,6 +111,12 @@ def tell(entry: Entry, intent: Intent | None, zone: tzinfo) -> list[str]:
 def _after_the_order(entry: Entry) -> list[str]:
     data, actor = entry.data, entry.actor
     match entry.type:
+        case "order.seen":
+            facts = [f"order {data['number']}"] if data["number"] else []
+            facts += [_words(data["status"])] if data["status"] else []
+            if data["total"] is not None and data["currency"]:
+                facts.append(f"total {show(data['total'], data['currency'])}")
+            return [f"The shop's {_words(data['proof'])} showed: {', '.join(facts) or 'an order'}."]
         case "order.received" if data["problem"]:
             return [f"{actor} reported {sum(data['affected'])} of the goods as {data['problem']}."]
         case "order.received":
@@ -148,6 +164,68 @@ def _company_money(entry: Entry) -> list[str]:
     return []
 
 
+def _closing(entry: Entry) -> list[str]:
+    data, actor = entry.data, entry.actor
+    match entry.type:
+        case "purchase.recoded":
+            changes = [
+                f"{name.capitalize()}: {data[name] or 'none'} (was {before or 'none'})."
+                for name, before in data["before"].items()
+                if data[name] != before
+            ]
+            why = [f"Reason: {data['reason']}"] if data["reason"] else []
+            return [f"{actor} recoded the purchase.", *changes, *why]
+        case "purchase.bought_by_hand":
+            total = show(data["total"], data["currency"])
+            return [
+                f"{actor} recorded it as bought by hand, for {total}. It did not pass the gate.",
+                f"{data['description']}, from {data['merchant']} on {data['bought_on']}.",
+                f"Paid by {data['paid_by'] or 'the company'}; budget {data['budget']}.",
+            ]
+        case "reimbursement.approved":
+            return [f"{actor} approved paying {data['person']} back up to {_money(data)}."]
+        case "reimbursement.paid":
+            amount, person = show(abs(data["amount"]), data["currency"]), data["person"]
+            what = f"paid back to {person}" if data["amount"] > 0 else f"recovered from {person}"
+            reference = [_reference(data)] if data["reference"] else []
+            return [f"{actor} marked {amount} as {what} (statement {data['batch']}).", *reference]
+        case "receipt.attached":
+            return [
+                f"{actor} attached a receipt: {data['name']} ({data['bytes']:,} bytes).",
+                f"SHA-256 {data['sha256']}",
+            ]
+    return []
+
+
+def _running(entry: Entry, zone: tzinfo) -> list[str]:
+    data, actor = entry.data, entry.actor
+    match entry.type:
+        case "payments.paused":
+            why = f": {data['reason']}" if data["reason"] else ""
+            return [f"{actor} paused payments{why}."]
+        case "payments.resumed":
+            return [f"{actor} resumed payments."]
+        case "key.rotated":
+            return ["The signing key was replaced. Earlier entries still verify."]
+        case "ledger.restored":
+            return [
+                f"The ledger was restored from a backup made at {local(data['backup_at'], zone)}.",
+                f"Later checkpoints that were lost: {len(data['lost_checkpoints'])}.",
+            ]
+        case "restore.started":
+            stopped = f"Open purchases that it stopped: {len(data['interrupted'])}."
+            return ["Earmark started on the restored ledger.", stopped]
+        case "restore.checked":
+            return [
+                "The restored ledger was compared with the providers.",
+                f"Forgotten payments: {data['forgotten']}. Unread sources: {len(data['unread'])}.",
+            ]
+        case "payment.recovered":
+            lost = f"{data['provider']} shows {_money(data)} that the restored ledger had lost."
+            return [lost, _reference(data)]
+    return []
+
+
 def _proposed(intent: Intent, intent_hash: str, zone: tzinfo) -> list[str]:
     currency = intent.currency
     steps = "; ".join(" or ".join(step.any_of) or "nobody" for step in intent.approvers)
@@ -157,6 +235,8 @@ def _proposed(intent: Intent, intent_hash: str, zone: tzinfo) -> list[str]:
         *(_line(line, currency) for line in intent.lines),
         f"Shipping {show(intent.shipping, currency)}, fee {show(intent.fee, currency)}, "
         f"to {intent.address_label}.",
+        *([f"Tax {show(intent.tax, currency)}."] if intent.tax else []),
+        *([f"Discount {show(intent.discount, currency)}."] if intent.discount else []),
         *([f"Purpose: {intent.purpose}"] if intent.purpose else []),
         *([f"Needed by {local(intent.deliver_by, zone)}."] if intent.deliver_by else []),
         f"Budget {intent.budget}, paid by {intent.rail} to {intent.payee.id}, {intent.mode} mode.",
@@ -176,6 +256,7 @@ def _compared(order: Order) -> list[str]:
     return [
         f"It compared the intent with a fresh quote from {order.merchant}:",
         *(_line(line, currency) for line in order.lines),
+        *([f"Discount {show(order.discount, currency)}."] if order.discount else []),
         f"Shipping {show(order.shipping, currency)}, tax {tax}, fee {show(order.fee, currency)}; "
         f"asked to pay {show(order.charge, currency)}.",
     ]

@@ -1,8 +1,16 @@
-"""Tables for finance."""
+"""Receipts, under the hash that the journal signs."""
+
+import sqlalchemy as sa
+from alembic import op
 
 revision = "0005"
 down_revision = "0004"
 
 
 def upgrade() -> None:
-    pass
+    op.create_table(
+        "receipts",
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("sha256", name="pk_receipts"),
+    )

@@ -9,7 +9,7 @@ from bot.purchase.draft import Draft
 from bot.purchase.notices import Refused
 from bot.purchase.purchase import Purchase
 from bot.purchase.turn import Turn
-from bot.slack import aftercare, commands, home
+from bot.slack import aftercare, commands, finance, home, shops
 from bot.slack.incoming import Act, PurchaseAction
 from bot.slack.views import forms
 from commerce.address import Address
@@ -41,7 +41,7 @@ def on_purchase(act: Act, purchase: Purchase, revision: int, more: list[str]) ->
         case "edit", []:
             editing.explain_no_form(purchase, revision, person)
         case "edit_form", []:
-            form = forms.read_edit(act.incoming.answers, desk.merchant.currency)
+            form = forms.read_edit(act.incoming.answers, purchase.currency)
             editing.edit(desk, transaction, purchase, revision, person, form)
         case "answer", [ask_id, index] if index.isdecimal():
             editing.answer(desk, transaction, purchase, ask_id, int(index), person)
@@ -87,6 +87,7 @@ def keep_address(act: Act) -> None:
     act.desk.notices.tell(act.transaction, act.audience, line)
 
 
+PURCHASE_ACTIONS = aftercare.PURCHASE_ACTIONS | shops.PURCHASE_ACTIONS
 PERSONAL_ACTIONS: dict[str, Callable[[Act], None]] = {
     "request_form": request_form,
     "address_form": keep_address,
@@ -102,6 +103,9 @@ PERSONAL_ACTIONS: dict[str, Callable[[Act], None]] = {
 
 def carry_out(act: Act, about: Purchase | None) -> None:
     action, store = act.incoming.action, act.desk.store
+    if of_the_books := finance.action(action):
+        of_the_books(act)
+        return
     if personal := PERSONAL_ACTIONS.get(action):
         personal(act)
         if act.incoming.channel is None:
@@ -110,7 +114,7 @@ def carry_out(act: Act, about: Purchase | None) -> None:
     revision, *more = act.incoming.value.partition(":")[2].split(":")
     if about is None or not revision.isdecimal():
         raise Refused(said("refused.unknown_button"))
-    handler: PurchaseAction = aftercare.PURCHASE_ACTIONS.get(action, on_purchase)
+    handler: PurchaseAction = PURCHASE_ACTIONS.get(action, on_purchase)
     purchase = store.lock(act.transaction, about.id)
     handler(act, purchase, int(revision), more)
     store.save(act.transaction, purchase)

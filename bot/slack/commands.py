@@ -6,7 +6,8 @@ from bot.messages import said
 from bot.purchase import chasing, connecting, memory, standing
 from bot.purchase.conversation import help_buttons
 from bot.purchase.notices import Button, Row
-from bot.slack import aftercare
+from bot.recovery import commands as pausing
+from bot.slack import aftercare, finance
 from bot.slack.incoming import Act
 
 
@@ -63,4 +64,5 @@ COMMANDS: dict[str, Callable[[Act], None]] = {
 
 def named(text: str) -> Callable[[Act], None] | None:
     words = " ".join(text.casefold().strip(" .!?。！？").split())
-    return COMMANDS.get(words) or aftercare.COMMANDS.get(words)
+    fixed = COMMANDS.get(words) or aftercare.COMMANDS.get(words)
+    return fixed or finance.command(text) or pausing.named(text)

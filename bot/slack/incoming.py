@@ -63,14 +63,19 @@ PurchaseAction = Callable[[Act, Purchase, int, list[str]], None]
 Opener = Callable[[Desk, Incoming, Purchase], Json | None]
 
 
-def plain_text(slack_text: str) -> str:
-    """A message as it was typed: links as their addresses, and no mentions."""
+def plain_text(slack_text: str, with_people: bool = False) -> str:
+    """A message as it was typed: links as their addresses, and no mentions.
+
+    `with_people` keeps each mention as <@ID>, except one that opens the message.
+    """
 
     def unwrap(found: re.Match[str]) -> str:
         target, _, label = found[1].partition("|")
         if target.startswith(("http://", "https://")):
             # Slack makes a link of a bare "amazon.com"; the person named a shop, not a page.
             return label if label and "/" not in label and target.endswith(label) else target
+        if with_people and target.startswith("@") and slack_text[: found.start()].strip():
+            return f"<{target}>"
         return " " if target.startswith(("@", "!")) else label
 
     text = re.sub(r"<([^<>]*)>", unwrap, slack_text)

@@ -15,7 +15,7 @@ from bot.purchase import places
 from bot.purchase.desk import Desk
 from bot.purchase.jobs import TryLater
 from bot.reader import private_words
-from bot.slack import aftercare, home, inbox, openers
+from bot.slack import aftercare, finance, home, inbox, openers
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.incoming import Incoming, plain_text
 from bot.slack.views import address, forms
@@ -29,12 +29,11 @@ TYPED_SUBTYPES = (None, "thread_broadcast", "file_share")
 class Listeners:
     def __init__(self, desk: Desk, api: SlackApi) -> None:
         self._desk, self._api = desk, api
-        read_edit = partial(forms.read_edit, currency=desk.merchant.currency)
         self._checks: dict[str, Callable[[dict[str, str]], object]] = {
-            "edit_form": read_edit,
-            "request_form": read_edit,
+            "request_form": partial(forms.read_edit, currency=desk.merchant.currency),
             address.FORM: address.read_form,
             **aftercare.FORM_CHECKS,
+            **finance.FORM_CHECKS,
         }
 
     def register(self, app: App) -> None:
@@ -63,7 +62,9 @@ class Listeners:
         # A reply that opens with someone else's name is said to them.
         reply = incoming.thread and not text.lstrip().startswith("<@")
         if incoming.addressed or (reply and inbox.is_our_thread(self._desk, incoming)):
-            inbox.store(self._desk, self._with_text(incoming, text))
+            files = [file["id"] for file in event.get("files") or ()]
+            receipt = finance.as_receipt(incoming, plain_text(text), files)
+            inbox.store(self._desk, receipt or self._with_text(incoming, text))
 
     def home_opened(self, event: Json) -> None:
         if event.get("tab") == "home":
@@ -111,11 +112,13 @@ class Listeners:
             for name, block in view["state"]["values"].items()
             for element in block.values()
         }
+        purchase = self._desk.store.get(opened_by.conversation)
         try:
-            if check := self._checks.get(view["callback_id"]):
+            if purchase and view["callback_id"] == "edit_form":
+                forms.read_edit(answers, purchase.currency)
+            elif check := self._checks.get(view["callback_id"]):
                 check(answers)
         except forms.Invalid as invalid:
-            purchase = self._desk.store.get(opened_by.conversation)
             voice = Voice(purchase.language) if purchase else openers.voice_of(opened_by)
             errors = {name: voice.plain(why) for name, why in invalid.problems.items()}
             ack(response_action="errors", errors=errors)
@@ -148,6 +151,8 @@ class Listeners:
         text = plain_text(slack_text)
         if len(text) > LONGEST_MESSAGE:
             return incoming.model_copy(update={"too_long": True})
+        if "<@" in slack_text and finance.command(named := plain_text(slack_text, True)):
+            text = named
         return incoming.model_copy(update={"text": self._redacted(text, incoming.person)})
 
     def _open(self, trigger_id: str, form: Json, incoming: Incoming) -> bool:

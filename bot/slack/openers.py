@@ -1,12 +1,14 @@
 """The forms that a click opens at once. Who may submit one is decided later, like any click."""
 
+from dataclasses import replace
+
 from bot.purchase import places, sources
 from bot.purchase.decisions import reference
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Draft
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import UNSENT
-from bot.slack import aftercare
+from bot.slack import aftercare, finance
 from bot.slack.incoming import Incoming, Opener
 from bot.slack.views import address, forms
 from bot.slack.views.voice import Voice
@@ -15,7 +17,7 @@ from ledger.canonical import Json
 
 def voice_of(incoming: Incoming) -> Voice:
     """Slack gives no time to ask for the person's language, so the button carries it."""
-    return Voice("zh" if incoming.value == "zh" else "en")
+    return Voice("zh" if incoming.value.partition("/")[0] == "zh" else "en")
 
 
 def form_for(desk: Desk, incoming: Incoming) -> Json | None:
@@ -26,6 +28,8 @@ def form_for(desk: Desk, incoming: Incoming) -> Json | None:
         )
     if incoming.action == "edit_address":
         return address.form(voice, places.find(desk, incoming.person, places.HOME))
+    if finance.action(incoming.action):
+        return finance.form_for(desk, incoming)
     opener = OPENERS.get(incoming.action)
     purchase = desk.store.get(incoming.conversation) if opener else None
     return opener(desk, incoming, purchase) if opener and purchase else None
@@ -60,6 +64,7 @@ def _edit_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | Non
     if incoming.person != purchase.requester or not _is_open(incoming, purchase):
         return None
     offer = _offer(desk, incoming.person, purchase.draft, purchase.claim)
+    offer = replace(offer, currency=purchase.currency)
     return forms.edit_form(Voice(purchase.language), "edit_form", purchase.draft, offer)
 
 

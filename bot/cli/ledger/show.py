@@ -1,14 +1,15 @@
 """`earmark ledger show`."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from bot.cli.ledger.printing import LABELS, FormatOption, figure, print_findings
+from bot.cli.ledger.printing import LABELS, figure, print_findings
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.terminal import heading, say
 from ledger.canonical import Json
+from ledger.evidence import sheet
 from ledger.keys import load_trusted
 from ledger.report import FIGURES
 from ledger.story import UnknownPurchase, story
@@ -20,19 +21,27 @@ app = typer.Typer()
 def show(
     purchase: Annotated[str, typer.Argument(metavar="ID", help="The purchase's id.")],
     home: HomeOption = DEFAULT_HOME,
-    form: FormatOption = "table",
+    form: Annotated[
+        Literal["table", "json", "html"],
+        typer.Option("--format", case_sensitive=False, help="html is a one-page evidence sheet."),
+    ] = "table",
+    full: Annotated[
+        bool, typer.Option("--full", help="Verify the whole ledger, however long it is.")
+    ] = False,
 ) -> None:
     """One purchase's story, from its cart to its last cent."""
     place = home_at(home)
     with existing_database(place) as database, database.read() as connection:
         trusted, zone = load_trusted(place.keys_folder), place.settings().time_zone
         try:
-            found = story(connection, trusted, purchase, zone)
+            found = story(connection, trusted, purchase, zone, full)
         except UnknownPurchase as error:
             typer.echo(f"Error: {error}", err=True)
             raise typer.Exit(1) from None
     if form == "json":
         typer.echo(json.dumps(found, indent=2))
+    elif form == "html":
+        typer.echo(sheet(found).encode())
     else:
         _print_story(found)
     raise typer.Exit(0 if found["verified"] else 1)
@@ -43,6 +52,10 @@ def _print_story(found: Json) -> None:
     if currency := found["currency"]:
         amounts = (f"{figure(found[name], currency)} {LABELS[name].lower()}" for name in FIGURES)
         say(f"{currency} {', '.join(amounts)}")
+    if found["gated"] is False:
+        say("Not gated: it was bought by hand.", style="bold")
+    if found["checked"] == "purchase":
+        say("Checked: its entries, and the chain since its first. --full checks the whole ledger.")
     print_findings(found)
     for entry in found["entries"]:
         heading(f"{entry['local_time'] or 'Time unknown'}, entry {entry['seq']}")

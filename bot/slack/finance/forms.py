@@ -1,0 +1,140 @@
+"""Finance's forms, and reading what was put in them. Who may submit one is decided later."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+
+from bot.budgets.amounts import read_amount, read_currency
+from bot.messages import cash, people, said
+from bot.purchase.desk import Desk
+from bot.purchase.states import State
+from bot.slack.finance.task import read_button, today
+from bot.slack.incoming import Incoming
+from bot.slack.views import blocks
+from bot.slack.views.forms import MOST_OPTIONS, Invalid, field, menu, modal, text_input
+from bot.slack.views.voice import Voice
+from bot.typed import plain
+from ledger import budgets
+from ledger.accounts import Coding
+from ledger.canonical import Json
+from ledger.money import to_major
+from ledger.recoding import can_recode
+
+NO_CATEGORY = "-"
+EARLIEST_YEAR = 2000
+
+
+def form_for(desk: Desk, incoming: Incoming) -> Json | None:
+    if incoming.person not in desk.settings.finance.members:
+        return None
+    language, arguments = read_button(incoming.value)
+    voice = Voice(language)
+    match incoming.action, arguments:
+        case "mark_paid", (person, _, currency, amount) if re.fullmatch(r"-?\d{1,16}", amount):
+            return _paid_form(voice, person, int(amount), currency)
+        case "recode", (purchase,):
+            return _recode_form(desk, voice, purchase)
+        case "bought_by_hand", (purchase,):
+            return _by_hand_form(desk, voice, purchase)
+    return None
+
+
+def read_cost(answers: dict[str, str]) -> tuple[int, str, date]:
+    """The total, its currency and its day."""
+    problems = {
+        name: said("closing_form.blank")
+        for name in ("merchant", "description")
+        if not plain(answers.get(name, ""))
+    }
+    total, currency = 0, ""
+    try:
+        currency = read_currency(answers.get("currency", ""))
+    except ValueError:
+        problems["currency"] = said("closing_form.bad_currency")
+    try:
+        total = read_amount(answers.get("total", ""), currency) if currency else 0
+    except ValueError as error:
+        problems["total"] = said("closing_form.bad_total", why=str(error))
+    if (day := _day(answers.get("bought_on", ""))) is None:
+        problems["bought_on"] = said("closing_form.bad_day")
+    if problems or day is None:
+        raise Invalid(problems)
+    return total, currency, day
+
+
+def _day(typed: str) -> date | None:
+    """Year first, since 03/04 is another day in each country."""
+    found = re.fullmatch(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?) ?日?", plain(typed))
+    try:
+        day = date(*map(int, found.groups())) if found else None
+    except ValueError:
+        return None
+    return day if day and day.year >= EARLIEST_YEAR else None
+
+
+def _paid_form(voice: Voice, person: str, amount: int, currency: str) -> Json:
+    key = "paid_form.recovered" if amount < 0 else "paid_form.paid"
+    about = voice(key, person=people(person), amount=cash(abs(amount), currency))
+    reference = field(voice, "reference", said("paid_form.reference"), text_input(), optional=True)
+    return modal(voice, "paid_form", [blocks.section(about), reference])
+
+
+def _recode_form(desk: Desk, voice: Voice, purchase: str) -> Json | None:
+    record = desk.record(purchase)
+    if not can_recode(record):
+        return None
+    amount = cash(record.spent, record.currency)
+    about = voice("recode_form.about", id=purchase, title=record.title, amount=amount)
+    fields = _coding_fields(desk, voice, record.coding, record.currency)
+    reason = field(voice, "reason", said("closing_form.reason"), text_input(), optional=True)
+    return modal(voice, "recode_form", [blocks.section(about), *fields, reason])
+
+
+def _by_hand_form(desk: Desk, voice: Voice, purchase_id: str) -> Json | None:
+    purchase, record = desk.store.get(purchase_id), desk.record(purchase_id)
+    if purchase is None or purchase.state != State.HANDED_OVER:
+        return None
+    currency = record.currency if record.known else None
+    wanted = ", ".join(want.name for want in purchase.draft.wants)
+    before = record.by_hand or {}
+    initial = {
+        "description": record.title if record.known else wanted,
+        "merchant": before.get("merchant") or (record.intent.merchant if record.proposal else ""),
+        "total": str(to_major(before["total"], before["currency"])) if before else "",
+        "currency": currency or desk.merchant.currency,
+        "bought_on": before.get("bought_on") or today(desk).isoformat(),
+    }
+    fields = [
+        field(voice, name, said(f"closing_form.{name}"), text_input(value))
+        for name, value in initial.items()
+    ]
+    payers = [blocks.option(voice.plain(f"closing_form.{n}"), n) for n in ("requester", "company")]
+    payer = ("requester" if before["paid_by"] else "company") if before else None
+    fields.append(field(voice, "paid_by", said("closing_form.paid_by"), menu(payers, payer)))
+    coding = record.coding if record.known else Coding(budget=budgets.GENERAL)
+    about = voice("by_hand_form.about", id=purchase_id, person=people(purchase.requester))
+    fields += _coding_fields(desk, voice, coding, currency)
+    return modal(voice, "by_hand_form", [blocks.section(about), *fields])
+
+
+def _coding_fields(desk: Desk, voice: Voice, coding: Coding, currency: str | None) -> list[Json]:
+    with desk.database.read() as connection:
+        known = budgets.budgets(connection, desk.journal.keys.trusted).values()
+    names = [budget.name for budget in known if currency in (None, budget.currency)]
+    options = [blocks.option(voice.plain("closing_form.no_budget"), budgets.GENERAL)]
+    options += [blocks.option(name, name) for name in names]
+    too_many = len(options) > MOST_OPTIONS
+    budget = text_input(coding.budget) if too_many else menu(options, coding.budget)
+    named = dict.fromkeys(filter(None, (coding.category, *desk.settings.policy.categories)))
+    categories = [blocks.option(voice.plain("closing_form.no_category"), NO_CATEGORY)]
+    categories += [blocks.option(name, name) for name in named]
+    category = menu(categories, coding.category or NO_CATEGORY)
+    purpose = text_input(coding.purpose or "")
+    return [
+        field(voice, "budget", said("closing_form.budget"), budget),
+        field(voice, "category", said("closing_form.category"), category),
+        field(voice, "purpose", said("closing_form.purpose"), purpose, optional=True),
+    ]
+
+
+FORM_CHECKS: dict[str, Callable[[dict[str, str]], object]] = {"by_hand_form": read_cost}

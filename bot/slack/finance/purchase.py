@@ -1,0 +1,182 @@
+"""One purchase in finance's hands: its card, its evidence, a recode, and a record by hand."""
+
+from datetime import date, datetime, time
+
+from sqlalchemy import Connection, select
+
+from bot import closing
+from bot.messages import Said, cash, people, said
+from bot.purchase.notices import Row
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import State
+from bot.purchase.tables import purchases
+from bot.slack.finance import forms
+from bot.slack.finance.task import MOST_ROWS, Work, joined, today
+from bot.slack.views.forms import LONGEST_ANSWER
+from ledger import budgets, recoding, tables
+from ledger.accounts import Coding
+from ledger.evidence import sheet
+from ledger.objection import Objection
+from ledger.record import BOUGHT_BY_HAND, RECEIPT_ATTACHED, Record
+from ledger.story import story
+
+
+def show(work: Work) -> None:
+    purchase, record = _visible(work)
+    purchase_id, buttons = record.purchase, []
+    if work.is_finance and recoding.can_recode(record):
+        buttons.append(work.button("recode", purchase_id))
+    if work.is_finance and purchase and purchase.state == State.HANDED_OVER:
+        label = said("closing_button.correct_by_hand") if record.by_hand else None
+        buttons.append(work.button("bought_by_hand", purchase_id, label=label))
+    if record.known:
+        buttons.append(work.button("get_evidence", purchase_id))
+    if record.all(RECEIPT_ATTACHED) and (work.is_finance or work.person == record.requester):
+        buttons.append(work.button("get_receipts", purchase_id))
+    lines = [_wanted(purchase)] if purchase and not record.known else _standing(record)
+    if work.is_finance and not recoding.can_recode(record):
+        lines.append(said("coded.not_yet"))
+    work.answer(*lines, buttons=tuple(buttons))
+
+
+def send_evidence(work: Work) -> None:
+    desk, (_, record) = work.desk, _visible(work)
+    if not record.known:
+        raise Objection("not_in_ledger", id=record.purchase)
+    with desk.database.read() as connection:
+        told = story(
+            connection, desk.journal.keys.trusted, record.purchase, desk.settings.time_zone
+        )
+    comment = said("coded.evidence", id=record.purchase)
+    work.send(f"earmark-{record.purchase}.html", sheet(told).encode(), comment)
+    work.answer(said("closing.sent"))
+
+
+def list_handed_over(work: Work) -> None:
+    closing.require_finance(work.desk.settings, work.person)
+    recorded = select(tables.journal.c.purchase).where(tables.journal.c.type == BOUGHT_BY_HAND)
+    waiting = (purchases.c.state == State.HANDED_OVER.value, purchases.c.id.not_in(recorded))
+    with work.desk.database.read() as connection:
+        found = work.desk.store.find(connection, *waiting)
+    rows = [
+        Row(line=_wanted(one), buttons=(work.button("bought_by_hand", one.id),))
+        for one in found[:MOST_ROWS]
+    ]
+    more = [said("coded.more_handed_over", most=MOST_ROWS)] if found[MOST_ROWS:] else []
+    work.answer(said("coded.handed_over" if rows else "coded.none_handed_over"), *rows, *more)
+
+
+def recode(work: Work) -> None:
+    desk, purchase_id = work.desk, work.task.argument(0)
+    closing.require_finance(desk.settings, work.person)
+    reason = closing.for_the_journal(desk.settings, work.task.answers.get("reason", ""))
+    with desk.database.write() as transaction:
+        connection = transaction.connection
+        record = desk.journal.locked_record(transaction, purchase_id)
+        if not recoding.can_recode(record):
+            raise Objection("not_final", id=purchase_id)
+        if record.by_hand:
+            moment = _noon(work, date.fromisoformat(record.by_hand["bought_on"]))
+        else:
+            moment = datetime.fromisoformat(record.all("intent.proposed")[-1].at)
+        coding = _coding(work, connection, record, record.currency, moment)
+        recoding.recode(desk.journal, transaction, purchase_id, coding, reason, work.person)
+        lines = _outcome(work, connection, purchase_id)
+        work.answer_in(transaction, said("coded.recoded"), *lines)
+
+
+def record_by_hand(work: Work) -> None:
+    desk, purchase_id, answers = work.desk, work.task.argument(0), work.task.answers
+    closing.require_finance(desk.settings, work.person)
+    purchase = desk.store.get(purchase_id)
+    if purchase is None or purchase.state != State.HANDED_OVER:
+        raise Objection("not_handed_over", id=purchase_id)
+    total, currency, day = forms.read_cost(answers)
+    if day > today(desk):
+        raise Objection("future_day", day=day.isoformat())
+    bought = recoding.ByHand(
+        requester=purchase.requester,
+        merchant=closing.for_the_journal(desk.settings, answers["merchant"]),
+        description=closing.for_the_journal(desk.settings, answers["description"]),
+        total=total,
+        currency=currency,
+        paid_by=purchase.requester if answers["paid_by"] == "requester" else None,
+        bought_on=day,
+    )
+    with desk.database.write() as transaction:
+        connection = transaction.connection
+        record = desk.journal.locked_record(transaction, purchase_id)
+        coding = _coding(work, connection, record, currency, _noon(work, day))
+        recoding.record_by_hand(desk.journal, transaction, purchase_id, bought, coding, work.person)
+        correct = work.button(
+            "bought_by_hand", purchase_id, label=said("closing_button.correct_by_hand")
+        )
+        lines = _outcome(work, connection, purchase_id)
+        work.answer_in(transaction, said("coded.recorded"), *lines, buttons=(correct,))
+
+
+def _visible(work: Work) -> tuple[Purchase | None, Record]:
+    """Whether someone else's purchase exists is not told either."""
+    purchase_id = work.task.argument(0)
+    purchase, record = work.desk.store.get(purchase_id), work.desk.record(purchase_id)
+    requester = record.requester if record.known else purchase and purchase.requester
+    involved = work.person in (requester, *record.approved_by.values())
+    if not requester or not (work.is_finance or involved):
+        raise Objection("no_purchase", id=purchase_id)
+    return purchase, record
+
+
+def _coding(
+    work: Work, connection: Connection, record: Record, currency: str, moment: datetime
+) -> Coding:
+    desk, answers = work.desk, work.task.answers
+    place = closing.place_in_budget(desk.journal, connection, answers["budget"], currency, moment)
+    typed = answers.get("purpose", "")
+    purpose = closing.for_the_journal(desk.settings, typed) or None
+    before = record.coding if record.known else None
+    if before and not record.ended and before.budget == place.budget:
+        place = before
+    if before and typed == (before.purpose or "")[:LONGEST_ANSWER]:
+        purpose = before.purpose
+    category = None if answers["category"] == forms.NO_CATEGORY else answers["category"]
+    return place.model_copy(update={"category": category, "purpose": purpose})
+
+
+def _outcome(work: Work, connection: Connection, purchase_id: str) -> list[Said]:
+    record, trusted = (
+        work.desk.journal.record(connection, purchase_id),
+        work.desk.journal.keys.trusted,
+    )
+    coding, lines = record.coding, _standing(record)
+    if coding.period:
+        budget = budgets.budgets(connection, trusted)[coding.budget]
+        if (left := budgets.standing(connection, trusted, budget, coding.period).left) < 0:
+            over = cash(-left, budget.currency)
+            lines.append(said("coded.over", budget=budget.name, period=coding.period, amount=over))
+    return lines
+
+
+def _standing(record: Record) -> list[Said]:
+    coding = record.coding
+    facts = [
+        said("coded.spent", amount=cash(record.spent, record.currency)),
+        *(
+            said(f"coded.{name}", value=value)
+            for name in ("budget", "category", "purpose")
+            if (value := getattr(coding, name))
+        ),
+        said("coded.receipts", count=len(record.all(RECEIPT_ATTACHED))),
+    ]
+    about = {"id": record.purchase, "person": people(record.requester), "title": record.title}
+    lines = [said("coded.about", facts=joined(*facts), **about)]
+    return [*lines, said("coded.not_gated")] if record.by_hand else lines
+
+
+def _wanted(purchase: Purchase) -> Said:
+    title = ", ".join(want.name for want in purchase.draft.wants)
+    person, asked = people(purchase.requester), purchase.created_at
+    return said("coded.wanted", id=purchase.id, person=person, title=title, when=asked)
+
+
+def _noon(work: Work, day: date) -> datetime:
+    return datetime.combine(day, time(12), work.desk.settings.time_zone)

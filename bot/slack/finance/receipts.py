@@ -1,0 +1,88 @@
+"""Receipts in Slack: which are missing, keeping one that someone sends, and sending it back."""
+
+from itertools import islice
+
+from sqlalchemy import select
+
+from bot import closing
+from bot.messages import cash, people, said
+from bot.purchase.tables import purchases
+from bot.slack.files import TooLarge, fetch_file
+from bot.slack.finance.task import MOST_ROWS, Work
+from ledger import receipts, tables
+from ledger.objection import Objection
+from ledger.record import RECEIPT_ATTACHED, Record
+
+
+def list_missing(work: Work) -> None:
+    desk = work.desk
+    whose = work.task.argument(0) if work.is_finance else work.person
+    theirs = tables.journal.c.purchase.in_(select(purchases.c.id).filter_by(requester=whose))
+    with desk.database.read() as connection:
+        missing = receipts.missing(connection, desk.journal.keys.trusted, *[theirs] * bool(whose))
+        found = list(islice(missing, 2 * MOST_ROWS + 1))
+    lines = [
+        said(
+            "receipts.missing",
+            id=record.purchase,
+            person=people(record.requester),
+            amount=cash(record.spent, record.currency),
+            title=record.title,
+        )
+        for record in found[: 2 * MOST_ROWS]
+    ]
+    more = [said("receipts.more", most=len(lines))] if len(found) > len(lines) else []
+    if lines:
+        work.answer(said("receipts.heading"), *lines, *more, said("receipts.how"))
+    else:
+        work.answer(said("receipts.none"))
+
+
+def attach(work: Work) -> None:
+    desk, record = work.desk, _record(work)
+    try:
+        files = [
+            fetch_file(work.api, file_id, receipts.LARGEST_BYTES)
+            for file_id in work.task.answers["files"].split()
+        ]
+    except TooLarge:
+        raise Objection("large_receipt", most=receipts.LARGEST_MEGABYTES) from None
+    with desk.database.write() as transaction:
+        lines = []
+        for file in files:
+            new = closing.attach(
+                desk.journal, transaction, desk.settings, record.purchase, file, work.person
+            )
+            key, name = "attached" if new else "had_it", closing.file_name(desk.settings, file[0])
+            lines.append(said(f"receipts.{key}", id=record.purchase, name=name))
+        work.answer_in(transaction, *lines)
+
+
+def send_back(work: Work) -> None:
+    desk, record = work.desk, _record(work)
+    attached = record.all(RECEIPT_ATTACHED)
+    if not attached:
+        work.answer(closing.why(Objection("no_receipt", id=record.purchase)), said("receipts.how"))
+        return
+    for entry in attached:
+        with desk.database.read() as connection:
+            content = receipts.content_of(connection, desk.journal.keys, entry)
+        comment = said("receipts.comment", id=record.purchase, person=people(entry.actor))
+        work.send(entry.data["name"], content, comment)
+    work.answer(said("closing.sent"))
+
+
+def _record(work: Work) -> Record:
+    record = work.desk.record(work.task.argument(0) or _of_the_thread(work))
+    closing.require_receipt_access(work.desk.settings, record, work.person)
+    return record
+
+
+def _of_the_thread(work: Work) -> str:
+    where = work.task.audience
+    here = select(purchases.c.id).filter_by(channel=where.channel, thread=where.thread).limit(2)
+    with work.desk.database.read() as connection:
+        found = connection.scalars(here).all() if where.thread else []
+    if len(found) != 1:
+        raise Objection("which_purchase")
+    return str(found[0])

@@ -1,0 +1,106 @@
+"""One purchase's story as a single printed page, with nothing to fetch and nothing to run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib.resources import files
+from math import ceil
+
+from jinja2 import Environment, StrictUndefined
+from rich.cells import cell_len
+
+from ledger.canonical import Json
+from ledger.intent import SHORT_HASH_LENGTH
+from ledger.money import show
+from ledger.report import FIGURES
+
+# What fits under the heading on A4 and on US Letter, at the template's sizes.
+PAGE_LINES = 50
+LINE_CELLS = 95
+TALLEST_LINES = 3
+SHOWN, APPROVED, GATE = "What was shown", "Who approved it", "What the gate compared"
+SENT, MERCHANT, PROVIDER = "What was sent", "What the merchant confirmed", "What was paid"
+AFTERWARDS, FINDINGS = "What else happened", "Why it does not verify"
+NOTHING = {
+    SHOWN: "No cart was shown.",
+    APPROVED: "Nobody approved it in Earmark.",
+    GATE: "The gate was not asked.",
+    SENT: "Nothing was sent.",
+    MERCHANT: "The merchant has confirmed nothing.",
+    PROVIDER: "No payment provider has confirmed anything.",
+}
+# By an entry's type, or else by the part before its dot.
+SECTION_OF = {
+    "intent.approved": APPROVED,
+    "intent": SHOWN,
+    "authorization.voided": SENT,
+    "payment.unknown": SENT,
+    "authorization": GATE,
+    "order.received": AFTERWARDS,
+    **dict.fromkeys(("order", "return", "purchase.settled"), MERCHANT),
+    **dict.fromkeys(("payment", "refund", "card"), PROVIDER),
+}
+
+
+@dataclass
+class Line:
+    text: str
+    # Only an entry's first line says when it was written, and under which hash.
+    stamp: str = ""
+
+    @property
+    def height(self) -> int:
+        return min(ceil(cell_len(self.text) / LINE_CELLS), TALLEST_LINES) or 1
+
+
+@dataclass
+class Section:
+    lines: list[Line] = field(default_factory=list)
+    left_out: int = 0
+
+    @property
+    def height(self) -> int:
+        return sum(line.height for line in self.lines) + bool(self.left_out)
+
+
+def sheet(story: Json) -> str:
+    """`story` is what `ledger.story.story` returns."""
+    sections = {name: Section() for name in (FINDINGS, *NOTHING, AFTERWARDS)}
+    sections[FINDINGS].lines = [Line(finding["text"]) for finding in story["findings"]]
+    proposed = [entry["seq"] for entry in story["entries"] if entry["type"] == "intent.proposed"]
+    for entry in story["entries"]:
+        for name, line in _lines(entry, is_current=entry["seq"] >= max(proposed, default=0)):
+            sections[name].lines.append(line)
+    for name, nothing in NOTHING.items():
+        sections[name].lines = sections[name].lines or [Line(nothing)]
+    while sum(section.height for section in sections.values()) > PAGE_LINES:
+        _shorten(max(sections.values(), key=lambda section: section.height))
+    currency = story["currency"]
+    figures = {name: show(story[name], currency) for name in FIGURES} if currency else {}
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    template = environment.from_string((files("ledger") / "evidence.html").read_text("utf-8"))
+    return template.render(story=story, figures=figures, sections=sections)
+
+
+def _lines(entry: Json, is_current: bool) -> Iterator[tuple[str, Line]]:
+    kind, details = entry["type"], list(entry["details"])
+    name = SECTION_OF.get(kind) or SECTION_OF.get(kind.partition(".")[0], AFTERWARDS)
+    stamp = f"{entry['local_time'] or ''} · {entry['seq']} · {entry['hash'][:SHORT_HASH_LENGTH]}"
+    if entry["data"] is None:
+        name = FINDINGS
+    elif kind == "authorization.released":
+        yield SENT, Line(details.pop())
+        yield SENT, Line(f"Order hash {entry['data'].get('order_hash')}")
+        yield SENT, Line(f"Keyed digest of the request {entry['data'].get('request_digest')}")
+    elif name in (SHOWN, APPROVED) and not is_current:
+        # An earlier revision is void, and must not read as what was approved.
+        name, details = AFTERWARDS, []
+    yield name, Line(entry["summary"], stamp)
+    yield from ((name, Line(detail)) for detail in details)
+
+
+def _shorten(section: Section) -> None:
+    """Details go before entries, and from the middle: a cart's lines before its terms."""
+    details = [index for index, line in enumerate(section.lines) if not line.stamp]
+    candidates = details or list(range(len(section.lines)))
+    del section.lines[candidates[len(candidates) // 2]]
+    section.left_out += 1
