@@ -15,7 +15,7 @@ from ledger.entry import STORED, STREAMED, JournalDamaged, authentic
 from ledger.intent import Intent
 from ledger.money import show
 from ledger.record import Record, read_record
-from ledger.report import FIGURES, figures, report
+from ledger.report import figures, report
 from ledger.verify import verify, verify_purchase
 from ledger.wording import local, tell
 
@@ -77,13 +77,10 @@ def story(
 
 
 def _heading(record: Record) -> Json:
-    if not record.known:
-        # Sound entries with no intent among them, such as a payment that a restore had lost.
-        state = {"state": "no_cart"} if record.entries else {}
-        return figures(record) | state | {"gated": None, "coding": None}
-    own = ("state", "currency", "requester", *FIGURES)
-    coded = {"gated": not record.by_hand, "coding": record.coding.as_json()}
-    return figures(record) | {name: getattr(record, name) for name in own} | coded
+    # Sound entries can have no intent among them, such as a payment that a restore had lost.
+    state = {"state": "no_cart"} if record.entries and not record.known else {}
+    coding = record.coding.as_json() if record.known else None
+    return {"gated": None} | figures(record) | state | {"coding": coding}
 
 
 def overview(database: Database, trusted: Collection[str]) -> Json:

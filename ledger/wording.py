@@ -207,6 +207,8 @@ def _running(entry: Entry, zone: tzinfo) -> list[str]:
             return [f"{actor} resumed payments."]
         case "key.rotated":
             return ["The signing key was replaced. Earlier entries still verify."]
+        case "key.adopted":
+            return ["A signing key was used for the first time."]
         case "ledger.restored":
             return [
                 f"The ledger was restored from a backup made at {local(data['backup_at'], zone)}.",

@@ -167,8 +167,10 @@ def _standing(record: Record) -> list[Said]:
         ),
         said("coded.receipts", count=len(record.all(RECEIPT_ATTACHED))),
     ]
-    about = {"id": record.purchase, "person": people(record.requester), "title": record.title}
-    lines = [said("coded.about", facts=joined(*facts), **about)]
+    person, title = people(record.requester), record.title
+    lines = [
+        said("coded.about", id=record.purchase, person=person, title=title, facts=joined(*facts))
+    ]
     return [*lines, said("coded.not_gated")] if record.by_hand else lines
 
 

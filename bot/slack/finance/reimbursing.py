@@ -1,7 +1,7 @@
 """`/earmark reimbursements`: what people are owed, approving it, and marking it paid."""
 
 from bot import closing
-from bot.messages import Said, cash, people, said
+from bot.messages import Cash, Said, cash, people, said
 from bot.purchase.notices import Audience, Row
 from bot.purchase.tables import purchases
 from bot.slack.finance.task import MOST_ROWS, Work, joined
@@ -60,7 +60,7 @@ def mark_paid(work: Work) -> None:
         raise Objection("statement_changed")
     reference = task.answers.get("reference", "")
     outcome = "recovered" if statement.payable < 0 else "paid"
-    facts = {
+    facts: dict[str, Cash | Said] = {
         "amount": cash(abs(statement.payable), statement.currency),
         "purchases": _purchases(statement),
     }

@@ -1,5 +1,6 @@
 """`/earmark report` and `export`: a few figures in the chat, and the file as a direct message."""
 
+import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 from tempfile import TemporaryFile
@@ -10,11 +11,13 @@ from sqlalchemy import Connection
 from bot import closing
 from bot.messages import Said, cash, said
 from bot.purchase.notices import Button
-from bot.reporting.books import BOOK_FORMATS, CannotExport, write_books
+from bot.reporting.books import BOOK_FORMATS, CannotExport, Written, write_books
 from bot.reporting.files import file_name, write_report
 from bot.reporting.words import Unclear, read_words
+from bot.reporting.workbook import TooLong
 from bot.slack.files import FilesNotAllowed
 from bot.slack.finance.task import Work, joined, last_month, today
+from bot.slack.views.voice import LONGEST_VALUE
 from ledger import budgets
 from ledger.export import jsonl
 from ledger.objection import Objection
@@ -41,8 +44,11 @@ def report(work: Work) -> None:
             selection = replace(selection, viewer=_viewer(work, connection))
             trusted, zone = desk.journal.keys.trusted, desk.settings.time_zone
             found = summarize(connection, trusted, selection, zone, timeline=form == "html")
-        with found:
-            write_report(found, form, file)
+        try:
+            with found:
+                write_report(found, form, file)
+        except TooLong as error:
+            raise Objection("cannot_export", why=str(error)) from None
         heading, *figures = summary(found)
         outcome = _send(work, file_name(selection.period, form), file, heading)
     work.answer(heading, *figures, outcome)
@@ -63,9 +69,9 @@ def export(work: Work) -> None:
         raise Objection("filtered_books")
     with TemporaryFile() as file:
         with desk.database.read() as connection:
-            name = _write_export(work, connection, selection.period, form, file)
+            written = _write_export(work, connection, selection.period, form, file)
         comment = said("report.export", form=form, period=_period(selection.period))
-        work.answer(_send(work, name, file, comment))
+        work.answer(_send(work, written.name, file, comment), *map(_note, written.notes))
 
 
 def summary(found: Report) -> Iterator[Said]:
@@ -96,6 +102,7 @@ def summary(found: Report) -> Iterator[Said]:
     if found.groups[MOST_GROUPS:]:
         yield said("report.more_groups", count=len(found.groups) - MOST_GROUPS)
     yield said("report.count", count=found.count) if found.count else said("report.empty")
+    yield from map(_note, found.notes)
 
 
 def _asked(work: Work) -> tuple[Selection, str | None]:
@@ -127,14 +134,14 @@ def _offer_formats(work: Work, period: Period) -> None:
 
 def _write_export(
     work: Work, connection: Connection, period: Period, form: str, file: IO[bytes]
-) -> str:
+) -> Written:
     if form == JOURNAL_FORMAT:
         file.writelines(f"{line}\n".encode() for line in jsonl(connection))
-        return "earmark-journal.jsonl"
+        return Written("earmark-journal.jsonl", [])
     settings, trusted = work.desk.settings, work.desk.journal.keys.trusted
     try:
         zone, accounting = settings.time_zone, settings.accounting
-        return write_books(connection, trusted, period, zone, accounting, form, file).name
+        return write_books(connection, trusted, period, zone, accounting, form, file)
     except CannotExport as error:
         raise Objection("cannot_export", why=str(error)) from None
 
@@ -153,6 +160,12 @@ def _send(work: Work, name: str, file: IO[bytes], comment: Said) -> Said:
     except FilesNotAllowed:
         return said("files.not_allowed")
     return said("closing.sent")
+
+
+def _note(text: str) -> Said:
+    """In pieces, since one value in a message is cut at a title's length."""
+    first, *rest = textwrap.wrap(text, LONGEST_VALUE // 2)
+    return said("report.note", text=first, rest=_note(" ".join(rest)) if rest else "")
 
 
 def _period(period: Period) -> Said | str:

@@ -1,0 +1,44 @@
+import pytest
+
+from bot.slack.finance.words import receipt_for, task_named
+
+ID = "P7K2M9QXA"
+
+
+@pytest.mark.parametrize(
+    ("text", "task"),
+    [
+        ("report", ("report", ("",))),
+        ("Report: last month by budget xlsx.", ("report", ("last month by budget xlsx",))),
+        ("report 2030-13", ("report", ("2030-13",))),
+        ("报表 2030-01", ("report", ("2030-01",))),
+        ("export jsonl", ("export", ("jsonl",))),
+        ("ｒｅｉｍｂｕｒｓｅｍｅｎｔｓ?", ("list_reimbursements", ())),
+        ("reimbursements for <@U024BE7LH>", ("list_reimbursements", ("U024BE7LH",))),
+        ("missing receipts", ("list_receipts", ())),
+        (f"recode `{ID.lower()}`", ("show_purchase", (ID,))),
+        (f"收据{ID}", ("get_receipts", (ID,))),
+        ("recode 123", ("which_purchase", ())),
+    ],
+)
+def test_words_that_ask_for_the_books(text, task):
+    assert task_named(text) == task
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("report covers, 10", "report binders", "reporter notebooks", "report covers by Friday"),
+        *("report covers for <@U024BE7LH>", "报告夹 10 个", "export cartons, 20", "receipt paper"),
+        *("receipts book", "receipt printers", "evidence bags", "finance textbook", "show posters"),
+    ],
+)
+def test_goods_with_such_names_stay_requests(text):
+    assert task_named(text) is None
+
+
+def test_a_file_is_a_receipt_only_if_its_message_says_so():
+    for text in (f"Here’s the receipt for {ID}!", f"{ID} receipt", f"{ID}的发票"):
+        assert receipt_for(text) == ID
+    assert receipt_for("Receipt") == ""
+    assert receipt_for("receipt rolls like these") is receipt_for("") is None
