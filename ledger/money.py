@@ -34,10 +34,11 @@ def to_minor(major: Decimal, currency: str) -> int:
     """12.50 USD as 1250. Refuses a fraction that the currency does not have."""
     if not major.is_finite() or major.copy_abs() > LARGEST_AMOUNT // whole_unit(currency):
         raise MoneyError(f"{major} is too large to be an amount of {currency}")
-    minor = major * whole_unit(currency)
-    if minor != minor.to_integral_value():
+    # Decimal arithmetic rounds at 28 digits, which would hide a long fraction.
+    minor = round(major * whole_unit(currency))
+    if to_major(minor, currency) != major:
         raise MoneyError(f"{major} has more decimals than {currency} does")
-    return int(minor)
+    return minor
 
 
 def to_major(amount: int, currency: str) -> Decimal:

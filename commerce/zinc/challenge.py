@@ -1,5 +1,6 @@
 """Zinc's 402 challenge under the Machine Payments Protocol, and the answer to it."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.request import parse_http_list
@@ -49,14 +50,19 @@ def stripe_challenge(reply: httpx.Response) -> Challenge:
 def _read(raw: mpp.Challenge) -> Challenge:
     try:
         request = raw.request
+        expires_at = datetime.fromisoformat(raw.expires) if raw.expires else None
+        if not re.fullmatch(r"[0-9]{1,15}", str(request["amount"])):
+            raise ValueError("not an amount")
+        if expires_at and expires_at.tzinfo is None:
+            raise ValueError("not a moment")
         return Challenge(
             amount=int(request["amount"]),
             currency=currency_code(request["currency"]),
             payee=Payee(id=request["methodDetails"]["networkId"], account=request.get("recipient")),
-            expires_at=datetime.fromisoformat(raw.expires) if raw.expires else None,
+            expires_at=expires_at,
             raw=raw,
         )
-    except (KeyError, TypeError, ValueError):
+    except (AttributeError, KeyError, TypeError, ValueError):
         raise MerchantUnavailable("Zinc sent an unreadable payment challenge") from None
 
 

@@ -203,6 +203,7 @@ def _outcome(reply: httpx.Response) -> Accepted | Unconfirmed:
         named = body(reply) if reply.is_success else error_of(reply).get("details") or {}
     except MerchantUnavailable:
         named = {}
+    named = named if isinstance(named, dict) else {}
     order_id, key = named.get("id") or named.get("order_id"), reply.headers.get("x-api-key")
     if order_id and key:
         return Accepted(str(order_id), key)

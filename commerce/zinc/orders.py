@@ -16,6 +16,7 @@ from commerce.zinc.api import as_code
 from commerce.zinc.products import CURRENCY
 from ledger.canonical import Json, canonical
 from ledger.cart import Line
+from ledger.money import LARGEST_AMOUNT
 
 PARTS = ("subtotal", "tax", "shipping", "fees", "discount")
 NOT_COMING = ("cancelled", "failed", "skipped")
@@ -89,8 +90,8 @@ def _order_report(order: Json) -> OrderReport:
         parts={name: amount for name, amount in parts.items() if amount is not None},
         lines=tuple(
             ReportedLine(
-                row.get("product_id"),
-                row.get("name"),
+                _words(row.get("product_id")),
+                _words(row.get("name")),
                 _whole(row.get("quantity")),
                 None if converted else _whole(row.get("unit_price")),
             )
@@ -108,5 +109,9 @@ def _order_report(order: Json) -> OrderReport:
     )
 
 
+def _words(value: object) -> str | None:
+    return value if isinstance(value, str) else None
+
+
 def _whole(value: object) -> int | None:
-    return value if type(value) is int and value >= 0 else None
+    return value if type(value) is int and 0 <= value <= LARGEST_AMOUNT else None

@@ -12,7 +12,7 @@ from commerce.merchant import MerchantRefused, MerchantUnavailable
 from commerce.zinc.api import ZincApi, as_code
 from ledger.canonical import Json, Value, now
 from ledger.lookups import Meter
-from ledger.money import Amount
+from ledger.money import LARGEST_AMOUNT, Amount
 
 CURRENCY = "USD"
 RESULTS = 25
@@ -88,7 +88,10 @@ class Products:
         self._check_cap()
         retailers = [retailer] if retailer else list(RETAILERS)
         answer = self._get("/search", q=terms, retailer=retailers, limit=RESULTS)
-        found = (_search_result(result) for result in answer.get("results") or [])
+        results = answer.get("results") or []
+        if not isinstance(results, list):
+            raise MerchantUnavailable("Zinc sent an unreadable search")
+        found = (_search_result(result) for result in results if isinstance(result, dict))
         return [listing for listing in found if listing]
 
     def read(self, listing: Listing, capped: bool = True) -> Listing:
@@ -100,7 +103,7 @@ class Products:
             page, offers = pool.map(lambda p: self._fresh(p, listing), (path, path + "/offers"))
         try:
             return _with_page(listing, page, offers)
-        except ValidationError:
+        except (ValidationError, TypeError):
             raise MerchantUnavailable("Zinc sent an unreadable product") from None
 
     def _fresh(self, path: str, listing: Listing) -> Json:
@@ -129,8 +132,8 @@ class Products:
 
 def _search_result(result: Json) -> Listing | None:
     """None for a result that could not be quoted: one bad row does not spoil a search."""
-    listing = from_link(result.get("url") or "")
-    if listing is None or not result.get("title") or not result.get("price"):
+    listing = from_link(str(result.get("url")))
+    if listing is None or not _text(result.get("title") or "") or not _priced(result):
         return None
     try:
         return _updated(
@@ -148,13 +151,17 @@ def _search_result(result: Json) -> Listing | None:
         return None
 
 
+def _priced(result: Json) -> bool:
+    return type(result.get("price")) is int and 0 < result["price"] <= LARGEST_AMOUNT
+
+
 def _with_page(listing: Listing, page: Json, offers: Json) -> Listing:
     new = [
         offer
         for offer in map(Offer.model_validate, offers.get("offers") or [])
         if offer.price and offer.available is not False and offer.condition == "New"
     ]
-    if not new or not page.get("title"):
+    if not new or not _text(page.get("title") or ""):
         return _updated(listing, available=False)
     best = min(new, key=lambda offer: (offer.price or 0) + offer.cheapest_shipping.price)
     description = [page.get("product_description") or "", *(page.get("feature_bullets") or [])]
