@@ -26,6 +26,7 @@ from commerce.zinc.merchant import Zinc
 from ledger.journal import Journal
 from ledger.lookups import Meter
 from ledger.money import to_minor
+from ledger.reporting.openings import Openings
 from payments.balance import BalanceRail
 from payments.issuing.rail import IssuingRail
 from payments.link.client import LinkClient
@@ -90,6 +91,7 @@ def assemble(home: Home, journal: Journal, jobs: Jobs, slack: SlackApi, opened: 
         rails={rail.name: rail for rail in rails},
         routes={LinkRail.name: merchant, BalanceRail.name: account},
         wallets=wallets,
+        openings=Openings(home.folder / "openings", keys.trusted, keys),
         groups=Groups(partial(group_members, slack)),
     )
     return Parts(desk, account, cards)

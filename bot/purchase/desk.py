@@ -17,6 +17,7 @@ from ledger.database import Database, Transaction
 from ledger.intent import SHOP, Intent
 from ledger.journal import Journal
 from ledger.record import Record
+from ledger.reporting.openings import Openings
 from payments.link.wallets import Wallets
 from payments.pay_link import PayLinkRail
 from payments.rail import Rail
@@ -41,6 +42,8 @@ class Desk:
     wallets: Wallets
     groups: Groups
     shops: Shops
+    # Signed opening balances, without which a month's report reads the whole ledger.
+    openings: Openings
 
     def rail(self, intent: Intent) -> Rail:
         return self.rails[intent.rail]

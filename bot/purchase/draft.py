@@ -81,7 +81,7 @@ class Choice(BaseModel):
     label: Said
     field: Literal[
         "quantity", "budget", "currency", "per", "people", "deadline", "conflict",
-        "product", "remove", "office", "source", "correction", "nothing",
+        "product", "remove", "office", "source", "merchant", "correction", "nothing",
     ]  # fmt: skip
     value: str = ""
     line: int = 0

@@ -104,7 +104,9 @@ def _choose(desk: Desk, draft: Draft, log: trace.Log) -> Ask | None:
             finding.choose(desk.merchant, draft, log)
     missing = (line for line, want in enumerate(draft.wants) if want.chosen is None)
     if (line := next(missing, None)) is not None:
-        return questions.about_missing(draft, line)
+        ask = questions.about_missing(draft, line)
+        ask.choices += questions.other_shops([shop.name for shop in desk.shops.listed.all()])
+        return ask
     draft.wants = _merged(draft.wants)
     return None
 

@@ -67,6 +67,13 @@ def about_missing(draft: Draft, line: int, late: bool = True) -> Ask:
     return Ask(question=question, choices=choices, expects=Question(topic="item", item=line))
 
 
+def other_shops(names: list[str]) -> list[Choice]:
+    return [
+        Choice(label=said("choice.shop", shop=name), field="merchant", value=name)
+        for name in names[:MOST_CHOICES]
+    ]
+
+
 def about_budget(known: int, budget: int, claimed: int, enough: int, currency: str) -> Ask:
     """`claimed` is what sister purchases have taken; `enough` leaves the allowance for tax."""
     label = said("choice.raise_budget", amount=cash(enough, currency))
@@ -96,6 +103,8 @@ def answer(draft: Draft, choice: Choice) -> None:
             draft.deadline = datetime.fromisoformat(value) if value else None
         case "source":
             draft.pay_with(value)
+        case "merchant":
+            draft.merchant = value
         case "office":
             draft.office = value
         case "quantity" if want:

@@ -26,7 +26,8 @@ TRY_AGAIN = (Why.LOGIN_LAPSED, Why.LOGIN_NEEDED, Why.NO_DELIVERY, *MISSING)
 
 
 def direct(desk: Desk, draft: Draft, text: str) -> list[Shop]:
-    """Send the draft to the shop that it names, or a meal to the first food shop.
+    """Send the draft to the shop that it names; else a meal to the first food shop; else to the
+    first shop in its budget's currency, if Zinc does not sell in that.
 
     Returns the shops concerned. With more than one, the draft is left as it is.
     """
@@ -34,6 +35,9 @@ def direct(desk: Desk, draft: Draft, text: str) -> list[Shop]:
     meant = naming.named(shops, text, draft)
     if not meant and draft.meal and not (draft.merchant or draft.shop):
         meant = [shop for shop in shops if shop.food][:1]
+    if not meant and draft.budget and not (draft.merchant or draft.shop):
+        foreign = draft.budget.currency != desk.merchant.currency
+        meant = [shop for shop in shops if foreign and shop.currency == draft.budget.currency][:1]
     if len(meant) == 1:
         naming.assign(draft, meant[0])
     elif draft.merchant:

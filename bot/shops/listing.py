@@ -1,5 +1,6 @@
 """The listed shops: one private folder each in the home, with its terms and its login."""
 
+import re
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError, field_validator
 
 from bot.home import HomeError
 from bot.settings import ServiceUrl
@@ -17,8 +18,6 @@ from commerce.shop.facts import Site
 from ledger.keys import write_private
 from ledger.money import Currency
 
-# Letters of any script, digits and hyphens: it is a folder's name, and a word in a request.
-NAME = r"^[^\W_](?:[^\W_]|-){0,39}$"
 MOST_SHOPS = 100
 # No mail is delivered to this domain, so a guest's confirmation reaches no stranger.
 NO_EMAIL = "earmark@example.com"
@@ -40,11 +39,18 @@ def hosts_for(url: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys((host, bare, f"www.{bare}"))) if named else (host,)
 
 
+def _name(text: str) -> str:
+    """It is a folder's name, and a word in a request."""
+    if not re.fullmatch(r"[^\W_](?:[^\W_]|-){0,39}", text):
+        raise ValueError("should be up to 40 letters, digits and hyphens")
+    return text
+
+
 Host = Annotated[str, AfterValidator(host_of)]
 
 
 class Shop(Section):
-    name: str = Field(pattern=NAME)
+    name: Annotated[str, AfterValidator(_name)]
     url: ServiceUrl
     hosts: tuple[Host, ...] = ()
     payment_hosts: tuple[Host, ...] = ()
@@ -57,6 +63,12 @@ class Shop(Section):
     # Where it delivers unless the request says otherwise.
     office: str | None = None
     email: str = Field(NO_EMAIL, pattern=r"^[^@\s]+@[^@\s]+$")
+
+    @field_validator("url")
+    @classmethod
+    def _has_one_host(cls, url: str) -> str:
+        host_of(url)
+        return url
 
     def site(self, login: Path | None = None) -> Site:
         hosts = tuple(dict.fromkeys(hosts_for(self.url) + self.hosts))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-from bot.purchase.draft import Draft
+from bot.purchase.draft import Draft, Meal
 from bot.shops.listing import Shop, host_of
 
 COUPONS = re.compile(
@@ -31,6 +31,7 @@ def assign(draft: Draft, shop: Shop) -> None:
     for want in draft.wants:
         query = " ".join(_mention(shop).sub(" ", want.item.query).split())
         want.item = want.item.model_copy(update={"query": query or want.item.query})
+    draft.meal = draft.meal or (Meal() if shop.food else None)
     draft.shop, draft.merchant, draft.office = shop.name, None, draft.office or shop.office
 
 

@@ -10,12 +10,12 @@ A driver is a context manager over (office, sandbox). What it yields plays the o
     taken()                    all that the outside world has charged
     outage()                   from now on, whoever knows about payments does not answer
 
-Every rail meets TestEveryRail. One that hands out a secret of its own (`has_token`) also meets
+Every rail with a provider meets TestEveryRail. (A pay link has none: tests/purchase/test_shops.py
+has its cases.) One that hands out a secret of its own (`has_token`) also meets
 TestEveryToken, and one that `needs_payer` meets TestEveryPayer.
 """
 
 import json
-import re
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
@@ -89,6 +89,17 @@ class LinkDriver:
 
     def outage(self):
         self._faults.switch("link_down")
+
+
+class LinkCardDriver(LinkDriver):
+    def __init__(self, rail, sandbox):
+        super().__init__(rail, sandbox)
+        self.terms = {"route": "shop", "payee": Payee(id="https://shop.example.com")}
+
+    def charge(self, intent, secret, amount):
+        paid = self._link.charge_card(json.loads(secret)["number"], amount, "USD")
+        self._charge = self._link.spending.of(intent.requester)[0].charge
+        return paid
 
 
 class IssuingDriver:
@@ -168,7 +179,12 @@ class BalanceDriver:
         self._sandbox.world.faults.switch("zinc_down")
 
 
-DRIVERS = {"link": LinkDriver, "issuing": IssuingDriver, "zinc_balance": BalanceDriver}
+DRIVERS = {
+    "link": LinkDriver,
+    "link_card": LinkCardDriver,
+    "issuing": IssuingDriver,
+    "zinc_balance": BalanceDriver,
+}
 
 
 def rails(having=None):
@@ -311,7 +327,8 @@ class TestEveryToken:
         assert driver.charge(sent.intent, sent.secret, 2218)
         found = payment(driver, sent)
         stored = repr([found, *(office.rows(table) for table in tables.metadata.tables.values())])
-        assert max(re.findall(r"\w+", sent.secret), key=len) not in stored
+        token = json.loads(sent.secret)["number"] if sent.secret[0] == "{" else sent.secret
+        assert token not in stored
 
 
 @rails("needs_payer")

@@ -80,8 +80,9 @@ def _resolve_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | 
     about = voice("after_form.about", what=resolving.what(raised), step=resolving.next_step(raised))
     reason = field(voice, "reason", said("after_form.why"), text_input())
     fields = [blocks.section(about), reason]
-    if raised.data["kind"] in resolving.TAKE_A_TOTAL and record.charged:
-        label = said("after_form.total", currency=record.intent.currency)
+    if resolving.takes_a_total(raised, record):
+        currency = raised.data["evidence"].get("currency") or record.intent.currency
+        label = said("after_form.total", currency=currency)
         amount = {"type": "number_input", "is_decimal_allowed": True}
         fields.append(field(voice, "total", label, amount, optional=True))
     if raised.data["kind"] in resolving.TAKE_A_DESTINATION:

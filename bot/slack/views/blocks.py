@@ -72,7 +72,7 @@ def option(label: str, value: str) -> Json:
 
 
 def notice(what: Notice) -> Message:
-    voice = Voice(what.audience.language)
+    voice = Voice(what.audience.language, what.audience.of_shop)
     texts: list[str] = []
     blocks: list[Json] = []
     for line in what.lines:

@@ -1,0 +1,276 @@
+"""Purchases at a web shop, from the request to the books. tests/shops drives real pages."""
+
+import io
+import zipfile
+
+import httpx
+import pytest
+from filelock import FileLock
+
+from bot.cli.demo import MARKET, with_shops
+from commerce.shop.facts import Outcome, Stopped, Why
+from ledger import accounts, sightings
+from ledger.cart import Line
+from tests.purchase.office import Crash, buttons, words
+from tests.purchase.scripted_shop import URL, ScriptedShop
+
+MEAL = "for lunch, 1 mapo tofu, not too spicy, under ¥40"
+STAPLER = "a stapler from paper co"
+
+
+@pytest.fixture
+def office(open_office):
+    office = open_office()
+    return office.open(**with_shops(office.settings))
+
+
+@pytest.fixture
+def market(office):
+    return ScriptedShop(office, MARKET, "link", "CNY", food=True, owner="UAPPROVER")
+
+
+@pytest.fixture
+def store(office):
+    return ScriptedShop(office, "paper-co", "card", "USD")
+
+
+def links(office):
+    shown = (buttons(message).get("open_link", {}).get("url") for message in office.messages())
+    return [url for url in shown if url and url.startswith(URL)]
+
+
+def crash(*_):
+    raise Crash
+
+
+def test_a_meal_is_paid_by_link_and_booked_in_its_own_currency(office, market):
+    office.say(MEAL)
+    assert "at most CN¥37.00" in words(office.card()) and "Not too spicy" in words(office.card())
+    assert market.placed == {}
+
+    office.click("approve")
+    assert links(office) == [URL + "pay/N1"] and URL + "pay" not in office.said_in("CGENERAL")
+    assert "CN¥37.00" in "".join(map(words, office.direct()))
+    assert [one["name"][-8:] for m in office.direct() for one in m.get("files") or ()] == [
+        "-pay.png"
+    ]
+    assert office.record().charged == 0 and "waiting for payment" in words(office.card())
+
+    for status in ("paid", "shipped", "delivered"):
+        market.set_status(status)
+        office.wait(60)
+    record = office.record()
+    assert (record.state, record.spent, record.held, record.refund_due) == ("settled", 3700, 0, 0)
+    assert record.balances[accounts.own_money("UREQUESTER"), "CNY"] == -3700
+    proofs = [(one.proof, one.status) for one in sightings.of(record)]
+    assert proofs[:2] == [("success_page", "unpaid"), ("order_list", "unpaid")]
+    assert proofs[2:] == [("status", "paid"), ("status", "shipped"), ("status", "delivered")]
+    office.click("track")
+    assert "Delivered, says the shop" in office.told()
+    assert not any("Zinc" in words(message) for message in office.messages())
+
+
+@pytest.mark.parametrize("cancels", [True, False])
+def test_an_unpaid_order_is_cancelled_or_reported_and_its_hold_released(office, market, cancels):
+    market.cancels = cancels
+    office.fund(MEAL)
+    office.wait(14 * 60)
+    assert office.record().held == 3700
+    office.wait(4 * 60, times=3)
+    assert (office.record().held, office.record().charged) == (0, 0)
+    assert office.purchase().state == ("cancelled" if cancels else "failed")
+    assert office.exceptions() == ([] if cancels else ["unpaid_order"])
+
+
+def test_a_payment_after_the_end_is_still_booked(office, market):
+    market.cancels = False
+    office.fund(MEAL)
+    office.wait(30 * 60)
+    market.set_status("paid")
+    office.wait(600, times=2)
+    assert (office.record().charged, office.record().refund_due) == (3700, 3700)
+
+
+def test_a_cashier_that_asks_for_more_is_never_sent_on(office, market):
+    market.surcharge = 1
+    office.fund(MEAL)
+    office.wait(5, times=2)
+    assert links(office) == [] and market.placed["N1"].status == "cancelled"
+    assert "did not show the approved amount" in words(office.card())
+
+
+def test_a_paid_order_that_the_shop_refunds_ends_with_nothing_spent(office, market):
+    office.fund(MEAL)
+    for status in ("paid", "refunded"):
+        market.set_status(status)
+        office.wait(60, times=2)
+    record = office.record()
+    assert (record.state, record.spent, record.refunded) == ("cancelled", 0, 3700)
+    assert office.exceptions() == []
+
+
+@pytest.mark.parametrize("change", [{"price": 3300}, {"fees": 200}, {"shipping": 900}])
+def test_a_dearer_checkout_is_refused_by_the_gate(office, market, change):
+    office.say(f"mapo tofu from {MARKET}")
+    vars(market).update(change)
+    office.click("approve")
+    assert market.placed == {} and "authorization.refused" in office.entry_types()
+    assert (office.purchase().state, office.purchase().revision) == ("review", 2)
+
+
+def test_a_discount_counts_towards_the_ceiling(office, market):
+    market.discount = 500
+    office.fund(MEAL)
+    assert (office.record().intent.ceiling, market.placed["N1"].total) == (3200, 3200)
+
+
+def test_what_sold_out_after_the_approval_is_named(office, market):
+    office.say(MEAL)
+    market.stop = Stopped(Why.OUT_OF_STOCK, "sold out", "selecting", errand=0)
+    office.click("approve")
+    assert "Out of stock" in words(office.card()) and market.placed == {}
+
+
+@pytest.mark.parametrize("mishap", [crash, lambda _: Outcome()])
+@pytest.mark.parametrize("text", [MEAL, STAPLER])
+def test_a_lost_last_click_is_found_in_the_order_list(office, market, mishap, text):
+    shop = market if text == MEAL else ScriptedShop(office, "paper-co", "card", "USD")
+    shop.after_click = mishap
+    office.say(text)
+    office.click("approve", run=False)
+    for _ in range(3):
+        try:
+            office.wait(2)
+            office.sandbox.link.decide("UREQUESTER", True)
+        except Crash:
+            office.open()
+            shop.attach()
+    assert list(shop.placed) == ["N1"] and office.purchase().order_id == "N1"
+    assert len(links(office)) == (text == MEAL)
+    assert "confirmation page: not seen" in words(office.card())
+
+
+def test_a_click_that_made_no_order_is_not_repeated(office, market):
+    market.after_authorize = crash
+    with pytest.raises(Crash):
+        office.fund(MEAL)
+    market.after_authorize = lambda: None
+    office.wait(200, times=3)
+    assert market.placed == {} and office.purchase().state == "failed"
+    assert office.record().held == 0
+
+
+def test_two_lost_purchases_do_not_share_one_order(office, market):
+    office.say(MEAL)
+    office.say(MEAL)
+    for card, hook in zip(office.cards(), ("after_authorize", "after_click"), strict=True):
+        setattr(market, hook, crash)
+        with pytest.raises(Crash):
+            office.click("approve", on=card)
+        delattr(market, hook)
+        market.orders = list
+        office.wait(1)
+    del market.orders
+    office.wait(60, times=2)
+    assert [one.state for one in office.purchases()] == ["unknown", "unknown"]
+    assert links(office) == [] and office.exceptions() == ["unknown_payment"]
+
+
+@pytest.mark.parametrize("signed_in", [True, False])
+def test_a_one_time_link_card_pays_the_checkouts_total(office, signed_in):
+    store = ScriptedShop(office, "paper-co", "card", "USD", signed_in)
+    office.buy(STAPLER)
+    assert store.plans[0].errands[0].wish.query == "stapler"
+    assert office.world()["charges"] == [{"amount": 3700, "refunded": 0}]
+    assert (office.record().state, office.record().spent, office.record().held) == (
+        "settled",
+        3700,
+        0,
+    )
+    assert ("order list: not seen" in words(office.card())) != signed_in
+
+
+def test_a_typed_card_is_failed_only_on_its_issuers_word(office, store):
+    def differs():
+        raise Stopped(Why.CART_DIFFERS, "the last page differs", "paying")
+
+    store.after_authorize = differs
+    office.buy(STAPLER)
+    assert office.purchase().state == "unknown"
+    office.wait(200, times=2)
+    assert office.purchase().state == "failed"
+    assert office.world()["wallet_requests"][0]["status"] == "canceled"
+
+
+def test_company_money_needs_a_card_that_the_shop_can_take(office, store):
+    office.say(f"{STAPLER}, from the office budget")
+    assert "none is set up" in words(office.card()) and store.visits == 0
+
+
+def test_a_captcha_is_handed_over_with_the_cart_and_a_link(office, market):
+    cart = [Line(product_id="dish", url=URL, title="Mapo tofu", quantity=1, unit_price=3200)]
+    market.stop = Stopped(Why.CAPTCHA, "a CAPTCHA", "checkout", cart=cart, url=URL + "cart")
+    office.say(MEAL)
+    assert office.purchase().state == "handed_over"
+    assert "1 × Mapo tofu, CN¥32.00" in office.told()
+    assert buttons(office.with_button("label_0"))["label_0"]["url"] == URL + "cart"
+
+
+@pytest.mark.parametrize(
+    "text", [f"{STAPLER} with the coupon SAVE10", f"a stapler from paper co or {MARKET}"]
+)
+def test_coupons_and_comparisons_are_handed_over_unvisited(office, market, store, text):
+    office.say(text)
+    assert office.purchase().state == "handed_over" and store.visits == 0
+
+
+def test_a_lapsed_login_stops_the_purchase_and_tells_its_owner_once(office, market):
+    market.stop = Stopped(Why.LOGIN_LAPSED, "signed out", "searching")
+    office.say(MEAL)
+    office.click("quote_again")
+    assert [one.state for one in office.purchases()] == ["failed", "failed"]
+    [told] = office.direct("UAPPROVER")
+    assert f"earmark shop login {MARKET}" in words(told)
+
+
+def test_a_login_serves_one_job_at_a_time(office, market):
+    with FileLock(market.listed.lock_file(market.shop)):
+        office.say(MEAL)
+        assert market.visits == 0
+    office.wait(3)
+    assert office.purchase().state == "review"
+
+
+def test_screenshots_go_to_the_requester_and_finance_alone(office, market):
+    office.say(MEAL)
+    for person in ("UAPPROVER", "UFINANCE"):
+        office.click("screenshots", person)
+    assert office.direct("UAPPROVER") == [] and "only the requester" in office.told("UAPPROVER")
+    [sent] = [one for message in office.direct("UFINANCE") for one in message.get("files") or ()]
+    assert zipfile.ZipFile(io.BytesIO(httpx.get(sent["url"]).content)).namelist() == ["steps.txt"]
+
+
+def test_a_weekly_meal_makes_a_card_each_week(office, market):
+    office.say("every Monday at 10, lunch under ¥40, no coriander")
+    assert office.purchases() == []
+    office.wait(7 * 86400)
+    assert office.record().intent.lines[0].note == "No coriander"
+    assert office.purchase().state == "review"
+
+
+def test_a_correction_and_the_form_keep_the_shop_and_its_currency(office, market):
+    thread = office.say(f"mapo tofu from {MARKET}")
+    office.reply(thread, "make it 2")
+    assert office.record().intent.ceiling == 6900
+    office.click("edit")
+    office.submit(ceiling="75")
+    intent = office.record().intent
+    assert (intent.merchant, intent.ceiling, intent.currency) == (MARKET, 7500, "CNY")
+
+
+def test_yuan_do_not_count_towards_a_limit_in_dollars(office, market):
+    office.open(policy={"window_days": 7})
+    market.attach()
+    office.fund(MEAL)
+    office.say("a box of blue ballpoint pens")
+    assert len(office.record().intent.approvers) == 1
