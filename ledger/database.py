@@ -42,6 +42,8 @@ class Database:
             hide_parameters=True,
             pool_size=10,
             max_overflow=30,
+            # SQLite drops a connection's page cache whenever another connection has written.
+            pool_use_lifo=True,
             pool_pre_ping=not self.is_sqlite,
         )
         self._turn = threading.Lock()
@@ -51,7 +53,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         """One transaction. Nothing slow belongs inside: on SQLite it excludes all other writers."""
-        with self._own_turn(), self.engine.begin() as connection:
+        with self._own_turn(), self.engine.connect() as connection, connection.begin():
             if self.is_sqlite:
                 # A reader that later turns writer fails at once if it lost a race; this waits.
                 run(connection, "BEGIN IMMEDIATE")

@@ -12,8 +12,9 @@ from pathlib import Path
 
 from cryptography.fernet import Fernet
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from nacl.bindings import crypto_sign, crypto_sign_BYTES, crypto_sign_seed_keypair
 from nacl.exceptions import CryptoError
-from nacl.signing import SigningKey, VerifyKey
+from nacl.signing import VerifyKey
 
 SIGNING_FILE = "signing.key"
 # The key that a rotation is about to move to.
@@ -81,11 +82,11 @@ class Keys:
         return public_of(self.signing)
 
     @cached_property
-    def _signer(self) -> SigningKey:
-        return SigningKey(self.signing.private_bytes_raw())
+    def _secret(self) -> bytes:
+        return crypto_sign_seed_keypair(self.signing.private_bytes_raw())[1]
 
     def sign(self, entry_hash: str) -> str:
-        signature = self._signer.sign(bytes.fromhex(entry_hash)).signature.hex()
+        signature = crypto_sign(bytes.fromhex(entry_hash), self._secret)[:crypto_sign_BYTES].hex()
         _remember((self.public, entry_hash, signature))
         return signature
 

@@ -8,6 +8,7 @@ from sqlalchemy import select, text
 
 from bot.schema import migrate
 from ledger import approvals, authorization, books, tables
+from ledger.authorization import Authorization
 from ledger.canonical import canonical, now, sha256
 from ledger.cart import Line, Order, Payee
 from ledger.database import Database
@@ -69,6 +70,13 @@ def intent(**changes):
 
 def order(**changes):
     return Order(**SHARED | {"tax": None, "charge": 2300} | changes)
+
+
+def release_past_the_gate(office, intent_hash, amount=2300):
+    """What a faulty gate would write, with the real key."""
+    made = Authorization(PURCHASE, intent_hash, order().digest(), amount, "USD", now(), REQUEST)
+    office.do(authorization.claim, made)
+    return office.append("authorization.released", authorization.terms(office.journal, made)).seq
 
 
 @contextmanager

@@ -4,18 +4,8 @@ from datetime import timedelta
 import pytest
 from freezegun import freeze_time
 
-from ledger import authorization
-from ledger.authorization import Authorization
-from ledger.canonical import now
 from ledger.verify import verify
-from tests.ledger.office import BOTH, PURCHASE, REQUEST, intent, order
-
-
-def release_past_the_gate(office, intent_hash, amount=2300):
-    """What a faulty gate would write, with the real key."""
-    made = Authorization(PURCHASE, intent_hash, order().digest(), amount, "USD", now(), REQUEST)
-    office.do(authorization.claim, made)
-    return office.append("authorization.released", authorization.terms(office.journal, made)).seq
+from tests.ledger.office import BOTH, intent, release_past_the_gate
 
 
 def test_an_empty_ledger_verifies(office):
