@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Self
 
-from slack_bolt import App
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 
@@ -13,6 +12,11 @@ from bot import balance, checkpoints, housekeeping, issuing, recovery
 from bot.assembly import assemble
 from bot.home import Home, HomeError
 from bot.logs import log, where
+from bot.operations.gauges import Gauges
+from bot.operations.health import Health, metrics_route
+from bot.operations.replicas import Lease, take_lease
+from bot.operations.rush import Rush
+from bot.operations.settings import OperationsSettings
 from bot.purchase import chasing, connecting, standing
 from bot.purchase.advance import advance
 from bot.purchase.jobs import DurableJobs, Jobs, Runner, TryLater
@@ -26,8 +30,9 @@ from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.delivery import Delivery
 from bot.slack.directory import Directory
 from bot.slack.inbox import INBOX, Inbox
+from bot.slack.limits import SlackLimits
 from bot.slack.listeners import Listeners
-from bot.slack.transport import HttpReceiver, SocketReceiver, events_route
+from bot.slack.transport import HttpReceiver, SocketReceiver, UrgentApp, events_route
 from ledger.database import Database
 from ledger.journal import Journal
 from ledger.keys import load_keys
@@ -36,26 +41,56 @@ from ledger.keys import load_keys
 class Earmark:
     """The whole application on one home. `with` starts it, and stops it cleanly."""
 
-    def __init__(self, home: Home, jobs_on: Callable[[Database], Jobs] = DurableJobs) -> None:
+    def __init__(
+        self,
+        home: Home,
+        jobs_on: Callable[[Database], Jobs] | None = None,
+        operations: OperationsSettings | None = None,
+    ) -> None:
+        """`jobs_on` is a queue other than the durable one; `operations` overrides the home's."""
         self._settings, self._secrets = home.settings(), home.secrets()
-        self._open = ExitStack()
+        self._operations = operations or self._settings.operations
         self.http_port: int | None = None
-        database = Database(home.database_url())
+        self.operations_port: int | None = None
+        self._rush, self._serving = Rush(), False
+        self._lease: Lease | None = None
+        with ExitStack() as self._open:
+            self._build(home, jobs_on)
+            self._open = self._open.pop_all()
+
+    def _build(self, home: Home, jobs_on: Callable[[Database], Jobs] | None) -> None:
+        operations, database_url = self._operations, home.database_url()
+        if jobs_on is None:
+            self._lease = take_lease(database_url, operations.takeover_seconds)
+            self._open.callback(self._lease.close)
+            database_url = self._lease.database_url
+        database = Database(database_url)
         self._open.callback(database.close)
         migrate(database)
         token, url = self._secret("slack_bot_token"), self._settings.slack.api_url
-        self._slack = SlackApi(token, url, self._settings.jobs.timeout_seconds)
+        limits = SlackLimits(database, operations.slack_rate_percent)
+        self._slack = SlackApi(token, url, self._settings.jobs.timeout_seconds, limits)
         journal = Journal(database, load_keys(home.keys_folder), self._settings.mode)
-        parts = assemble(home, journal, jobs_on(database), self._slack, self._open)
+        jobs = (
+            jobs_on(database)
+            if jobs_on
+            else DurableJobs(
+                database, self._lease, operations.shutdown_seconds, self._rush.stand_back
+            )
+        )
+        parts = assemble(home, journal, jobs, self._slack, self._open)
+        self._health = Health(database)
         self.desk, self._account, self._cards = parts.desk, parts.zinc_account, parts.cards
 
     def __enter__(self) -> Self:
         with self._open:
             self._start()
+            self._serving = True
             self._open = self._open.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._serving = False
         self._open.close()
 
     def _start(self) -> None:
@@ -88,6 +123,7 @@ class Earmark:
         }
         if self._cards:
             runner.handlers[issuing.REREAD] = partial(issuing.reread, self._cards, desk.jobs)
+        self._report_health()
         self._open.callback(desk.jobs.stop)
         desk.jobs.start(runner)
         with desk.database.write() as transaction:
@@ -97,12 +133,28 @@ class Earmark:
                 issuing.schedule(self._cards, desk.jobs, transaction)
         self._listen(api, identity["user_id"], identity.get("bot_id"))
 
+    def _report_health(self) -> None:
+        """Opened first and so closed last: it answers while the last jobs finish."""
+        lease, operations = self._lease, self._operations
+        self._health.checks["serving"] = lambda: self._serving
+        self._health.checks["lease"] = lambda: lease is None or lease.term() is not None
+        self._health.checks["slack"] = lambda: False
+        if operations.port is not None:
+            routes = [*self._health.routes(), metrics_route(Gauges(self.desk.journal))]
+            server = HttpReceiver(routes, operations.host, operations.port)
+            self.operations_port = server.port
+            self._open.callback(server.stop)
+            server.start()
+
     def _listen(self, api: SlackApi, bot_user: str, bot_id: str | None) -> None:
         slack, token = self._settings.slack, api.client.token
         identity = AuthorizeResult(
             enterprise_id=None, team_id=None, bot_token=token, bot_user_id=bot_user, bot_id=bot_id
         )
-        app = App(
+        app = UrgentApp(
+            self._rush,
+            # Without a name, Bolt spends a tenth of a second inspecting the stack for one.
+            name="earmark",
             client=WebClient(base_url=slack.api_url),
             authorize=lambda: identity,
             signing_secret="" if slack.socket_mode else self._secret("slack_signing_secret"),
@@ -117,10 +169,13 @@ class Earmark:
             routes += issuing.routes(self._cards, issuing.secrets_in(self._secrets))
         receivers: list[SocketReceiver | HttpReceiver] = []
         if slack.socket_mode:
-            receivers.append(SocketReceiver(app, self._secret("slack_app_token")))
+            receivers.append(socket := SocketReceiver(app, self._secret("slack_app_token")))
+            self._health.checks["slack"] = socket.is_connected
         else:
             routes.append(events_route(app))
+            self._health.checks["slack"] = lambda: True
         if routes:
+            routes += self._health.routes()
             receivers.append(server := HttpReceiver(routes, slack.host, slack.port))
             self.http_port = server.port
         for receiver in receivers:

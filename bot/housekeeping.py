@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, select
 
 from bot.balance import RECONCILE
 from bot.dialogue.request import Item
+from bot.operations import pacing
 from bot.purchase.desk import Desk
 from bot.purchase.draft import Draft, Want
 from bot.purchase.jobs import Job
@@ -34,8 +35,11 @@ def run(desk: Desk, _job: Job) -> None:
         schedule(desk, transaction)
         handled = inbox.c.handled_at < timestamp(now() - KEEP_KEYS)
         transaction.connection.execute(inbox.delete().where(handled))
-    cutoff = timestamp(now() - timedelta(days=desk.settings.retention_days))
+        pacing.forget_idle(transaction)
+    oldest = now() - timedelta(days=desk.settings.retention_days)
+    cutoff = timestamp(oldest)
     erase(desk.database, purchases.c.created_at < cutoff, notices.c.created_at < cutoff)
+    desk.shops.listed.prune(oldest)
     desk.jobs.prune()
     with desk.database.write() as transaction:
         lookups.book(desk.journal, transaction)
@@ -74,6 +78,6 @@ def _keep_only_products(purchase: Purchase) -> None:
         for want in purchase.draft.wants
         if want.chosen
     ]
-    kept = purchase.draft.model_dump(include={"office", "pay_from", "budget_name"})
+    kept = purchase.draft.model_dump(include={"office", "pay_from", "budget_name", "shop", "meal"})
     purchase.draft = Draft(wants=wants, **kept)
     purchase.denial_reason = purchase.changes_asked = None

@@ -3,6 +3,7 @@
 import logging
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 import structlog
@@ -26,15 +27,30 @@ class _Libraries(logging.Handler):
         log.warning("library.warning", library=record.name, where=place)
 
 
-def configure_logs(level: int = logging.INFO) -> None:
+class _Lines:
+    """A log that cannot be written, as on a full disk, must not stop the work that it is about."""
+
+    def write(self, line: str) -> None:
+        with suppress(OSError):
+            sys.stderr.write(line + "\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = write
+
+
+def configure_logs(level: int = logging.INFO, as_json: bool = False) -> None:
+    logfmt = structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"])
     structlog.configure(
         processors=[
             structlog.contextvars.merge_contextvars,
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso"),
-            structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"]),
+            structlog.processors.JSONRenderer() if as_json else logfmt,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda: structlog.PrintLogger(sys.stderr),
+        logger_factory=_Lines,
     )
     logging.basicConfig(handlers=[_Libraries(logging.WARNING)], level=logging.WARNING, force=True)
+    # DBOS would otherwise add a handler of its own, which prints whole messages.
+    engine_log = logging.getLogger("dbos")
+    engine_log.handlers, engine_log.propagate = [_Libraries(logging.WARNING)], False

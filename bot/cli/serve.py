@@ -1,29 +1,77 @@
 """`earmark serve`."""
 
+import os
 import signal
 import threading
+from typing import Annotated
 
 import typer
 
 from bot.cli.options import DEFAULT_HOME, HomeOption, home_at
-from bot.logs import configure_logs
+from bot.logs import configure_logs, log
+
+# Beyond the jobs' own time: for the last requests, and for closing connections.
+CLOSING_SECONDS = 20
 
 
-def serve(home: HomeOption = DEFAULT_HOME) -> None:
+def serve(
+    home: HomeOption = DEFAULT_HOME,
+    operations_port: Annotated[
+        int | None,
+        typer.Option(
+            envvar="EARMARK_OPERATIONS_PORT",
+            min=0,
+            max=65535,
+            help="Serve /healthz, /readyz and /metrics here. 0 takes any free port.",
+        ),
+    ] = None,
+    operations_host: Annotated[
+        str | None,
+        typer.Option(envvar="EARMARK_OPERATIONS_HOST", help="Where that port listens."),
+    ] = None,
+) -> None:
     """Run Earmark until it is interrupted."""
+    stopped = _stopped_by_signal()
     from bot.app import Earmark
 
-    configure_logs()
-    with Earmark(home_at(home)) as earmark:
+    place = home_at(home)
+    flags = {"port": operations_port, "host": operations_host}
+    given = {name: value for name, value in flags.items() if value is not None}
+    operations = place.settings().operations.model_copy(update=given)
+    configure_logs(as_json=operations.log_format == "json")
+    with Earmark(place, operations=operations) as earmark:
         listening = f"port {earmark.http_port}" if earmark.http_port else "Socket Mode"
         typer.echo(f"Earmark is running in {earmark.desk.journal.mode} mode ({listening}).")
-        wait_for_signal()
+        if earmark.operations_port:
+            typer.echo(f"Health and metrics: http://{operations.host}:{earmark.operations_port}")
+        _wait_for(stopped)
+        log.info("server.stopping")
+        # Python waits for a job's thread for ever, as when the database is down. It will run again.
+        last_resort = threading.Timer(operations.shutdown_seconds + CLOSING_SECONDS, os._exit, [1])
+        last_resort.daemon = True
+        last_resort.start()
+    log.info("server.stopped")
 
 
 def wait_for_signal() -> None:
+    _wait_for(_stopped_by_signal())
+
+
+def _stopped_by_signal() -> threading.Event:
     stopped = threading.Event()
+
+    def stop(number: int, _frame: object) -> None:
+        stopped.set()
+        # Ctrl-C a second time ends it at once, which is as safe as any crash.
+        if number == signal.SIGINT:
+            signal.signal(number, signal.SIG_DFL)
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopped.set())
+        signal.signal(number, stop)
+    return stopped
+
+
+def _wait_for(stopped: threading.Event) -> None:
     # A signal that lands on another thread is handled only when this one wakes.
     while not stopped.wait(0.5):
         pass

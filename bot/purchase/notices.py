@@ -6,12 +6,11 @@ from typing import Literal
 from bot.dialogue.request import Language
 from bot.messages import Said
 from bot.purchase.jobs import Job, Jobs
+from bot.purchase.lanes import NOTICE as NOTICE
 from bot.purchase.purchase import Purchase
 from bot.purchase.tables import notices
 from ledger.canonical import Value, now, timestamp
 from ledger.database import Transaction
-
-NOTICE = "notice"
 
 
 class Button(Value):
@@ -33,6 +32,8 @@ class Audience(Value):
     language: Language = "en"
     # private: only `person` sees it. public: everyone in the channel does.
     visibility: Literal["private", "public"] = "private"
+    # The purchase is from a web shop, which changes some words.
+    of_shop: bool = False
 
     @classmethod
     def thread_of(cls, purchase: Purchase) -> "Audience":
@@ -42,6 +43,7 @@ class Audience(Value):
             thread=purchase.thread,
             language=purchase.language,
             visibility="public",
+            of_shop=purchase.draft.shop is not None,
         )
 
     def privately(self) -> "Audience":
@@ -89,4 +91,4 @@ class Notices:
         notice_id = once or secrets.token_hex(12)
         body = Notice(audience=audience, lines=lines, buttons=buttons).model_dump_json()
         if transaction.insert_new(notices, id=notice_id, created_at=timestamp(now()), body=body):
-            self._jobs.enqueue(transaction, Job(NOTICE, notice_id))
+            self._jobs.enqueue(transaction, Job(NOTICE, notice_id, person=audience.person))

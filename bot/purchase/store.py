@@ -3,18 +3,20 @@
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from bot.logs import log
 from bot.purchase.jobs import Job, Jobs
+from bot.purchase.lanes import ADVANCE as ADVANCE
+from bot.purchase.lanes import DRAW as DRAW
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS
 from bot.purchase.tables import purchases
 from ledger.canonical import timestamp
 from ledger.database import Database, Transaction
 
-ADVANCE = "advance"
-DRAW = "draw"
 RECENT = 50
 
 
@@ -35,6 +37,7 @@ class Store:
             if transaction.connection.scalar(taken) is None:
                 raise RuntimeError("two purchases drew the same id")
             return False
+        transaction.after_commit.append(partial(log.info, "purchase.opened", purchase=purchase.id))
         self.save(transaction, purchase)
         return True
 
@@ -43,7 +46,7 @@ class Store:
         purchase.version += 1
         self.overwrite(transaction, purchase)
         self.wake(transaction, purchase.id)
-        self._jobs.enqueue(transaction, Job(DRAW, purchase.id))
+        self._jobs.enqueue(transaction, Job(DRAW, purchase.id, person=purchase.requester))
 
     @staticmethod
     def overwrite(transaction: Transaction, purchase: Purchase) -> None:
@@ -113,6 +116,7 @@ def _row(purchase: Purchase) -> dict[str, object]:
     return purchase.model_dump(include=columns) | {
         "state": purchase.state.value,
         "budget": purchase.budget,
+        "currency": purchase.currency,
         "approved_at": purchase.approved_at and timestamp(purchase.approved_at),
         "created_at": timestamp(purchase.created_at),
         "body": purchase.model_dump_json(),

@@ -1,17 +1,21 @@
 """Calls to Slack's Web API from jobs. A hold-up postpones the job, and a post is made only once."""
 
 from contextlib import suppress
+from http.client import HTTPException
 from typing import Any
 
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
-from bot.purchase.jobs import TryLater
+from bot.operations import metrics
+from bot.purchase.jobs import TryLater, ensure_still_mine
+from bot.slack.limits import SlackLimits
 from bot.slack.views.blocks import Message, without_images
 from ledger.canonical import Json
 
 PASSING = ("fatal_error", "internal_error", "service_unavailable", "request_timeout", "ratelimited")
 LOOK_BACK_MESSAGES = 200
+LONGEST_RETRY_AFTER_SECONDS = 3600
 
 
 class SlackRefused(Exception):
@@ -23,24 +27,38 @@ class SlackRefused(Exception):
 
 
 class SlackApi:
-    def __init__(self, token: str, url: str, timeout_seconds: float) -> None:
+    def __init__(
+        self, token: str, url: str, timeout_seconds: float, limits: SlackLimits | None = None
+    ) -> None:
         # The SDK's default resends after a dropped connection, which can post twice.
         self.client = WebClient(token, url, timeout=round(timeout_seconds) or 1, retry_handlers=[])
+        self._limits = limits
 
     def call(self, method: str, **arguments: Any) -> Json:
+        """Never inside a transaction: it waits for its turn, and takes it in one of its own."""
+        channel, outcome = arguments.get("channel"), "failed"
+        if self._limits:
+            self._limits.take_turn(method, channel)
+        ensure_still_mine()
         try:
-            return dict(getattr(self.client, method)(**arguments).data)
+            answer, outcome = dict(getattr(self.client, method)(**arguments).data), "ok"
+            return answer
         except SlackApiError as error:
             reply = error.response
             status = getattr(reply, "status_code", 500)
             if status == 429:
-                wait = reply.headers.get("Retry-After") or reply.headers.get("retry-after") or 1
-                raise TryLater("Slack is rate limiting", float(wait)) from None
+                outcome, wait_seconds = "rate_limited", _retry_after_seconds(reply.headers)
+                if self._limits:
+                    self._limits.hold(method, channel, wait_seconds)
+                raise TryLater("Slack is rate limiting", wait_seconds) from None
             if status >= 500 or reply["error"] in PASSING:
                 raise TryLater("Slack failed") from None
+            outcome = "refused"
             raise SlackRefused(reply["error"]) from None
-        except OSError:
+        except (OSError, HTTPException):
             raise TryLater("Slack did not answer") from None
+        finally:
+            metrics.SLACK_CALLS.labels(method, outcome).inc()
 
     def show(self, method: str, message: Message, **where: Any) -> Json:
         """A picture that Slack cannot fetch fails the whole message, so it then goes without."""
@@ -83,3 +101,8 @@ class SlackApi:
                 if (message.get("metadata") or {}).get("event_payload", {}).get("id") == tag:
                     return str(message["ts"])
         return None
+
+
+def _retry_after_seconds(headers: Json) -> float:
+    said = str(headers.get("Retry-After") or headers.get("retry-after"))
+    return min(int(said), LONGEST_RETRY_AFTER_SECONDS) if said.isdecimal() else 1

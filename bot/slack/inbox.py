@@ -4,7 +4,8 @@ from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy.exc import OperationalError
 
 from bot.dialogue.request import LONGEST_MESSAGE, Context, Language, Reader, Reading
 from bot.logs import log, where
@@ -32,6 +33,9 @@ INBOX = "inbox"
 MOST_A_MINUTE = 60
 # After this many failures that were not an outage, an item stops holding up its conversation.
 GIVE_UP_AFTER = 4
+RECENT = select(func.count()).where(
+    inbox.c.person == bindparam("person"), inbox.c.received_at > bindparam("since")
+)
 
 Effect = Callable[[Transaction], None]
 
@@ -39,11 +43,9 @@ Effect = Callable[[Transaction], None]
 def store(desk: Desk, incoming: Incoming) -> None:
     with desk.database.write() as transaction:
         moment = now()
-        recent = select(func.count()).where(
-            inbox.c.person == incoming.person,
-            inbox.c.received_at > timestamp(moment - timedelta(minutes=1)),
-        )
-        if (transaction.connection.scalar(recent) or 0) >= MOST_A_MINUTE:
+        since = timestamp(moment - timedelta(minutes=1))
+        recent = transaction.connection.scalar(RECENT, {"person": incoming.person, "since": since})
+        if (recent or 0) >= MOST_A_MINUTE:
             once = f"rate:{incoming.person}:{moment:%F%R}"
             line = said("refused.too_fast", most=MOST_A_MINUTE)
             desk.notices.tell(transaction, _audience(incoming, "en"), line, once=once)
@@ -55,7 +57,9 @@ def store(desk: Desk, incoming: Incoming) -> None:
             received_at=timestamp(moment),
             body=incoming.model_dump_json(),
         ):
-            desk.jobs.enqueue(transaction, Job(INBOX, incoming.conversation))
+            desk.jobs.enqueue(
+                transaction, Job(INBOX, incoming.conversation, person=incoming.person)
+            )
 
 
 def is_our_thread(desk: Desk, incoming: Incoming) -> bool:
@@ -75,6 +79,7 @@ class Inbox:
         self._delivery, self._reader = delivery, reader
 
     def work(self, job: Job) -> None:
+        """Two people's jobs for one conversation may overlap. `_finish` lets only one act."""
         waiting = select(inbox.c.id, inbox.c.body).order_by(inbox.c.id)
         waiting = waiting.where(inbox.c.conversation == job.subject, inbox.c.handled_at.is_(None))
         with self._desk.database.read() as connection:
@@ -83,10 +88,10 @@ class Inbox:
             incoming = Incoming.model_validate_json(row.body)
             try:
                 self._handle(row.id, incoming)
-            except TryLater:
+            except (TryLater, OperationalError):
                 raise
             except Exception as error:
-                if job.failures < GIVE_UP_AFTER:
+                if job.faults < GIVE_UP_AFTER:
                     raise
                 log.error("inbox.abandoned", error=where(error))
                 self._refuse(row.id, _audience(incoming, "en"), Refused(said("refused.failed")))

@@ -3,20 +3,36 @@
 import socket
 import threading
 from collections.abc import Sequence
+from typing import Any
 
 import uvicorn
-from slack_bolt import App
+from slack_bolt import App, BoltRequest, BoltResponse
 from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_bolt.adapter.starlette.handler import to_bolt_request, to_starlette_response
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from bot.home import HomeError
+from bot.operations import metrics
+from bot.operations.rush import Rush
 
 LARGEST_BODY_BYTES = 1_000_000
+LAST_REQUESTS_SECONDS = 5
+
+
+class UrgentApp(App):
+    """Bolt, with its acknowledgements timed and put ahead of the jobs."""
+
+    def __init__(self, rush: Rush, **options: Any) -> None:
+        super().__init__(**options)
+        self._rush = rush
+
+    def dispatch(self, req: BoltRequest) -> BoltResponse:
+        with self._rush.acknowledging(), metrics.ACKNOWLEDGEMENT_SECONDS.time():
+            return super().dispatch(req)
 
 
 class SocketReceiver:
@@ -29,6 +45,9 @@ class SocketReceiver:
     def stop(self) -> None:
         self._handler.close()  # type: ignore[no-untyped-call]
 
+    def is_connected(self) -> bool:
+        return self._handler.client.is_connected()
+
 
 class HttpReceiver:
     def __init__(self, routes: Sequence[Route], host: str, port: int) -> None:
@@ -39,7 +58,12 @@ class HttpReceiver:
         # Left on for a socket that asyncio did not make, Nagle's algorithm costs 40 ms a reply.
         self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port: int = self._listener.getsockname()[1]
-        config = uvicorn.Config(Starlette(routes=routes), log_config=None, access_log=False)
+        config = uvicorn.Config(
+            Starlette(routes=routes),
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=LAST_REQUESTS_SECONDS,
+        )
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, args=([self._listener],))
 
@@ -54,13 +78,18 @@ class HttpReceiver:
 
 
 async def bounded_body(request: Request) -> bytes | None:
-    """None, and soon, for a body past the limit."""
-    body = b""
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > LARGEST_BODY_BYTES:
-            return None
-    return body
+    """None, and soon, for a body past the limit or one that breaks off."""
+    if int(request.headers.get("content-length", 0)) > LARGEST_BODY_BYTES:
+        return None
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > LARGEST_BODY_BYTES:
+                return None
+    except ClientDisconnect:
+        return None
+    return bytes(body)
 
 
 def events_route(app: App) -> Route:

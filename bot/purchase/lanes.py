@@ -1,0 +1,26 @@
+"""Which jobs wait for which. No kind of work, and no one person, can take every worker."""
+
+from zlib import crc32
+
+from sqlalchemy import Connection, bindparam, select
+
+from bot.purchase.tables import purchases
+
+ADVANCE, DRAW, NOTICE = "advance", "draw", "notice"
+# Each has its own workers: a slow merchant does not hold up an answer, nor Slack a payment.
+GENERAL, PURCHASES, MESSAGES = QUEUES = ("earmark", "purchases", "messages")
+LANES_A_PERSON = 3
+REQUESTER = select(purchases.c.requester).where(purchases.c.id == bindparam("purchase"))
+
+
+def queue_for(kind: str) -> str:
+    return {ADVANCE: PURCHASES, DRAW: MESSAGES, NOTICE: MESSAGES}.get(kind, GENERAL)
+
+
+def lane_for(connection: Connection, kind: str, subject: str, person: str) -> str:
+    """Jobs in one lane run one at a time, and the lanes that have work take turns at random."""
+    if not person and kind in (ADVANCE, DRAW):
+        person = connection.scalar(REQUESTER, {"purchase": subject}) or ""
+    if not person:
+        return f"{kind}:{subject}"
+    return f"{kind}:{person}:{crc32(subject.encode()) % LANES_A_PERSON}"
