@@ -15,7 +15,7 @@ from ledger.report import FIGURES
 
 # What fits under the heading on A4 and on US Letter, at the template's sizes.
 PAGE_LINES = 50
-LINE_CELLS = 95
+LINE_CELLS = 82
 TALLEST_LINES = 3
 SHOWN, APPROVED, GATE = "What was shown", "Who approved it", "What the gate compared"
 SENT, MERCHANT, PROVIDER = "What was sent", "What the merchant confirmed", "What was paid"
@@ -90,7 +90,9 @@ def _lines(entry: Json, is_current: bool) -> Iterator[tuple[str, Line]]:
     elif kind == "authorization.released":
         yield SENT, Line(details.pop())
         yield SENT, Line(f"Order hash {entry['data'].get('order_hash')}")
-        yield SENT, Line(f"Keyed digest of the request {entry['data'].get('request_digest')}")
+        yield SENT, Line(f"Request digest {entry['data'].get('request_digest')}")
+    elif kind == "intent.proposed" and is_current:
+        details = [line for line in details if line != f"Intent {entry['data'].get('intent_hash')}"]
     elif name in (SHOWN, APPROVED) and not is_current:
         # An earlier revision is void, and must not read as what was approved.
         name, details = AFTERWARDS, []

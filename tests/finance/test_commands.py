@@ -128,6 +128,8 @@ def test_the_evidence_sheet_prints_on_one_page_and_keeps_text_as_text(office, ru
             _, found, text = text.partition(part)
             assert found, part
         assert "left out" not in page.inner_text("body") and "Red pens" not in page.content()
+        cut = "all => all.filter(one => one.scrollHeight > one.clientHeight + 2).length"
+        assert page.locator(".text").evaluate_all(cut) == 0
         page.set_content(run("show", "PLONG", "--format", "html"))
         assert page.locator("img, script, link").count() == 0
         assert "Lines left out to fit the page" in page.inner_text("body")

@@ -47,8 +47,8 @@ def test_each_person_gets_a_report_of_what_is_theirs_to_see(office, books):
     books.buy("POWN")
     books.buy("PEVENT", budget="Events", period=str(now().year))
     by_hand(books, requester="UAPPROVER", paid_by=None)
-    assert reported(office, FINANCE) == {"POWN", "PEVENT", LUNCH}
-    assert "$84.36 spent" in office.told(FINANCE)
+    assert reported(office, FINANCE, "by person") == {"POWN", "PEVENT", LUNCH}
+    assert "$84.36 spent" in office.told(FINANCE) and "<@UAPPROVER>: $40.00" in office.told(FINANCE)
     assert reported(office, FINANCE, "<@UAPPROVER>") == {LUNCH}
     assert reported(office, "UBYSTANDER") == {"PEVENT"}
     assert reported(office, "UREQUESTER") == {"POWN", "PEVENT"}

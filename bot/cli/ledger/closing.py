@@ -205,7 +205,7 @@ def _print_statement(statement: Statement) -> None:
         say(claim.title, indent=4)
     if covered:
         what = "To recover" if statement.payable < 0 else "Payable now"
-        say(f"{what}: {show(abs(statement.payable), currency)}. Once that is done:", indent=2)
+        say(f"{what}: {show(abs(statement.payable), currency)}. To record that:", indent=2)
         say(f"earmark ledger reimbursements pay {statement.code} --by PERSON", indent=4)
 
 

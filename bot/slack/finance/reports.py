@@ -9,7 +9,7 @@ from typing import IO
 from sqlalchemy import Connection
 
 from bot import closing
-from bot.messages import Said, cash, said
+from bot.messages import Said, cash, people, said
 from bot.purchase.notices import Button
 from bot.reporting.books import BOOK_FORMATS, CannotExport, Written, write_books
 from bot.reporting.files import file_name, write_report
@@ -43,7 +43,14 @@ def report(work: Work) -> None:
         with desk.database.read() as connection:
             selection = replace(selection, viewer=_viewer(work, connection))
             trusted, zone = desk.journal.keys.trusted, desk.settings.time_zone
-            found = summarize(connection, trusted, selection, zone, timeline=form == "html")
+            found = summarize(
+                connection,
+                trusted,
+                selection,
+                zone,
+                timeline=form == "html",
+                openings=desk.openings,
+            )
         try:
             with found:
                 write_report(found, form, file)
@@ -97,7 +104,7 @@ def summary(found: Report) -> Iterator[Said]:
         ]
         yield joined(said("report.spent", amount=cash(figures.spent, currency)), *parts)
     for group in found.groups[:MOST_GROUPS]:
-        name = " / ".join(str(value or "-") for value in group.by.values())
+        name = joined(*(_group_name(trait, value) for trait, value in group.by.items()))
         yield said("report.group", name=name, amount=cash(group.figures.spent, group.currency))
     if found.groups[MOST_GROUPS:]:
         yield said("report.more_groups", count=len(found.groups) - MOST_GROUPS)
@@ -160,6 +167,11 @@ def _send(work: Work, name: str, file: IO[bytes], comment: Said) -> Said:
     except FilesNotAllowed:
         return said("files.not_allowed")
     return said("closing.sent")
+
+
+def _group_name(trait: str, value: str | None) -> Said:
+    is_person = value and trait in ("person", "approver") and value.isalnum()
+    return said("report.name", name=people(value) if value and is_person else value or "-")
 
 
 def _note(text: str) -> Said:
