@@ -9,17 +9,21 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
+from itertools import repeat
 
+from tests.simulation.planted import BUGS
 from tests.simulation.world import simulate
 
 PURCHASES_A_WORLD = 25
 TARGET_CPU_SECONDS = 15 * 60 / 10_000
 
 
-def run_world(seed, purchases, keep_history):
+def run_world(seed, purchases, keep_history, bug):
     started = time.process_time()
-    result = simulate(seed, purchases)
+    with BUGS[bug]() if bug else nullcontext():
+        result = simulate(seed, purchases)
     kept = result if keep_history else replace(result, history=[])
     return kept, time.process_time() - started
 
@@ -36,6 +40,7 @@ def main():
     parser.add_argument("--purchases", type=int, default=10_000, help="how many are asked for")
     parser.add_argument("--workers", type=int, default=2, help="processes")
     parser.add_argument("--history", action="store_true", help="print all that happened")
+    parser.add_argument("--plant", choices=BUGS, help="a bug, to see that it is found")
     options = parser.parse_args()
     if options.purchases < 1 or options.workers < 1:
         parser.error("--purchases and --workers must be at least 1")
@@ -46,7 +51,7 @@ def main():
 
     rails, endings, faults, broken, cpu_seconds = Counter(), Counter(), Counter(), Counter(), 0
     with ProcessPoolExecutor(options.workers) as pool:
-        worlds = pool.map(run_world, seeds, sizes, [options.history] * len(sizes))
+        worlds = pool.map(run_world, seeds, sizes, repeat(options.history), repeat(options.plant))
         for size, (result, seconds) in zip(sizes, worlds, strict=True):
             cpu_seconds += seconds
             faults += result.faults

@@ -8,20 +8,24 @@ from bot.purchase.states import ENDS, State
 from bot.purchase.tables import purchases
 from ledger import accounts, budgets, exceptions, pause
 from ledger.entry import STORED, parsed
+from ledger.intent import SHOP
 from ledger.verify import verify
+from sandbox.zinc.accounts import ORDER_FEE
 from tests.simulation.witness import Violation
 
 
 def audit(world):
     """Returns the violations, and how many purchases came to each (rail, ending)."""
     desk, everything = world.server.desk, world.outside.facts()
+    world.shops.add_facts(everything)
+    world.cards.add_facts(everything)
     with desk.database.read() as connection:
         states = connection.execute(select(purchases.c.id, purchases.c.state)).all()
     found, endings = [], Counter()
     for purchase, state in states:
         record, facts = desk.record(purchase), everything[purchase]
         raised = sorted({entry.data["kind"] for entry in exceptions.still_open(record)})
-        rail = record.intent.rail if record.proposal else "no cart"
+        rail = f"{record.intent.rail} at {record.intent.route}" if record.proposal else "no cart"
         endings[rail, " + ".join([state, *raised])] += 1
         detail = f"{rail}, {state}, {raised}, booked {record.charged} - {record.refunded}, {facts}"
         rules = _broken(State(state), record, facts, raised, world.outside.faults)
@@ -31,7 +35,7 @@ def audit(world):
 
 def _broken(state, record, facts, raised, habits):
     standing = [order for order in facts.orders if order.stands]
-    if len(facts.charges) > 1 or len(facts.orders) > 1:
+    if max(len(facts.charges), len(facts.orders), facts.holds) > 1:
         yield "paid twice"
     if state in (*ENDS, State.SETTLED) and facts.usable:
         yield "left something that can be charged"
@@ -64,6 +68,8 @@ def _has_cause(kind, record, facts, habits):
     """Whether a provider's facts were really missing or in conflict, in the way that it says."""
     intent, order = record.intent, next(iter(facts.orders), None)
     match kind:
+        case "unknown_payment" if intent.route == SHOP:
+            return facts.untraceable
         case "unknown_payment":
             hides = "unpaid_repeat_402" in habits or "repeat_without_key" in habits
             return hides and intent.rail == "link" and order
@@ -72,6 +78,11 @@ def _has_cause(kind, record, facts, habits):
             return facts.refund_lost or unclear or intent.rail == "zinc_balance"
         case "above_ceiling" | "unauthorized_charge":
             return order and order.total > intent.ceiling
+        case "credit_without_amount":
+            return order and 0 in order.credits
+        case "unexpected_refund":
+            # Zinc asked for a higher fee than it kept.
+            return intent.route == "zinc" and intent.fee != ORDER_FEE
         case "lines_differ":
             return order and any(
                 (product, quantity) != (line.product_id, line.quantity) or price > line.unit_price

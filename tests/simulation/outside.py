@@ -26,6 +26,9 @@ class Facts:
     orders: list = field(default_factory=list)
     # Something that could still be charged: an approved token, or an active card.
     usable: list = field(default_factory=list)
+    holds: int = 0
+    # At a shop: there is no list of orders, or another purchase came to the same total.
+    untraceable: bool = False
 
     @property
     def paid(self):
@@ -39,6 +42,7 @@ class Order:
     total: int
     cost: int
     lines: list
+    credits: list
 
 
 class Outside:
@@ -51,6 +55,7 @@ class Outside:
         self.zinc.balance = 100_000_00
         self.zinc.place_after_seconds = scheduler.seconds(2, 600)
         self.zinc.refund_after_seconds = scheduler.seconds(2, 600)
+        self._calls_a_second = scheduler.random.choice((0, 0, 0, 9))
         self.link.limits.daily = None
         self.routes = [*self.link.routes, *self.zinc.routes, *self.stripe.routes]
 
@@ -61,6 +66,7 @@ class Outside:
     def settings(self):
         settings = sandbox_settings(self) | {
             "jobs": {},
+            "operations": {"zinc_calls_a_second": self._calls_a_second},
             "stripe": {
                 "cardholder": self.stripe.cardholder,
                 "api_url": self.stripe.api_url,
@@ -101,9 +107,10 @@ class Outside:
             lines = [(row["product_id"], row["quantity"], row["unit_price"]) for row in rows]
             stands = order.status in ("pending", "in_progress", "order_placed")
             total = order.prices["total"] + ORDER_FEE if order.prices else 0
+            credits = [one.credited for one in order.returns if one.status == "credited"]
             # A wallet's token is spent, so a total above it is owed and not charged.
             cost = order.kept + (max(total - order.paid, 0) if stands else 0)
-            facts.orders.append(Order(stands, total, cost, lines))
+            facts.orders.append(Order(stands, total, cost, lines, credits))
             if order.charge is None:
                 facts.charges.append(order.paid)
                 facts.refunded += order.given_back

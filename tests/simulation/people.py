@@ -3,14 +3,18 @@
 from contextlib import suppress
 from functools import partial
 
+from sqlalchemy import select
+
 from bot.dialogue.request import Item
 from bot.purchase import connecting, decisions, editing
 from bot.purchase.aftercare import requests
 from bot.purchase.draft import Draft, Want
-from bot.purchase.notices import Audience, Refused
+from bot.purchase.notices import Audience, Notice, Refused
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
+from bot.purchase.tables import notices
 from sandbox.zinc.catalogue import PRODUCTS
+from tests.simulation.shops import MENU, SHOPS
 
 REQUESTERS = ("UREQUESTER1", "UREQUESTER2", "UREQUESTER3", "UREQUESTER4")
 APPROVER, BYSTANDER = "UAPPROVER", "UBYSTANDER"
@@ -46,6 +50,14 @@ class People:
             people = (card.requester, APPROVER, BYSTANDER)
             self._click(card, action, self._random.choices(people, (8, 2, 1))[0])
 
+    def get_link(self, notice_id):
+        with self._world.server.desk.database.read() as connection:
+            body = connection.scalar(select(notices.c.body).filter_by(id=notice_id))
+        [button] = Notice.model_validate_json(body).buttons
+        if self._scheduler.chance(0.9):
+            pay = partial(self._world.shops.pay, button.url)
+            self._scheduler.after(self._scheduler.seconds(5, 1000), pay)
+
     def connect_wallets(self):
         for person in REQUESTERS:
             self._connect(person)
@@ -58,8 +70,12 @@ class People:
         ]
         if self._scheduler.chance(0.03):
             items = [Item(query=random.choice(SEARCHES))]
-        draft = Draft(wants=[Want(item=item) for item in items])
-        draft.pay_with(random.choice(("", "", "Roomy", "Tight")))
+        shop = random.choices((None, *SHOPS), (8, 5, 2, 3))[0]
+        if shop:
+            items = [Item(query=random.choice(list(MENU)), quantity=random.choice((1, 1, 2)))]
+        draft = Draft(wants=[Want(item=item) for item in items], shop=shop)
+        budget = random.choice(("", "", "", "Roomy", "Roomy", "Tight"))
+        draft.pay_with("" if shop and SHOPS[shop][0] == "link" else budget)
         purchase = Purchase(
             origin=f"request {number}",
             workspace="TSANDBOX",
@@ -94,7 +110,7 @@ class People:
             self._scheduler.after(self._delay(), partial(self._open_wallet, card))
         elif card.state == State.SUBMITTED and chance(0.1):
             later("recall")
-        elif card.state == State.SETTLED and chance(0.05):
+        elif card.state == State.SETTLED and not card.draft.shop and chance(0.08):
             later("give back")
         elif card.state in ENDS and self._world.storm.raging and chance(0.1):
             later("quote again")

@@ -16,7 +16,7 @@ class Crash(BaseException):
 class Task(greenlet):
     def __init__(self, work, job, parent):
         super().__init__(work, parent)
-        self.job, self.killed = job, False
+        self.job, self.killed, self.hot_steps = job, False, 0
         # What the outside has told this job, for judging what it does next.
         self.prices_seen = {}
 

@@ -17,12 +17,14 @@ from bot.assembly import assemble
 from bot.purchase import chasing, connecting
 from bot.purchase.advance import advance
 from bot.purchase.jobs import Runner, TryLater
+from bot.purchase.notices import NOTICE
 from bot.purchase.store import ADVANCE, DRAW
 from bot.schema import migrate
 from ledger.database import Database
 from ledger.journal import Journal
 from ledger.keys import SIGNING_FILE, TRUSTED_FILE, VAULT_FILE, load_keys
 from payments.rail import RailUnavailable
+from tests.simulation.cards import EVENT
 from tests.simulation.scheduler import Crash
 
 # Polling on time would be nearly all of the work, so most timers fire this many times later.
@@ -92,7 +94,9 @@ class Server:
 
     def __init__(self, world, settings, secrets, folder):
         self._world, self._scheduler = world, world.scheduler
-        self._home = SimpleNamespace(settings=lambda: settings, secrets=lambda: secrets)
+        self._home = SimpleNamespace(
+            settings=lambda: settings, secrets=lambda: secrets, folder=folder
+        )
         self._keys, self._database = _keys(world.seed, folder), Memory(world)
         self._waiting, self._running, self._tasks = defaultdict(deque), {}, []
         self._once, self._timers, self._opened, self.up = set(), {}, ExitStack(), False
@@ -103,7 +107,9 @@ class Server:
         journal = Journal(self._database, self._keys, "sandbox")
         parts = assemble(self._home, journal, self, None, self._opened)
         self.desk, self.cards = desk, cards = parts.desk, parts.cards
+        desk.shops.open_driver = self._world.shops.open_driver
         handlers = {
+            EVENT: self._world.cards.receive,
             ADVANCE: partial(advance, desk),
             connecting.WALLET: partial(connecting.attend, desk),
             connecting.LOGIN: partial(connecting.poll, desk),
@@ -124,6 +130,8 @@ class Server:
     def crash(self):
         for task in self._tasks:
             task.killed = True
+            # At once, since a dead process holds no lock.
+            self._scheduler.after(0, task.switch)
         for key, task in self._running.items():
             self._waiting[key].appendleft(task.job)
         self._running, self.up = {}, False
@@ -135,7 +143,7 @@ class Server:
         if self._running.get(key) is task:
             self._scheduler.fault("job taken over", task.job.subject)
             del self._running[key]
-            self._ready(task.job)
+            self.ready(task.job)
 
     def hurry(self, purchase):
         """There is news outside, so this purchase's timer is not late. It is never early."""
@@ -159,6 +167,8 @@ class Server:
         scheduler = self._scheduler
         if job.kind == DRAW:
             self._world.people.notice(job.subject)
+        if job.kind == NOTICE and job.subject.startswith("cashier:"):
+            scheduler.after(0, partial(self._world.people.get_link, job.subject))
         # The other kinds only talk to Slack.
         if job.kind not in self._runner.handlers or (job.kind, once) in self._once:
             return
@@ -166,7 +176,7 @@ class Server:
             self._once.add((job.kind, once))
         if self._world.storm.raging and not once and scheduler.chance(0.01):
             scheduler.fault("job repeated", job.subject)
-            scheduler.after(delay_seconds + scheduler.seconds(0.1, 600), partial(self._ready, job))
+            scheduler.after(delay_seconds + scheduler.seconds(0.1, 600), partial(self.ready, job))
         timer = [job]
         self._timers[job.kind, job.subject] = timer, scheduler.now + delay_seconds
         if scheduler.chance(0.9):
@@ -180,9 +190,9 @@ class Server:
 
     def _fire(self, timer):
         if timer:
-            self._ready(timer.pop())
+            self.ready(timer.pop())
 
-    def _ready(self, job):
+    def ready(self, job):
         self._waiting[job.kind, job.subject].append(job)
         self._next((job.kind, job.subject))
 
@@ -198,7 +208,7 @@ class Server:
             try:
                 self._runner.run(task.job)
             except DiskFull:
-                self._scheduler.after(5, partial(self._ready, task.job))
+                self._scheduler.after(5, partial(self.ready, task.job))
         self._tasks.remove(task)
         if self._running.get(key) is task:
             del self._running[key]

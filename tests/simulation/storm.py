@@ -1,5 +1,6 @@
 """What goes wrong, and when. Each world draws its own mix, so that rare pairs get their turn."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from ledger import pause
@@ -7,8 +8,8 @@ from tests.simulation.scheduler import Crash
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 LENGTH_SECONDS = 3 * HOUR
-# Faults fall this much more often on a job whose purchase is about to be paid.
-HEAT = 6
+# Faults fall more often on a job whose purchase is about to be paid, and most around the payment.
+HEAT, GREATEST_HEAT = 5, 18
 PASSING_TROUBLES = (
     "price_rise", "substitute_item", "out_of_stock", "challenge_amount_rise", "payee_change",
     "shipping_rise", "tax_rise", "tax_over_limit", "payment_declined", "order_fails", "zinc_down",
@@ -21,18 +22,29 @@ PASSING_TROUBLES = (
 HABITS = ("unpaid_repeat_402", "repeat_without_key", "link_separate_refunds", "refund_missing")
 
 
+@dataclass(frozen=True)
+class Rates:
+    """The chance of each kind of fault, at one step of a job or on one call."""
+
+    crashes: float = 0
+    hangs: float = 0
+    clicks: float = 0
+    failed_commits: float = 0
+    bad_calls: float = 0
+
+
+CHOICES = ((0, 0.0005, 0.002), (0, 0.001, 0.002), (0, 0.002, 0.005), (0, 0, 0.002), (0, 0.01, 0.03))
+
+
 class Storm:
-    def __init__(self, world, calm=False):
+    def __init__(self, world, rates):
         self._world, self._scheduler = world, world.scheduler
-        draw = self._scheduler.random.choice
-        self.ends_at, self.raging = self._scheduler.now + LENGTH_SECONDS, not calm
-        self._crashes, self._stalls = draw((0, 0.0005, 0.002)), draw((0, 0.001, 0.002))
-        self._meddling, self._refusals = draw((0, 0.002, 0.005)), draw((0, 0, 0.002))
-        self._losses = draw((0, 0.01, 0.03))
+        self.ends_at, self.raging = self._scheduler.now + LENGTH_SECONDS, True
+        self._rates = rates or Rates(*map(self._scheduler.random.choice, CHOICES))
 
     def begin(self):
         scheduler, faults = self._scheduler, self._world.outside.faults
-        for habit in HABITS if self.raging else ():
+        for habit in HABITS:
             if scheduler.chance(0.1):
                 scheduler.fault("provider's habit", habit)
                 faults.switch(habit)
@@ -60,14 +72,15 @@ class Storm:
         if not task or not self.raging:
             return
         heat = self._heat(task)
-        if scheduler.chance(self._crashes * heat):
+        task.hot_steps -= 1
+        if scheduler.chance(self._rates.crashes * heat):
             scheduler.fault(f"crash {where}", task.job.subject)
             world.server.crash()
             raise Crash
-        if scheduler.chance(self._meddling * heat):
+        if scheduler.chance(self._rates.clicks * heat):
             with scheduler.undisturbed():
                 world.people.meddle(task.job.subject, where)
-        if may_wait and scheduler.chance(self._stalls * heat):
+        if may_wait and scheduler.chance(self._rates.hangs * heat):
             seconds = scheduler.seconds(1, 1.5 * HOUR)
             scheduler.fault("job hangs", task.job.subject, where, seconds)
             if scheduler.chance(0.5):
@@ -76,15 +89,21 @@ class Storm:
 
     def refuses_commit(self):
         task = self._scheduler.current
-        return task and self.raging and self._scheduler.chance(self._refusals * self._heat(task))
+        return (
+            task
+            and self.raging
+            and self._scheduler.chance(self._rates.failed_commits * self._heat(task))
+        )
 
     def for_a_call(self, faults):
         scheduler, task = self._scheduler, self._scheduler.current
-        if task and self.raging and scheduler.chance(self._losses * self._heat(task)):
+        if task and self.raging and scheduler.chance(self._rates.bad_calls * self._heat(task)):
             return scheduler.random.choice(faults)
         return None
 
     def _heat(self, task):
+        if task.hot_steps > 0:
+            return GREATEST_HEAT
         return HEAT if task.job.subject in self._world.people.paying else 1
 
     def _trouble(self):

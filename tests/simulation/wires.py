@@ -5,6 +5,9 @@ from collections import defaultdict
 import httpx
 from starlette.requests import Request
 
+from tests.simulation.witness import is_payment
+
+HOT_STEPS = 4
 TIMEOUT_SECONDS = 30
 # Earmark's proofs that nothing was paid assume that a request lands within two minutes or never.
 LONGEST_FLIGHT_SECONDS = 90
@@ -20,15 +23,23 @@ class Wires:
                 self._routes[method, route.path.split("/")[1]].append(route)
 
     def call(self, request):
-        self._world.storm.step("before a call", may_wait=False)
+        self.prepare(is_payment(request))
         self._world.witness.sees(request)
-        reply = self.carry(f"{request.method} {request.url.path}", lambda: self._answer(request))
+        # A return has no idempotency key. A proxy that repeats one has opened two.
+        name = f"{request.method} {request.url.path}"
+        reply = self.carry(name, lambda: self._answer(request), not name.endswith("/returns"))
         if reply is None:
             raise httpx.ReadTimeout("no answer", request=request)
         self._world.witness.sees_reply(request, reply)
         return reply
 
-    def carry(self, name, deliver):
+    def prepare(self, paying):
+        """A job does not hang between its last look at the clock and the first byte."""
+        if paying:
+            self._scheduler.current.hot_steps = HOT_STEPS
+        self._world.storm.step("before a call", may_wait=False)
+
+    def carry(self, name, deliver, repeatable=True):
         """Returns what `deliver` does, or None if the caller gives up waiting."""
         scheduler, storm, replies = self._scheduler, self._world.storm, []
 
@@ -40,8 +51,7 @@ class Wires:
                 scheduler.note(name, getattr(replies[-1], "status_code", ""))
 
         fault = storm.for_a_call(FAULTS)
-        # A return has no idempotency key. A proxy that repeats one has opened two.
-        if fault == "call repeated" and name.endswith("/returns"):
+        if fault == "call repeated" and not repeatable:
             fault = None
         if fault:
             scheduler.fault(fault, name)

@@ -26,8 +26,8 @@ class Violation:
 class Witness:
     def __init__(self, scheduler):
         self._scheduler, self.violations, self.paused_at = scheduler, [], None
-        # The intent on each card that was drawn, and on the one that each purchase paid for.
-        self.cards, self.paid_for = {}, {}
+        # The intent on each card that was drawn.
+        self.cards = {}
         self._approvals, self._taken_back, self._payments = defaultdict(set), set(), {}
 
     def fail(self, rule, purchase, detail=""):
@@ -46,13 +46,12 @@ class Witness:
             self.fail("taken back after it was paid", purchase)
 
     def sees(self, request):
-        credential, path = request.headers.get("authorization", ""), request.url.path
-        by_token = credential.startswith("Payment ")
-        if not by_token and (request.method, path) != ("POST", "/zinc/orders"):
+        if not is_payment(request):
             return
+        credential = request.headers["authorization"]
         order = json.loads(request.content)
         amount, payee = order["max_price"] + ORDER_FEE, "zinc_balance"
-        if by_token:
+        if credential.startswith("Payment "):
             terms = _terms(parse_authorization(credential).challenge.request)
             amount, payee = int(terms["amount"]), terms["methodDetails"]["networkId"]
         prices = self._scheduler.current.prices_seen
@@ -63,6 +62,13 @@ class Witness:
         intent = self.cards.get(order["metadata"]["intent_hash"])
         sent = request.content, credential
         self.payment(order["metadata"]["purchase"], intent, sent, lines, amount, payee)
+
+    def sees_click(self, purchase, checkout, payee):
+        intent = next(
+            (one for one in reversed(self.cards.values()) if one.purchase == purchase), None
+        )
+        lines = [(line.url, line.quantity, line.unit_price) for line in checkout.lines]
+        self.payment(purchase, intent, object(), lines, checkout.total, payee)
 
     def sees_reply(self, request, reply):
         *_, product, last = request.url.path.split("/")
@@ -79,7 +85,6 @@ class Witness:
         if intent is None or intent.purchase != purchase:
             self.fail("paid without approval", purchase, "no card showed this intent")
             return
-        self.paid_for[purchase] = intent
         needed = {intent.requester} | ({APPROVER} if intent.ceiling > SELF_APPROVE_UP_TO else set())
         if missing := needed - self._approvals[purchase, intent.revision]:
             self.fail("paid without approval", purchase, sorted(missing))
@@ -95,6 +100,11 @@ class Witness:
         )
         if not same_lines or amount > intent.ceiling or payee != intent.payee.id:
             self.fail("paid for another order", purchase, (lines, amount, payee))
+
+
+def is_payment(request):
+    by_token = request.headers.get("authorization", "").startswith("Payment ")
+    return by_token or (request.method, request.url.path) == ("POST", "/zinc/orders")
 
 
 def _terms(encoded):

@@ -13,10 +13,12 @@ from ledger.canonical import sha256
 from payments.link.login import Tokens
 from payments.link.wallets import keep_tokens
 from tests.simulation.audit import audit, audit_journal
+from tests.simulation.cards import Cards
 from tests.simulation.isolation import isolated, wired
 from tests.simulation.outside import Outside
 from tests.simulation.people import REQUESTERS, People
 from tests.simulation.server import Server, blank_database
+from tests.simulation.shops import Shops
 from tests.simulation.storm import DAY, MINUTE, Storm
 from tests.simulation.wires import Wires
 from tests.simulation.witness import Witness
@@ -40,19 +42,20 @@ class Result:
     digest: str
 
 
-def simulate(seed, purchases, calm=False):
+def simulate(seed, purchases, rates=None):
     blank_database()
     with TemporaryDirectory() as folder, isolated(seed, START) as scheduler:
-        world = World(seed, scheduler, calm, Path(folder))
+        world = World(seed, scheduler, rates, Path(folder))
         with wired(world.wires), closing(world.server):
             return world.run(purchases)
 
 
 class World:
-    def __init__(self, seed, scheduler, calm, folder):
+    def __init__(self, seed, scheduler, rates, folder):
         self.seed, self.scheduler = seed, scheduler
         self.outside, self.witness = Outside(scheduler), Witness(scheduler)
-        self.people, self.storm = People(self), Storm(self, calm)
+        self.people, self.storm = People(self), Storm(self, rates)
+        self.shops, self.cards = Shops(self, folder), Cards(self)
         self.wires = Wires(self, self.outside.routes)
         self.server = Server(self, self.outside.settings(), self.outside.secrets(), folder)
 
@@ -88,7 +91,7 @@ class World:
         journal = self.server.desk.journal
         shared = {"currency": "USD", "period": "month", "time_zone": "UTC", "everyone": True}
         with journal.database.write() as transaction:
-            for name, each in (("Roomy", 100_00), ("Tight", 3_00)):
+            for name, each in (("Roomy", 100_00), ("Tight", 2_00)):
                 budget = Budget(name=name, amount=each * purchases, owner="UFINANCE", **shared)
                 set_budget(journal, transaction, budget, "UFINANCE")
             opening = zinc_balance.OPENED, self.outside.zinc.balance, "opening"

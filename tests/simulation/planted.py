@@ -1,0 +1,31 @@
+"""Bugs to plant in the product, since a simulation that cannot fail shows nothing."""
+
+from functools import partial
+from unittest.mock import patch
+
+from commerce.merchant import MerchantUnavailable, Unconfirmed
+from commerce.zinc.merchant import Zinc
+from ledger import authorization, budgets
+from payments import gate
+
+_void = authorization.void
+
+
+def _silence_means_no(self, sent, path, headers, *_):
+    try:
+        reply = self._api.send_once("POST", path, content=sent.request, headers=headers)
+    except MerchantUnavailable:
+        return Unconfirmed("no_answer", refused=True)
+    return self._answered(reply, sent)
+
+
+def _void_whatever_was_sent(journal, transaction, purchase, proof=None):
+    return _void(journal, transaction, purchase, proof or "never_sent")
+
+
+BUGS = {
+    "no-budget-check": partial(patch.object, budgets, "left_for", lambda *_: None),
+    "no-comparison": partial(patch.object, gate, "differences", lambda *_: []),
+    "silence-means-no": partial(patch.object, Zinc, "_send", _silence_means_no),
+    "cancel-after-send": partial(patch.object, authorization, "void", _void_whatever_was_sent),
+}
