@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
@@ -23,10 +23,26 @@ MOST_COLUMNS = 100
 MOST_SHEETS = 50
 HEADER_WITHIN_ROWS = 30
 SEPARATORS = ",;\t|"
-NO_HEADER = (
-    f"no header in the first {HEADER_WITHIN_ROWS} rows; "
-    "one row should name the columns, such as Name, Amount, Period, Owner, Members"
-)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What kind of table is looked for."""
+
+    holds: str
+    is_header: Callable[[Sequence[str]], bool]
+    example: str
+    most_rows: int = MOST_ROWS
+
+    @property
+    def no_header(self) -> str:
+        return (
+            f"no header in the first {HEADER_WITHIN_ROWS} rows; "
+            f"one row should name the columns, such as {self.example}"
+        )
+
+
+BUDGETS = Layout("budgets", is_header, "Name, Amount, Period, Owner, Members")
 
 
 @dataclass(frozen=True)
@@ -48,6 +64,10 @@ class Sheet:
 
 
 def read_sheet(path: Path, encoding: str = "utf-8-sig", title: str | None = None) -> Sheet:
+    return as_sheet(read_bytes(path), encoding, title, BUDGETS)
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(LARGEST_FILE_BYTES + 1)
@@ -55,24 +75,33 @@ def read_sheet(path: Path, encoding: str = "utf-8-sig", title: str | None = None
         raise Refused(f"it cannot be read: {error.strerror}") from None
     if len(data) > LARGEST_FILE_BYTES:
         raise Refused(f"it is larger than the limit of {LARGEST_FILE_BYTES:,} bytes")
+    return data
+
+
+def as_sheet(data: bytes, encoding: str, title: str | None, layout: Layout) -> Sheet:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise Refused("it is an old .xls workbook or has a password; save it as plain .xlsx or CSV")
-    return _workbook(data, title) if data.startswith(b"PK\x03\x04") else _text(data, encoding)
+    if data.startswith(b"PK\x03\x04"):
+        return _workbook(data, title, layout)
+    return _text(as_text(data, encoding), layout)
 
 
-def _text(data: bytes, encoding: str) -> Sheet:
+def as_text(data: bytes, encoding: str) -> str:
     try:
-        text = data.decode(encoding)
+        return data.decode(encoding)
     except (UnicodeError, LookupError):
         raise Refused(
             f"it is not {encoding.removesuffix('-sig')} text; save it as CSV UTF-8 or XLSX, "
             "or name its encoding, such as --encoding cp1252, utf-16 or gb18030"
         ) from None
+
+
+def _text(text: str, layout: Layout) -> Sheet:
     for separator in SEPARATORS:
-        index = _header_index(_csv_rows(text, separator, strict=False))
+        index = _header_index(_csv_rows(text, separator, strict=False), layout)
         if index is not None:
-            return Sheet(_within_limits(_csv_rows(text, separator, strict=True)), index)
-    raise Refused(NO_HEADER)
+            return Sheet(_within_limits(_csv_rows(text, separator, strict=True), layout), index)
+    raise Refused(layout.no_header)
 
 
 def _csv_rows(text: str, separator: str, strict: bool) -> Iterator[list[Cell]]:
@@ -87,7 +116,7 @@ def _csv_rows(text: str, separator: str, strict: bool) -> Iterator[list[Cell]]:
         raise Refused(f"row {number + 1}: its quotes do not pair up ({error})") from None
 
 
-def _workbook(data: bytes, title: str | None) -> Sheet:
+def _workbook(data: bytes, title: str | None, layout: Layout) -> Sheet:
     # Importing it is slow, and only this command needs it.
     from openpyxl import load_workbook
 
@@ -102,7 +131,7 @@ def _workbook(data: bytes, title: str | None) -> Sheet:
             if len(results.worksheets) > MOST_SHEETS:
                 raise Refused(f"it has more than {MOST_SHEETS} sheets")
             headers = {
-                sheet.title: _header_index(_workbook_rows(sheet, formulas[sheet.title]))
+                sheet.title: _header_index(_workbook_rows(sheet, formulas[sheet.title]), layout)
                 for sheet in results.worksheets
                 if (sheet.title.casefold() == title.casefold() if title else _is_shown(sheet))
             }
@@ -110,10 +139,13 @@ def _workbook(data: bytes, title: str | None) -> Sheet:
                 raise Refused(f"it has no sheet {title!r}, only {results.sheetnames}")
             found = {name: index for name, index in headers.items() if index is not None}
             if len(found) != 1:
-                several = f"the sheets {list(found)} all have budgets; choose one with --sheet"
-                raise Refused(several if found else NO_HEADER)
+                several = f"the sheets {list(found)} all have {layout.holds}"
+                several += "; choose one with --sheet"
+                raise Refused(several if found else layout.no_header)
             name, index = found.popitem()
-            return Sheet(_within_limits(_workbook_rows(results[name], formulas[name])), index)
+            return Sheet(
+                _within_limits(_workbook_rows(results[name], formulas[name]), layout), index
+            )
     except Refused:
         raise
     except Exception as error:
@@ -158,13 +190,13 @@ def _cell(worked: Any, written: Any) -> Cell:
     return Cell(number, is_number=True, sign=next(signs, ""))
 
 
-def _header_index(rows: Iterable[list[Cell]]) -> int | None:
+def _header_index(rows: Iterable[list[Cell]], layout: Layout) -> int | None:
     texts = ([cell.text for cell in row[:MOST_COLUMNS]] for row in islice(rows, HEADER_WITHIN_ROWS))
-    return next((index for index, row in enumerate(texts) if is_header(row)), None)
+    return next((index for index, row in enumerate(texts) if layout.is_header(row)), None)
 
 
-def _within_limits(rows: Iterable[list[Cell]]) -> list[list[Cell]]:
-    found = list(islice(rows, MOST_ROWS + 1))
-    if len(found) > MOST_ROWS:
-        raise Refused(f"it has more than {MOST_ROWS:,} rows, counting empty ones")
+def _within_limits(rows: Iterable[list[Cell]], layout: Layout) -> list[list[Cell]]:
+    found = list(islice(rows, layout.most_rows + 1))
+    if len(found) > layout.most_rows:
+        raise Refused(f"it has more than {layout.most_rows:,} rows, counting empty ones")
     return found

@@ -7,6 +7,7 @@ import typer
 from pydantic import TypeAdapter, ValidationError
 
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
+from bot.cli.people import finance_member
 from bot.home import Home, HomeError
 from bot.typed import Dollars, plain
 from ledger import zinc_balance
@@ -82,9 +83,8 @@ def _cents(typed: str) -> int:
 
 
 def _record(home: Home, kind: str, cents: int, reference: str, by: str) -> None:
-    settings, person, reference = home.settings(), plain(by).strip("<@> ").upper(), plain(reference)
-    if person not in settings.finance.members:
-        raise HomeError(f"{person} is not in finance.members")
+    settings, reference = home.settings(), plain(reference)
+    person = finance_member(by, settings)
     if not 0 < len(reference) <= LONGEST_REFERENCE or not reference.isprintable():
         raise typer.BadParameter(f"a reference has 1 to {LONGEST_REFERENCE} printable characters")
     with existing_database(home) as database:

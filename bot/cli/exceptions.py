@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.ledger import FormatOption
+from bot.cli.ledger.printing import FormatOption
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
+from bot.cli.people import member_id
 from bot.cli.terminal import heading, say
 from bot.home import HomeError
 from bot.purchase.aftercare import resolving
@@ -38,9 +39,8 @@ def listing(
         return
     say(f"Open exceptions: {len(found)}" if found else "No open exceptions.")
     for raised in found:
-        heading(
-            f"Exception {raised.seq}, purchase {raised.purchase}, {words(resolving.age(raised))}"
-        )
+        whose = f"purchase {raised.purchase}" if raised.purchase else "no purchase"
+        heading(f"Exception {raised.seq}, {whose}, {words(resolving.age(raised))}")
         say(f"What: {words(resolving.what(raised))}", indent=2)
         say(f"Evidence: {resolving.evidence_text(raised)}", indent=2)
         say(f"Next: {words(resolving.next_step(raised))}", indent=2)
@@ -64,7 +64,7 @@ def resolve(
 ) -> None:
     """Close one exception, with a person and a reason. This never makes a payment."""
     place = home_at(context.obj if home == DEFAULT_HOME else home)
-    person = plain(by).strip("<@> ").upper()
+    person = member_id(by)
     with existing_database(place) as database:
         settings = place.settings()
         journal = Journal(database, load_keys(place.keys_folder), settings.mode)
@@ -74,12 +74,13 @@ def resolve(
             with database.write() as transaction:
                 found = exceptions.all_open(transaction.connection, journal.keys.trusted)
                 raised = _named(found, name)
-                purchase = str(raised.purchase)
+                purchase = raised.purchase
                 resolving.resolve(journal, transaction, settings, purchase, raised.seq, resolution)
-                state = journal.record(transaction.connection, purchase).state
+                record = journal.record(transaction.connection, purchase or "")
         except Refused as refusal:
             raise HomeError(words(refusal.why)) from None
-    say(f"Resolved exception {raised.seq}. Purchase {purchase} is {state.replace('_', ' ')}.")
+    state = f" Purchase {purchase} is {record.state.replace('_', ' ')}." if record.known else ""
+    say(f"Resolved exception {raised.seq}.{state}")
 
 
 def _named(found: list[Entry], name: str) -> Entry:

@@ -8,9 +8,12 @@ from sqlalchemy import select, true
 
 from bot import housekeeping
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
+from bot.cli.people import member_id
 from bot.home import HomeError
 from bot.purchase import trace as decisions
+from bot.purchase.states import UNSENT
 from bot.purchase.tables import notices, preferences, purchases
+from bot.shops.listing import Listed
 
 app = typer.Typer(
     help="How a purchase was decided, and erasing what was said.", no_args_is_help=True
@@ -51,14 +54,18 @@ def erase(
     everyone: Annotated[bool, typer.Option("--everyone")] = False,
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
-    """Erase conversation, decision logs and preferences now. Open carts and the journal stay."""
+    """Erase conversation, logs, screenshots and preferences. Open carts and the journal stay."""
     if bool(person) == everyone:
         raise typer.BadParameter("give either --person or --everyone")
-    member = (person or "").strip("<@> ").upper()
+    member = member_id(person or "")
     theirs = purchases.c.requester == member if person else true()
     told = notices.c.body.contains(f'"person":"{member}"', autoescape=True) if person else true()
-    with existing_database(home_at(home)) as database:
+    place, closed = home_at(home), purchases.c.state.not_in([state.value for state in UNSENT])
+    with existing_database(place) as database:
         count = housekeeping.erase(database, theirs, told)
+        with database.read() as connection:
+            for purchase_id in connection.scalars(select(purchases.c.id).where(theirs, closed)):
+                Listed(place.folder).forget(purchase_id)
         with database.write() as transaction:
             whose = preferences.c.person == member if person else true()
             forgotten = transaction.connection.execute(preferences.delete().where(whose)).rowcount

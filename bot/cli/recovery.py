@@ -1,5 +1,141 @@
 """`earmark pause`, `resume`, `backup` and `restore`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
+from bot.cli.people import finance_member, member_id
+from bot.cli.terminal import say
+from bot.home import Home, HomeError
+from bot.purchase.notices import Refused
+from bot.recovery import pausing
+from bot.recovery.archive import Contents
+from bot.recovery.backup import back_up, check
+from bot.recovery.restore import keys_for
+from bot.recovery.restore import restore as restore_into
+from bot.slack.views.voice import Voice
+from ledger import checkpoints
+from ledger.canonical import now
+from ledger.journal import Journal
+from ledger.keys import load_keys
+
 app = typer.Typer()
+
+# Whoever can run the command, where they give no name.
+OPERATOR = "operator"
+By = Annotated[str | None, typer.Option(metavar="PERSON", help="Your id, from finance.members.")]
+Reason = Annotated[str, typer.Option(help="Why. It stays in the journal.")]
+
+
+@app.command()
+def pause(by: By = None, reason: Reason = "", home: HomeOption = DEFAULT_HOME) -> None:
+    """Stop every payment, on every replica. Approved purchases wait."""
+    changed = _switch(home_at(home), True, by, reason)
+    say(
+        "Payments are paused until `earmark resume`." if changed else "Payments are paused already."
+    )
+
+
+@app.command()
+def resume(by: By = None, reason: Reason = "", home: HomeOption = DEFAULT_HOME) -> None:
+    """Let payments go on. Waiting purchases do so within a minute."""
+    changed = _switch(home_at(home), False, by, reason)
+    say("Payments are resumed." if changed else "Payments are not paused.")
+
+
+@app.command()
+def backup(
+    file: Annotated[Path, typer.Argument(help="A new file, or a folder for a dated one.")],
+    home: HomeOption = DEFAULT_HOME,
+) -> None:
+    """Write the ledger, purchases, settings and shop logins to one encrypted file. Not the keys."""
+    place, file = home_at(home), file.expanduser()
+    target = file / f"earmark-{now():%Y%m%dT%H%M%SZ}.backup" if file.is_dir() else file
+    with existing_database(place) as database, _file_errors(f"cannot write {target}"):
+        contents = back_up(place, database, target)
+    typer.echo(f"Wrote {target}")
+    say(f"It holds {_described(contents)}, and no key or secret.")
+    say(f"It opens only with {place.keys_folder}. Keep a copy of that folder somewhere else.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="What `earmark backup` wrote.")],
+    keys: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Your copy of the keys folder.")
+    ] = None,
+    checkpoint_files: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--checkpoints",
+            metavar="FILE",
+            help="The old home's checkpoints.txt, or text pasted from Slack. Repeatable.",
+        ),
+    ] = None,
+    by: Annotated[str | None, typer.Option(metavar="PERSON", help="Your Slack id.")] = None,
+    only_check: Annotated[
+        bool, typer.Option("--check", help="Only see that the file is whole and the keys open it.")
+    ] = False,
+    despite_findings: Annotated[
+        bool, typer.Option("--despite-findings", help="Even if its ledger does not verify.")
+    ] = False,
+    home: HomeOption = DEFAULT_HOME,
+) -> None:
+    """Load a backup into a new home or an empty database. Earmark then starts paused."""
+    place, source, keys = home_at(home), file.expanduser(), keys and keys.expanduser()
+    with _file_errors("cannot restore"):
+        if only_check:
+            opening = load_keys(keys) if keys else keys_for(place, None)
+            say(f"The backup is whole. It holds {_described(check(source, opening))}.")
+            return
+        given = [one for path in checkpoint_files or () for one in _checkpoints_in(path)]
+        actor = member_id(by) if by else OPERATOR
+        restored = restore_into(place, source, actor, keys, given, despite_findings)
+    say(f"Restored {_described(restored.contents)}. Payments are paused.")
+    for finding in restored.findings:
+        say(f"It does not verify: {finding.text}", indent=2)
+    say(f"Checkpoints that were lost: {len(restored.lost)}.")
+    for one in restored.lost:
+        say(f"{one.day}, at entry {one.seq}", indent=2)
+    say(
+        "Next: make sure that the old server is stopped, put the secrets back in .env, and run "
+        "`earmark serve`. It asks the providers what was paid since, and tells finance. "
+        "Then run `earmark resume`."
+    )
+
+
+def _switch(home: Home, paused: bool, by: str | None, reason: str) -> bool:
+    settings = home.settings()
+    actor = finance_member(by, settings) if by else OPERATOR
+    with existing_database(home) as database:
+        journal = Journal(database, load_keys(home.keys_folder), settings.mode)
+        try:
+            with database.write() as transaction:
+                return pausing.switch(journal, transaction, settings, paused, actor, reason)
+        except Refused as refusal:
+            raise HomeError(Voice("en").plain(refusal.why)) from None
+
+
+def _checkpoints_in(path: Path) -> list[checkpoints.Checkpoint]:
+    if found := checkpoints.read(path.expanduser()):
+        return found
+    raise HomeError(f"{path} holds no checkpoint. One starts with {checkpoints.MARK}")
+
+
+def _described(contents: Contents) -> str:
+    moment = contents.made_at[:19].replace("T", " ")
+    return f"a {contents.mode} ledger of {contents.seq:,} entries, as of {moment} UTC"
+
+
+@contextmanager
+def _file_errors(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HomeError(f"{doing}: {error}") from None
+    except checkpoints.CheckpointError as error:
+        raise HomeError(str(error)) from None

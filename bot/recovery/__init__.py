@@ -1,16 +1,17 @@
 """Pausing, backing up and restoring."""
 
 from collections.abc import Callable
+from functools import partial
 
 from bot.purchase.desk import Desk
 from bot.purchase.jobs import Job
-from bot.slack.api import SlackApi
+from bot.recovery import checking, restarting
 from ledger.database import Transaction
 
 
 def jobs(desk: Desk) -> dict[str, Callable[[Job], None]]:
-    return {}
+    return {checking.CHECK: partial(checking.check, desk)}
 
 
 def schedule(desk: Desk, transaction: Transaction) -> None:
-    pass
+    restarting.restart(desk, transaction)

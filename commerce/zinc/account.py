@@ -115,4 +115,6 @@ class ZincAccount(Zinc):
 
 
 def _named(order: object) -> bool:
-    return isinstance(order, dict) and isinstance(order.get("id"), str)
+    if not isinstance(order, dict) or not isinstance(order.get("metadata") or {}, dict):
+        return False
+    return isinstance(order.get("id"), str)

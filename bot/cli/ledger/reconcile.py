@@ -1,5 +1,244 @@
 """`earmark ledger reconcile`."""
 
+import json
+import re
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Literal, cast
+
 import typer
 
+from bot.budgets.amounts import read_currency
+from bot.budgets.changes import Refused
+from bot.cli.ledger.printing import FormatOption
+from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
+from bot.cli.people import member_id
+from bot.cli.terminal import heading, printable, say
+from bot.home import Home, HomeError
+from bot.reconciliation.booked import read_booked
+from bot.reconciliation.lines import DIFFERENCES, RESULTS, Line, Movement
+from bot.reconciliation.matching import Sign, match
+from bot.reconciliation.statement.dates import Order
+from bot.reconciliation.statement.reading import Spelling, read_statement
+from bot.reporting.periods import read_period
+from bot.typed import plain
+from ledger import accounts
+from ledger.canonical import Json, now
+from ledger.journal import Journal
+from ledger.keys import load_keys, load_trusted
+from ledger.money import show
+from payments.issuing.bookings import FUNDING as ISSUING_BALANCE
+
 app = typer.Typer()
+
+HEADINGS = {
+    "differs": "Differences",
+    "only_theirs": "Not in the ledger",
+    "only_ledger": "Only in the ledger",
+    "under_way": "Under way",
+    "matches": "Matches",
+}
+ACCOUNTS = {
+    "issuing": ISSUING_BALANCE,
+    "stripe": ISSUING_BALANCE,
+    "by-hand": accounts.BY_HAND,
+    "zinc-balance": accounts.ZINC_BALANCE,
+}
+OF_A_STATEMENT = "Of a statement"
+
+
+class Asked(StrEnum):
+    STRIPE = "stripe"
+    LINK = "link"
+    ZINC = "zinc"
+
+
+@dataclass
+class Outcome:
+    lines: list[Line]
+    read: list[str]
+    # Each source that could not be read, and why.
+    unread: dict[str, str] = field(default_factory=dict)
+    not_checked: list[Movement] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def agrees(self) -> bool:
+        return not self.unread and not any(line.result in DIFFERENCES for line in self.lines)
+
+
+def _about_a_statement(text: str, metavar: str | None = None) -> object:
+    return typer.Option(help=text, metavar=metavar, rich_help_panel=OF_A_STATEMENT)
+
+
+@app.command()
+def reconcile(
+    provider: Annotated[
+        list[Asked] | None, typer.Option(case_sensitive=False, help="Only this one. Repeatable.")
+    ] = None,
+    statement: Annotated[
+        Path | None,
+        typer.Option("--statement", "--file", help="A CSV, XLSX or OFX file, in their place."),
+    ] = None,
+    period: Annotated[
+        str | None, typer.Option(help="Such as 2030-01, 2030-Q1 or 2030-01-05..2030-01-20.")
+    ] = None,
+    account: Annotated[
+        str | None, _about_a_statement("Whose it is: a member's id, issuing or by-hand.")
+    ] = None,
+    charges: Annotated[Sign | None, _about_a_statement("The sign of money going out.")] = None,
+    dates: Annotated[Order | None, _about_a_statement("How to read 01/02/2030.")] = None,
+    decimal_mark: Annotated[
+        Literal["point", "comma"] | None, _about_a_statement("How to read 1.200.")
+    ] = None,
+    currency: Annotated[
+        str | None, _about_a_statement("Where the file names none. Otherwise USD.", "CODE")
+    ] = None,
+    encoding: Annotated[str, _about_a_statement("Such as cp1252 or utf-16.")] = "utf-8-sig",
+    sheet: Annotated[str | None, _about_a_statement("The workbook's sheet.")] = None,
+    home: HomeOption = DEFAULT_HOME,
+    form: FormatOption = "table",
+) -> None:
+    """Compare the ledger with the providers or a statement. Exits 1 on a difference."""
+    place = home_at(home)
+    if statement and provider:
+        raise typer.BadParameter("give --statement or --provider, not both")
+    if not statement and any((account, charges, dates, decimal_mark, currency, sheet)):
+        raise typer.BadParameter("that option describes a file; give --statement too")
+    first, last = _days(place, period)
+    if statement:
+        try:
+            code = currency and read_currency(currency)
+        except ValueError as error:
+            raise typer.BadParameter(str(error)) from None
+        mark: Literal[".", ","] = "." if decimal_mark == "point" else ","
+        spelling = Spelling(encoding, sheet, dates, mark if decimal_mark else None, code)
+        outcome = _with_statement(place, statement.expanduser(), spelling, account, charges)
+    else:
+        outcome = _with_providers(place, provider or list(Asked))
+    outcome.lines = sorted(
+        (line for line in outcome.lines if line.within(first, last)),
+        key=lambda line: (RESULTS.index(line.result), line.day or date.min),
+    )
+    outcome.not_checked = [
+        one for one in outcome.not_checked if first <= (one.day or first) <= last
+    ]
+    if form == "json":
+        typer.echo(json.dumps(_as_json(outcome), indent=2))
+    else:
+        _print(outcome)
+    raise typer.Exit(0 if outcome.agrees else 1)
+
+
+def _days(home: Home, typed: str | None) -> tuple[date, date]:
+    if typed is None:
+        return date.min, date.max
+    try:
+        period = read_period(typed, now().astimezone(home.settings().time_zone).date())
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+    return period.first or date.min, period.last or date.max
+
+
+def _with_providers(home: Home, asked: list[Asked]) -> Outcome:
+    from bot.assembly import assemble
+    from bot.purchase.jobs import DurableJobs
+    from bot.reconciliation.comparing import compare
+    from bot.reconciliation.providers import Provider
+    from bot.slack.api import SlackApi
+
+    settings = home.settings()
+    with existing_database(home) as database, ExitStack() as opened:
+        journal = Journal(database, load_keys(home.keys_folder), settings.mode)
+        # Neither is used: nothing is queued, and nobody is told.
+        jobs, slack = DurableJobs(database), SlackApi("", settings.slack.api_url, 1)
+        opened.callback(jobs.stop)
+        desk = assemble(home, journal, jobs, slack, opened).desk
+        found = compare(desk, [cast(Provider, one.value) for one in asked])
+    names = {one.provider for one in found.readings}
+    return Outcome(
+        [pair.line for pair in found.pairs],
+        [one.name for one in found.readings if not one.problem],
+        {one.name: one.problem for one in found.readings if one.problem},
+        found.unasked,
+        [f"{one.title()} is not in use, and was not asked." for one in asked if one not in names],
+    )
+
+
+def _with_statement(
+    home: Home, path: Path, spelling: Spelling, whose: str | None, charges: Sign | None
+) -> Outcome:
+    settings, account = home.settings(), whose and _account(whose)
+    try:
+        statement = read_statement(path, spelling)
+        with existing_database(home) as database, database.read() as connection:
+            booked = read_booked(connection, load_trusted(home.keys_folder), settings.time_zone)
+        if account and not any(one.account == account for one in booked.bookings):
+            raise HomeError(f"the ledger has no payment from {plain(whose)!r}. Check --account.")
+        lines, sign = match(booked, statement, account, charges, settings.stripe.descriptors_of)
+    except Refused as refusal:
+        raise HomeError(printable(f"{path} cannot be used: {refusal}")) from None
+    notes = []
+    if sign and not charges:
+        notes.append(f"A charge was taken to be {sign}. If it is not, give --charges.")
+    if rows := statement.skipped_rows:
+        listed = ", ".join(map(str, rows[:20])) + (" and more" if len(rows) > 20 else "")
+        notes.append(f"Rows left out as totals, remarks, zero or not posted: {listed}.")
+    return Outcome(lines, ["the statement"], notes=notes)
+
+
+def _account(typed: str) -> str:
+    name = re.sub(r"[ _]", "-", plain(typed).casefold())
+    return ACCOUNTS.get(name) or accounts.own_money(member_id(typed))
+
+
+def _as_json(outcome: Outcome) -> Json:
+    counts = Counter(line.result for line in outcome.lines)
+    return {
+        "agrees": outcome.agrees,
+        "read": outcome.read,
+        "unread": [{"source": name, "problem": why} for name, why in outcome.unread.items()],
+        "counts": {result: counts[result] for result in RESULTS},
+        "lines": [line.as_json() for line in outcome.lines],
+        "not_checked": [one.as_json() for one in outcome.not_checked],
+        "notes": outcome.notes,
+    }
+
+
+def _print(outcome: Outcome) -> None:
+    for name, why in outcome.unread.items():
+        say(f"Could not read {name}: {why}. It was not compared.", style="bold red")
+    if outcome.read:
+        say(f"Compared with {', '.join(outcome.read)}. Money back is below zero.")
+    for result in RESULTS:
+        if lines := [line for line in outcome.lines if line.result == result]:
+            heading(f"{HEADINGS[result]}: {len(lines):,}")
+            _print_lines(lines)
+    if outcome.not_checked:
+        heading(f"Not checked, since only a statement can show them: {len(outcome.not_checked):,}")
+        _print_lines([Line.of("", one, None) for one in outcome.not_checked])
+    typer.echo()
+    for note in outcome.notes:
+        say(note)
+    count = sum(line.result in DIFFERENCES for line in outcome.lines)
+    unread = " Some sources could not be read." if outcome.unread else ""
+    say("No differences." if outcome.agrees else f"Lines to look into: {count:,}.{unread}")
+
+
+def _print_lines(lines: list[Line]) -> None:
+    typer.echo(_columns("Date", "Source", "Purchase", "Ledger", "Theirs"))
+    for line in lines:
+        amounts = (show(s.amount, s.currency) if s else "" for s in (line.ours, line.theirs))
+        purchase = printable(line.purchase or "")[:12]
+        typer.echo(_columns(str(line.day or ""), line.source, purchase, *amounts))
+        side = line.sides[-1]
+        details = (side.reference, side.description, line.note)
+        say("; ".join(filter(None, details)), indent=4, style="dim")
+
+
+def _columns(day: str, source: str, purchase: str, *amounts: str) -> str:
+    return (f"  {day:12}{source:11}{purchase:13}" + "".join(f"{a:>20}" for a in amounts)).rstrip()

@@ -15,16 +15,18 @@ from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
 from bot.reader import private_words
 from bot.settings import Settings, plain
-from ledger import accounts, approvals, books, exceptions
+from ledger import accounts, approvals, books, budgets, exceptions, recoding
 from ledger.canonical import Json, now
 from ledger.database import Transaction
 from ledger.entry import Entry
 from ledger.journal import Journal
 from ledger.money import MoneyError, show, to_minor
+from ledger.objection import Objection
 from ledger.record import Record
 
 UNKNOWN_PAYMENT, UNSETTLED = "unknown_payment", "unsettled_order"
 REFUND_OVERDUE, CREDIT_NOT_LOCATED = "refund_overdue", "credit_not_located"
+FORGOTTEN_PAYMENT = "forgotten_payment"
 TAKE_A_TOTAL = (UNKNOWN_PAYMENT, UNSETTLED)
 TAKE_A_DESTINATION = (REFUND_OVERDUE, CREDIT_NOT_LOCATED)
 AMOUNTS = ("amount", "authorized", "beyond_due", "ceiling", "charged", "cost", "due")
@@ -82,11 +84,17 @@ def read_total(typed: str) -> Decimal:
     return Decimal(text.replace(",", ""))
 
 
+def takes_a_total(raised: Entry, record: Record) -> bool:
+    if raised.data["kind"] == FORGOTTEN_PAYMENT:
+        return "payer" in raised.data["evidence"] and not record.by_hand
+    return raised.data["kind"] in TAKE_A_TOTAL and _undecided(record) and bool(record.charged)
+
+
 def resolve(
     journal: Journal,
     transaction: Transaction,
     settings: Settings,
-    purchase_id: str,
+    purchase_id: str | None,
     seq: int,
     resolution: Resolution,
 ) -> None:
@@ -97,37 +105,45 @@ def resolve(
     reason = redact(plain(resolution.reason), private_words(settings))
     if not 0 < len(reason) <= LONGEST_REASON or not reason.isprintable():
         raise Refused(said("after_refused.reason", most=LONGEST_REASON))
-    record = journal.locked_record(transaction, purchase_id)
-    raised = next((one for one in exceptions.still_open(record) if one.seq == seq), None)
+    if purchase_id is None:
+        # Money on a card that Earmark did not make belongs to no purchase.
+        journal.lock(transaction)
+        every = exceptions.all_open(transaction.connection, journal.keys.trusted)
+        record, still_open = Record(""), [one for one in every if one.purchase is None]
+    else:
+        record = journal.locked_record(transaction, purchase_id)
+        still_open = exceptions.still_open(record)
+    raised = next((one for one in still_open if one.seq == seq), None)
     if raised is None:
         raise Refused(said("after_refused.resolved"))
     kind = raised.data["kind"]
-    undecided = not record.ended and not record.last("purchase.settled")
-    if resolution.total is not None and not (kind in TAKE_A_TOTAL and undecided and record.charged):
+    if resolution.total is not None and not takes_a_total(raised, record):
         raise Refused(said("after_refused.no_total"))
     if resolution.refunded_to and not (kind in TAKE_A_DESTINATION and record.refund_due):
         raise Refused(said("after_refused.nothing_due"))
     data = {"exception": seq, "reason": reason}
     journal.append(transaction, "exception.resolved", purchase_id, data, actor=person)
-    if resolution.total is not None:
+    if resolution.total is not None and kind == FORGOTTEN_PAYMENT:
+        _book_forgotten(journal, transaction, record, raised, resolution.total, person)
+    elif resolution.total is not None:
         _settle(journal, transaction, record, resolution.total, person)
-    elif kind == UNKNOWN_PAYMENT and undecided:
+    elif kind == UNKNOWN_PAYMENT and _undecided(record):
         # The authorization stays spoken for, so this intent can never be paid again.
         state = State.HANDED_OVER.value
-        approvals.end(journal, transaction, purchase_id, state, "resolved_by_hand", person)
+        approvals.end(journal, transaction, record.purchase, state, "resolved_by_hand", person)
     elif resolution.refunded_to:
         to_payer = resolution.refunded_to == "payer"
         books.refund(
             journal,
             transaction,
-            purchase_id,
+            record.purchase,
             amount=record.refund_due,
             source=_paid_from(record) if to_payer else accounts.ZINC_BALANCE,
             reference=f"exception:{seq}",
             actor=person,
         )
         for other in TAKE_A_DESTINATION:
-            exceptions.resolve(journal, transaction, purchase_id, other, reason, person)
+            exceptions.resolve(journal, transaction, record.purchase, other, reason, person)
 
 
 def catch_up(desk: Desk, purchase: Purchase, record: Record) -> bool:
@@ -150,14 +166,48 @@ def catch_up(desk: Desk, purchase: Purchase, record: Record) -> bool:
 def _settle(
     journal: Journal, transaction: Transaction, record: Record, total: Decimal, person: str
 ) -> None:
-    try:
-        minor = to_minor(total, record.intent.currency)
-    except MoneyError:
-        raise Refused(said("after_refused.bad_total")) from None
+    minor = _minor(total, record.intent.currency)
     fee = (record.last("authorization.released") or {})["order"]["fee"]
     books.settle(
         journal, transaction, record.purchase, total=minor, fee=fee, parts={}, actor=person
     )
+
+
+def _book_forgotten(
+    journal: Journal,
+    transaction: Transaction,
+    record: Record,
+    raised: Entry,
+    total: Decimal,
+    person: str,
+) -> None:
+    """Its release is lost, so it stands as finance's word, and is marked as not gated."""
+    evidence, known = raised.data["evidence"], record.proposal is not None
+    bought = recoding.ByHand(
+        requester=evidence["payer"],
+        merchant=record.intent.merchant if known else "unknown",
+        description=record.title if known else "A purchase that a restore lost",
+        total=_minor(total, evidence["currency"]),
+        currency=evidence["currency"],
+        paid_by=evidence["payer"],
+        bought_on=evidence["day"],
+    )
+    coding = record.coding if known else accounts.Coding(budget=budgets.GENERAL)
+    try:
+        recoding.record_by_hand(journal, transaction, record.purchase, bought, coding, person)
+    except Objection:
+        raise Refused(said("after_refused.no_total")) from None
+
+
+def _minor(total: Decimal, currency: str) -> int:
+    try:
+        return to_minor(total, currency)
+    except MoneyError:
+        raise Refused(said("after_refused.bad_total")) from None
+
+
+def _undecided(record: Record) -> bool:
+    return not record.ended and not record.last("purchase.settled")
 
 
 def _paid_from(record: Record) -> str:

@@ -1,0 +1,170 @@
+"""The ledger against a statement, whose lines carry no id that can be counted on.
+
+A line is paired with a movement that its text names; failing that, with one of the same seller,
+amount and days; failing that, with the only one of the same seller and days. Never by amount alone.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from typing import Literal
+
+from bot.budgets.changes import Refused
+from bot.reconciliation.booked import Booked
+from bot.reconciliation.lines import Line, Movement
+from bot.reconciliation.statement.reading import Statement
+from bot.typed import plain
+from ledger import accounts
+
+Sign = Literal["negative", "positive"]
+SOURCE = "statement"
+# A bank posts days after a charge, and Earmark may learn of one late.
+DAYS_APART = range(-3, 8)
+SHORTEST_ID = 6
+# Banks cut a seller's name short.
+NAME_LETTERS = 10
+ALSO_CALLED = {"amazon": ("amzn",), "walmart": ("wmsupercen",)}
+
+
+@dataclass(frozen=True)
+class _Ours:
+    movement: Movement
+    ids: frozenset[str]
+    sellers: frozenset[str]
+
+
+def match(
+    booked: Booked,
+    statement: Statement,
+    account: str | None = None,
+    charges: Sign | None = None,
+    descriptors_of: Callable[[str], Iterable[str]] = lambda _: (),
+) -> tuple[list[Line], Sign | None]:
+    """The lines, and the sign that a charge was taken to have if the file does not say."""
+    ours = _ours(booked, account, descriptors_of)
+    if statement.directed:
+        return _pair(ours, statement.movements), None
+    flipped = [replace(one, amount=-one.amount) for one in statement.movements]
+    ways: dict[Sign, list[Movement]] = {"positive": statement.movements, "negative": flipped}
+    if charges:
+        return _pair(ours, ways[charges]), charges
+    paired = {sign: _pair(ours, movements) for sign, movements in ways.items()}
+    support = {sign: _support(lines) for sign, lines in paired.items()}
+    if support["positive"] != support["negative"]:
+        charges = max(support, key=lambda sign: support[sign])
+    elif any(support["positive"]):
+        raise Refused("either sign could be a charge; give --charges negative or positive")
+    else:
+        # Nothing pairs either way, so this decides only how the lines are shown.
+        below = sum(one.amount < 0 for one in statement.movements)
+        charges = "negative" if below * 2 >= len(statement.movements) else "positive"
+    return paired[charges], charges
+
+
+def _support(lines: list[Line]) -> tuple[int, int]:
+    pairs = [(line.ours, line.theirs) for line in lines if line.ours and line.theirs]
+    same_way = sum((ours.amount > 0) == (theirs.amount > 0) for ours, theirs in pairs)
+    return sum(line.result == "matches" for line in lines), same_way
+
+
+def _ours(
+    booked: Booked, account: str | None, descriptors_of: Callable[[str], Iterable[str]]
+) -> list[_Ours]:
+    found = []
+    for booking in booked.bookings:
+        # No bank sees what Zinc's balance pays for.
+        if booking.account == account or (not account and booking.account != accounts.ZINC_BALANCE):
+            movement = booking.movement
+            bought = booked.purchases[movement.purchase]
+            ids = [movement.purchase or "", *movement.reference.split(":"), *bought.order_numbers]
+            # The rest of a refund's reference is a time and an amount.
+            ids = [one for one in ids if one in bought.order_numbers or not one.isdecimal()]
+            names = [_seller(name) for name in bought.sellers]
+            names += [also for name in names for also in ALSO_CALLED.get(name, ())]
+            names += [_seller(d) for name in bought.sellers for d in descriptors_of(name)]
+            long_ids = {_letters(one) for one in ids if len(_letters(one)) >= SHORTEST_ID}
+            found.append(_Ours(movement, frozenset(long_ids), frozenset(names) - {""}))
+    return found
+
+
+def _pair(ours: Sequence[_Ours], theirs: Sequence[Movement]) -> list[Line]:
+    named, near = _candidates(ours, theirs)
+    left_ours, left_theirs = dict(enumerate(ours)), dict(enumerate(theirs))
+    lines = []
+
+    def equal(mine: Movement, other: Movement) -> bool:
+        return (mine.amount, mine.currency) == (other.amount, other.currency)
+
+    def same_way(mine: Movement, other: Movement) -> bool:
+        return (mine.amount > 0) == (other.amount > 0)
+
+    for candidates, fits, how in (
+        (named, equal, "By the id in its text."),
+        (named, same_way, "By the id in its text."),
+        (near, equal, "By seller, date and amount."),
+        (near, same_way, "The only one of this seller in these days."),
+    ):
+        options = {
+            row: [i for i in candidates[row] if i in left_ours and fits(ours[i].movement, other)]
+            for row, other in sorted(left_theirs.items(), key=lambda item: item[1].day or date.min)
+        }
+        wanted_by = Counter(i for found in options.values() for i in found)
+        for row, found in options.items():
+            free = [i for i in found if i in left_ours]
+            alone = len(found) == 1 and wanted_by[found[0]] == 1
+            # Equal amounts are paired oldest first. A guess at which one differs is not made.
+            if free and (fits is equal or alone):
+                note = how if alone else f"{how} Several are alike, and were paired in order."
+                mine = left_ours.pop(min(free)).movement
+                lines.append(Line.of(SOURCE, mine, left_theirs.pop(row), note))
+
+    days = [one.day for one in theirs if one.day]
+    unpaired = [Line.of(SOURCE, one.movement, None) for one in left_ours.values()]
+    unpaired = [line for line in unpaired if days and line.within(min(days), max(days))]
+    amounts = {(side.amount, side.currency): side for line in unpaired for side in line.sides}
+    for other in left_theirs.values():
+        alike = amounts.get((other.amount, other.currency))
+        note = alike and f"Only its amount is that of {alike.purchase or alike.reference}."
+        lines.append(Line.of(SOURCE, None, other, note or ""))
+    return lines + unpaired
+
+
+def _candidates(
+    ours: Sequence[_Ours], theirs: Sequence[Movement]
+) -> tuple[list[list[int]], list[list[int]]]:
+    """For each of their lines: our movements that it names, and those of its seller and days."""
+    by_id: dict[str, list[int]] = defaultdict(list)
+    by_day: dict[tuple[date | None, str], list[int]] = defaultdict(list)
+    for index, one in enumerate(ours):
+        for name in one.ids:
+            by_id[name].append(index)
+        for seller in one.sellers:
+            by_day[one.movement.day, seller].append(index)
+    known_sellers = {seller for _, seller in by_day}
+    unspaced = [name for name in known_sellers if not name.isascii()]
+    named, near = [], []
+    for other in theirs:
+        words = [_letters(word) for word in re.split(r"[^\w-]+", plain(other.description))]
+        pieces = re.findall(r"[^\W_]+", plain(other.description).casefold())
+        named.append(sorted({i for word in (*words, *pieces) for i in by_id.get(word, ())}))
+        starts = ("".join(pieces[at : at + 4])[:NAME_LETTERS] for at in range(len(pieces)))
+        sellers = {start[:n] for start in starts for n in range(1, len(start) + 1)} & known_sellers
+        # Chinese has no spaces to tell where a name begins.
+        sellers |= {name for name in unspaced if name in other.description}
+        days = [other.day - timedelta(days=apart) for apart in DAYS_APART if other.day]
+        close = {i for day in days for seller in sellers for i in by_day.get((day, seller), ())}
+        # A line that names one purchase is not another's.
+        near.append([] if named[-1] else sorted(close))
+    return named, near
+
+
+def _seller(name: str) -> str:
+    """A shop is known by its host, which a bank shows without www and often without its ending."""
+    host = plain(name).casefold().removeprefix("www.").removeprefix("shop.")
+    return _letters(host.partition(".")[0] if host[:1].isalpha() else host)[:NAME_LETTERS]
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.casefold())

@@ -1,0 +1,97 @@
+"""Finding a statement's header, and what each of its columns means."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.budgets.amounts import meanings, read_currency
+from bot.budgets.changes import Refused
+from bot.typed import plain
+
+# Without spaces, accents or punctuation. Of several dates or amounts, the earliest here wins.
+HEADINGS = {
+    "date": "transactiondate transdate txndate dateoftransaction purchasedate date datetime "
+    "transactiontime created createdat createddate starteddate datestarted bookingdate bookeddate "
+    "postingdate posteddate postdate dateposted posted completeddate datecompleted clearingdate "
+    "effectivedate settlementdate valuedate buchungstag buchungsdatum buchung datum wertstellung "
+    "valuta dateoperation datedoperation fecha data 交易日期 交易时间 交易日 日期 记账日期",
+    "amount": "billingamount billedamount amount transactionamount amt gross value betrag umsatz "
+    "montant importe bedrag 入账金额 交易金额 金额",
+    "debit": "debit debits debitamount amountdebit withdrawal withdrawals withdrawalamount "
+    "withdrawalamt moneyout paidout out outflow spent charge charges soll belastung cargo "
+    "支出 支出金额 借方金额",
+    "credit": "credit credits creditamount amountcredit deposit deposits depositamount depositamt "
+    "moneyin paidin in inflow received haben gutschrift abono 收入 收入金额 存入金额 贷方金额",
+    "direction": "debitcredit creditdebit debitorcredit creditordebit creditdebitindicator drcr "
+    "crdr dc cd sollhaben sh afbij 收支 借贷 借贷标志 type transactiontype",
+    "currency": "billingcurrency currency currencycode ccy curr wahrung devise moneda 币种 货币",
+    "status": "status state transactionstatus 交易状态",
+    "text": "description transactiondescription originaldescription details transactiondetails "
+    "extendeddetails payee name merchant merchantname vendor counterparty counterpartyname memo "
+    "narrative narration particulars text note notes reference ref referencenumber referenceno "
+    "paymentreference id transactionid verwendungszweck buchungstext beschreibung empfanger "
+    "auftraggeberempfanger begunstigterzahlungspflichtiger libelle concepto descripcion "
+    "omschrijving 摘要 交易摘要 描述 交易描述 交易对方 商户名称 对方户名 商品 备注",
+}
+_FIELDS = {word: field for field, words in HEADINGS.items() for word in words.split()}
+MONEY = ("amount", "debit", "credit")
+
+
+@dataclass(frozen=True)
+class Header:
+    columns: dict[str, int]
+    # All that describe a line. They are read together.
+    texts: list[int]
+    # What a heading says, as in "Amount (EUR)".
+    currency: str | None
+    width: int
+
+
+def is_header(cells: Sequence[str]) -> bool:
+    fields = {_FIELDS.get(_key(cell)) for cell in cells}
+    return "date" in fields and not fields.isdisjoint(MONEY)
+
+
+def read_header(cells: Sequence[str]) -> Header:
+    keys = [_key(cell) for cell in cells]
+    found = {
+        field: [index for word in words.split() for index, key in enumerate(keys) if key == word]
+        for field, words in HEADINGS.items()
+    }
+    texts = sorted(found.pop("text"))
+    if not texts:
+        raise Refused(
+            "no column says whom each line paid, and an amount alone is never matched; "
+            "name one Description"
+        )
+    for field in MONEY:
+        if len(same := found[field]) > 1 and keys[same[0]] == keys[same[1]]:
+            both = " and ".join(repr(plain(cells[index])) for index in same[:2])
+            raise Refused(f"{both} could each be the {field}; rename or remove one")
+    columns = {field: indexes[0] for field, indexes in found.items() if indexes}
+    unused = ("amount",) if {"debit", "credit"} <= columns.keys() else ()
+    for field in unused or (("debit", "credit") if "amount" in columns else ()):
+        columns.pop(field, None)
+    words = (word for field in MONEY if field in columns for word in _words(cells[columns[field]]))
+    try:
+        currency = next((read_currency(word) for word in words if meanings(word)), None)
+    except ValueError as error:
+        raise Refused(str(error)) from None
+    width = max(index for index, cell in enumerate(cells) if plain(cell)) + 1
+    return Header(columns, texts, currency, width)
+
+
+def _words(heading: str) -> list[str]:
+    letters = unicodedata.normalize("NFKD", plain(heading[:100]).casefold())
+    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.findall(r"[a-z]*[$€£¥₹]|[^\W_]+", bare)
+
+
+def _key(heading: str) -> str:
+    """The heading without its currency or time zone."""
+    words = _words(heading)
+    if "".join(words) in _FIELDS:
+        return "".join(words)
+    key = "".join(word for word in words if not meanings(word) and word not in ("utc", "gmt"))
+    return key if key in _FIELDS else key.removesuffix("in")

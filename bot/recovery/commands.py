@@ -1,0 +1,39 @@
+"""`/earmark pause` and `/earmark resume`, for finance."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from bot.messages import people, said
+from bot.purchase.aftercare.access import is_finance
+from bot.purchase.notices import Refused
+from bot.recovery import pausing
+from bot.slack.incoming import Act
+from bot.typed import plain
+
+# A reason follows a colon or "payments", so that "pause my standing order" stays a request.
+_COMMAND = re.compile(
+    r"(?:(?P<pause>pause|暂停)|resume|unpause|恢复)"
+    r"(?:(?: ?(?:all )?(?:payments?\b|付款|支付)[:,]?| ?:)(?P<reason>.*)|[ .!。]*)",
+    re.IGNORECASE,
+)
+
+
+def named(text: str) -> Callable[[Act], None] | None:
+    found = _COMMAND.fullmatch(plain(text))
+    if found is None:
+        return None
+    return partial(_switch, bool(found["pause"]), (found["reason"] or "").strip(" .!。-–—"))
+
+
+def _switch(paused: bool, reason: str, act: Act) -> None:
+    desk, transaction = act.desk, act.transaction
+    if not is_finance(desk, act.person):
+        raise Refused(said("pause.finance_only"))
+    state = "paused" if paused else "resumed"
+    if not pausing.switch(desk.journal, transaction, desk.settings, paused, act.person, reason):
+        raise Refused(said(f"pause.already_{state}"))
+    line = said(f"pause.{state}", person=people(act.person))
+    desk.tell_finance(transaction, f"{state}:{act.incoming.key}", line)
+    if desk.settings.finance.channel:
+        desk.notices.tell(transaction, act.audience, line)

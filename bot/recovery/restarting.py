@@ -1,0 +1,122 @@
+"""The first start after a restore. Whatever was due in the backup may have happened since.
+
+A backup holds no jobs, so none replays. They are made afresh here from the stored state, after
+everything that could pay, or ask to pay, a second time has been stopped.
+"""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import or_, select
+
+from bot.messages import said
+from bot.purchase import endings, standing
+from bot.purchase.aftercare import requests
+from bot.purchase.aftercare.answering import ANSWER
+from bot.purchase.aftercare.tables import enquiries, orders
+from bot.purchase.desk import Desk
+from bot.purchase.jobs import Job
+from bot.purchase.notices import NOTICE, Audience
+from bot.purchase.states import ENDS, UNSENT, State
+from bot.purchase.tables import notices, purchases, standing_orders
+from bot.recovery import checking, stages
+from bot.slack.tables import inbox, surfaces
+from ledger import tables
+from ledger.canonical import now, timestamp
+from ledger.database import Transaction
+from payments.issuing.tables import cards
+from payments.link.tables import wallet_logins, wallet_requests
+
+# A purchase that had just ended may still have been watched for a late charge.
+RECENT = timedelta(days=3)
+
+
+def restart(desk: Desk, transaction: Transaction) -> None:
+    journal, connection = desk.journal, transaction.connection
+    if not stages.awaits(journal, connection, stages.STARTED):
+        return
+    # Of several replicas, one does this. No job exists yet that could hold a purchase's lock.
+    journal.lock(transaction)
+    if not (restored := stages.awaits(journal, connection, stages.STARTED)):
+        return
+    backup_at = datetime.fromisoformat(restored.data["backup_at"])
+    _resend_notices(desk, transaction)
+    _take_all_as_sent(desk, transaction)
+    _drop_what_was_waiting(desk, transaction)
+    _skip_missed_turns(desk, transaction)
+    interrupted = _stop_and_wake(desk, transaction, backup_at)
+    data = {"restore": restored.seq, "interrupted": interrupted}
+    journal.append(transaction, stages.STARTED, None, data)
+    line = said("restore.started", at=backup_at, count=len(interrupted))
+    desk.tell_finance(transaction, f"restore:{restored.seq}", line)
+    desk.jobs.enqueue(transaction, Job(checking.CHECK, ""))
+
+
+def _take_all_as_sent(desk: Desk, transaction: Transaction) -> None:
+    """From here on Earmark only asks what became of them, as after any lost reply."""
+    connection, released, journal = transaction.connection, tables.authorizations.c, desk.journal
+    unsent = released.live_purchase.is_not(None) & released.sent_at.is_(None)
+    connection.execute(tables.authorizations.update().where(unsent), {"sent_at": timestamp(now())})
+    connection.execute(cards.update(), {"closed": True})
+    asked = select(tables.journal.c.purchase).filter_by(type="request.made").distinct()
+    for purchase_id in connection.scalars(asked).all():
+        for request in requests.of(journal.record(connection, purchase_id)):
+            # A cancellation is safe to repeat, and a return is not.
+            if request.status == "made" and request.kind != "cancel":
+                data = {"request": request.id, "status": "sent"}
+                journal.append(transaction, "request.updated", purchase_id, data)
+
+
+def _drop_what_was_waiting(desk: Desk, transaction: Transaction) -> None:
+    connection, waiting = transaction.connection, inbox.c.handled_at.is_(None)
+    for person in connection.scalars(select(inbox.c.person).where(waiting).distinct()).all():
+        desk.notices.tell(transaction, Audience(person=person), said("restore.dropped"))
+    connection.execute(inbox.update().where(waiting).values(handled_at=timestamp(now()), body=None))
+    connection.execute(wallet_logins.delete())
+
+
+def _skip_missed_turns(desk: Desk, transaction: Transaction) -> None:
+    connection = transaction.connection
+    for body in connection.scalars(select(standing_orders.c.body)).all():
+        order = standing.StandingOrder.model_validate_json(body)
+        if order.paused:
+            continue
+        owner, missed = order.pattern.requester, order.next_at <= now()
+        # Pausing and resuming moves it to its next turn, and queues that.
+        for action in ("pause", "resume"):
+            standing.manage(desk, transaction, owner, order.id, action)
+        if missed:
+            what = ", ".join(want.name for want in order.pattern.draft.wants)
+            line = said("restore.turn_skipped", what=what, at=order.next_at)
+            desk.notices.tell(transaction, Audience.thread_of(order.pattern).directly(), line)
+
+
+def _resend_notices(desk: Desk, transaction: Transaction) -> None:
+    connection, unsent = transaction.connection, notices.c.sent_at.is_(None)
+    # One that was tried is looked for in Slack before it is posted.
+    connection.execute(notices.update().where(unsent), {"tried_at": timestamp(now())})
+    for notice_id in connection.scalars(select(notices.c.id).where(unsent)).all():
+        desk.jobs.enqueue(transaction, Job(NOTICE, notice_id))
+    for row in connection.execute(select(enquiries).filter_by(answered_at=None)).all():
+        desk.jobs.enqueue(transaction, Job(ANSWER, row.purchase, row.id))
+
+
+def _stop_and_wake(desk: Desk, transaction: Transaction, backup_at: datetime) -> list[str]:
+    """An open cart ends: a new revision could take the number of one whose buttons are in Slack."""
+    connection, interrupted = transaction.connection, []
+    unfinished = or_(
+        purchases.c.state.not_in([state.value for state in (*ENDS, State.SETTLED)]),
+        purchases.c.id.in_(select(orders.c.purchase).where(~orders.c.closed)),
+        purchases.c.id.in_(select(wallet_requests.c.purchase).where(wallet_requests.c.open)),
+        purchases.c.created_at > timestamp(backup_at - RECENT),
+    )
+    # Slack may show a later card than the one that was last drawn from this database.
+    connection.execute(surfaces.update(), {"drawn": None})
+    for purchase_id in connection.scalars(select(purchases.c.id).where(unfinished)).all():
+        purchase = desk.store.lock(transaction, purchase_id)
+        if purchase.state in UNSENT:
+            why = said("ending.restored")
+            endings.end_unsent(desk, transaction, purchase, State.CANCELLED, why)
+            checking.caution(purchase, said("caution.restored_unchecked", id=purchase.id))
+            interrupted.append(purchase_id)
+        desk.store.save(transaction, purchase)
+    return interrupted
