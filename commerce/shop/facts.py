@@ -62,6 +62,8 @@ class Errand:
     note: str | None = None
     # Exactly this product, as an earlier pass found it.
     pinned: Listing | None = None
+    # A product's page that the requester linked to.
+    url: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,380 @@
+"""Walk a checkout as far as it is certain that no click can place the order."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from decimal import Decimal
+
+from commerce.shop.browser.tab import Tab, Unreachable
+from commerce.shop.facts import Checkout, Recipient, Stopped, Why
+from commerce.shop.reading import labels, progress
+from commerce.shop.reading.amounts import is_pending
+from commerce.shop.reading.delivery import arrival_on, best_method, line_of, methods_on
+from commerce.shop.reading.forms import card_fields, fields_on
+from commerce.shop.reading.orders import currency_on
+from commerce.shop.reading.prices import prices_in
+from commerce.shop.reading.summary import EXTRA, Differs, Item, Summary, read_summary
+from commerce.shop.reading.tree import Node, View, holds
+from commerce.shop.steps import addressing
+from commerce.shop.steps.carting import Cart, priced
+from commerce.shop.steps.notes import write_line_notes, write_order_note
+from commerce.shop.steps.selecting import VALUE_MARK
+from ledger.cart import Line
+from ledger.money import MoneyError, to_minor
+
+MOST_STEPS = 12
+_SHIP_TO = re.compile(
+    r"(?i)^(?:(?:ship|deliver)(?:ping|ing)? to|(?:shipping|delivery) address)\W*$|^收货地址"
+)
+
+
+def untick_extras(tab: Tab) -> None:
+    for node in fields_on(tab.view):
+        if node.role == "checkbox" and node.checked and not node.required:
+            said = line_of(node)
+            is_row = any(holds(said, line.title) for line in tab.cart)
+            if (EXTRA.search(said) or prices_in(said)) and not is_row:
+                with suppress(Unreachable):
+                    tab.click(tab.view.again(node) or node)
+
+
+class Walk:
+    """Starts from a cart that has had its items added."""
+
+    def __init__(
+        self,
+        tab: Tab,
+        cart: Cart,
+        recipient: Recipient,
+        seller: str | None,
+        deadline: datetime | None,
+    ) -> None:
+        self._tab, self._cart, self.recipient = tab, cart, recipient
+        self._seller, self._deadline = seller, deadline
+        self._items: list[Item] = []
+        self._noted: set[int] = set()
+        self._currency: str | None = None
+        # The last summary whose total has shipping in it, and the last of any kind.
+        self._full: Summary | None = None
+        self._latest: Summary | None = None
+        self._method: Decimal | None = None
+        self._arrives_by: datetime | None = None
+        self._is_addressed = False
+        self._has_met_payment = False
+        self._has_form = False
+        self._shipping_is_pending = False
+
+    def begin(self) -> None:
+        tab, cart = self._tab, self._cart
+        cart.open()
+        if any(
+            n.role == "checkbox" and n.checked and EXTRA.search(line_of(n)) for n in tab.view.fields
+        ):
+            tab.cart = [
+                Line(product_id="", url="", title=i.title, quantity=1, unit_price=0)
+                for i in cart.items
+            ]
+            untick_extras(tab)
+            tab.cart = ()
+        summary = cart.correct()
+        self._noted = write_line_notes(tab, cart)
+        if any(item.note for item in cart.items):
+            summary = cart.correct()
+            rows = [row.block for row in cart.rows()[0] if row]
+            self._noted |= write_order_note(tab, cart.items, self._noted, rows)
+        self._items = cart.items
+        self._keep(summary, cart.scope)
+        tab.cart = self._lines()
+        cart.leave_for_checkout()
+        tab.stage = "checkout"
+
+    def _keep(self, summary: Summary, scope: Node) -> None:
+        self._items = priced(self._items, summary)
+        if scope.prices:
+            self._currency = currency_on(self._tab.view, self._currency or self._tab.site.currency)
+        self._shipping_is_pending |= is_pending(scope, "shipping")
+        if summary.total is not None and summary.shipping is not None:
+            self._full = summary
+        elif self._full and (
+            summary.unit_prices != self._full.unit_prices
+            or (
+                summary.total is not None
+                and self._has_met_payment
+                and summary.total != self._full.total
+            )
+        ):
+            self._full = None
+        if summary.total is not None or not self._latest:
+            self._latest = summary
+
+    def read(self) -> bool:
+        """Whether this page itself has the total with shipping."""
+        tab = self._tab
+        method = self._method if self._method is not None or not self._full else self._full.shipping
+
+        def reading(view: View) -> Summary:
+            return read_summary(view.root, self._items, method, self._full)
+
+        def adds_up(view: View) -> Summary | None:
+            with suppress(Differs):
+                return reading(view)
+            return None
+
+        try:
+            summary = tab.until(adds_up, 2) or reading(tab.view)
+        except Differs as difference:
+            raise tab.stop(Why.CART_DIFFERS, str(difference)) from None
+        self._keep(summary, tab.view.root)
+        return self._full is summary
+
+    def _choose_shipping(self) -> bool:
+        tab, now = self._tab, datetime.now(UTC)
+        methods = methods_on(tab.view, now)
+        if not methods:
+            self._arrives_by = self._arrives_by or arrival_on(tab.view, now)
+            return False
+        best = best_method(methods, self._deadline)
+        if not best:
+            raise tab.stop(Why.TOO_LATE, "No way of shipping arrives in time.")
+        self._method, self._arrives_by = best.price, best.arrives_by
+        if best.index is not None and not best.chosen:
+            tab.select(best.control, best.index)
+            tab.look()
+        elif (not best.chosen and not self._has_met_payment) or (
+            not best.chosen and best.control.role != "button"
+        ):
+            tab.click(best.control)
+            if best.control.role == "button":
+                self.prepare()
+        return True
+
+    def prepare(self) -> None:
+        """Fills in what this step asks for, except the card."""
+        tab, recipient = self._tab, self.recipient
+        is_gate = addressing.choose_guest(tab)
+        if not self._is_addressed or any(node.role == "radio" for node in tab.view.fields):
+            is_saved = (not self._is_addressed or not addressing.asks_for_address(tab.view)) and (
+                addressing.choose_saved_address(tab, recipient, may_add=not self._is_addressed)
+            )
+            self._is_addressed |= is_saved
+            is_gate |= is_saved and any(node.role == "radio" for node in tab.view.fields)
+        if addressing.saved_address_button(tab.view, recipient):
+            self._has_form = self._is_addressed = True
+            return
+        self._has_form = addressing.fill_form(tab, recipient) or is_gate
+        if addressing.asks_for_address(tab.view):
+            self._is_addressed = True
+            for node in tab.view.controls:
+                if node.says(labels.RATES) and not node.is_surrounding:
+                    tab.click(node)
+                    break
+        self._refuse_what_is_said()
+        untick_extras(tab)
+        self._has_form |= self._choose_shipping()
+        self._noted |= write_order_note(tab, self._items, self._noted, ())
+        self._has_met_payment |= self._is_addressed and progress.is_about_paying(tab.view)
+
+    def _refuse_what_is_said(self) -> None:
+        tab = self._tab
+        view = tab.view
+        if (
+            self._is_addressed
+            and any(
+                progress.NO_DELIVERY.search(node.name)
+                and not re.search(r"(?i)\bp\.? ?o\.? box|weekend|day", node.name)
+                for node in view.content
+            )
+            and not methods_on(view, datetime.now(UTC))
+        ):
+            raise tab.stop(Why.NO_DELIVERY, "The shop does not deliver to this address.")
+        wants_password = any(n.kind == "password" and not n.is_surrounding for n in view.fields)
+        is_required = any(n.kind == "password" and n.required for n in fields_on(view))
+        if (is_required and not addressing.choose_guest(tab)) or (
+            wants_password and not self._has_form and not card_fields(view)
+        ):
+            if tab.site.login:
+                raise tab.stop(Why.LOGIN_LAPSED, f"The login at {tab.site.name} has lapsed.")
+            raise tab.stop(Why.LOGIN_NEEDED, f"{tab.site.name} sells only to those who sign in.")
+
+    def accept_terms(self) -> None:
+        for node in fields_on(self._tab.view):
+            if node.role == "checkbox" and not node.checked:
+                said = line_of(node)
+                if (node.required or labels.TERMS.search(said)) and not prices_in(said):
+                    self._tab.click(self._tab.view.again(node) or node)
+
+    def button(self) -> Node | None:
+        view = self._tab.view
+        if saved := addressing.saved_address_button(view, self.recipient):
+            return saved
+        return progress.forward_button(view) or progress.lone_submit(view)
+
+    def is_safe(self, button: Node) -> bool:
+        """Whether it is certain, or as good as, that this click does not place the order."""
+        view = self._tab.view
+        if button.says(labels.PLACE):
+            return False
+        if progress.leads_on(button):
+            return not card_fields(view)
+        if not self._is_addressed:
+            # Nothing can be sent to a guest who has not said where. An account may have an address.
+            return (
+                not card_fields(view)
+                and (self._has_form or not self._tab.site.login)
+                and not (
+                    progress.payment_methods(view)
+                    or (self._full and progress.is_about_paying(view))
+                )
+            )
+        if self._has_met_payment:
+            return False
+        if button.says(labels.TO_PAYMENT):
+            return True
+        if progress.has_later_step(view):
+            return self._has_form or not self._full
+        return self._has_form and not self._full and self._method is None
+
+    def go_on(self, button: Node) -> None:
+        tab = self._tab
+        step = progress.step_of(tab.view)
+        self.accept_terms()
+        tab.follow(tab.view.again(button) or button)
+        tab.until(lambda view: progress.step_of(view) != step or progress.has_errors(view), 4)
+        if progress.step_of(tab.view) == step:
+            self._refuse_what_is_said()
+            raise self._stuck()
+
+    def _stuck(self) -> Stopped:
+        tab = self._tab
+        if progress.MINIMUM.search(tab.view.text):
+            return tab.stop(Why.BELOW_MINIMUM, "The order is below the shop's minimum.")
+        if labels.SHORT_OF_STOCK.search(tab.view.text):
+            return tab.stop(Why.OUT_OF_STOCK, "The shop says that an item is out of stock.")
+        if addressing.asks_for_address(tab.view):
+            return tab.stop(Why.ADDRESS_FORM, "The shop did not accept the address form.")
+        return tab.stop(Why.PAGE_UNCLEAR, "The checkout did not go on to a total with shipping.")
+
+    def advance(self, *, until_known: bool) -> None:
+        """Stops before the first click that is not safe, or sooner if the total is all that is wanted."""
+        tab = self._tab
+        for _ in range(MOST_STEPS):
+            tab.until(lambda view: fields_on(view) or self.button() or view.root.prices, 3)
+            self.prepare()
+            if not self._is_addressed and (back := addressing.way_back(tab.view)):
+                tab.follow(back)
+                continue
+            is_fresh = self.read()
+            has_tax = (
+                self._full and self._full.tax is not None and not is_pending(tab.view.root, "tax")
+            )
+            is_sent = self._is_addressed and not addressing.asks_for_address(tab.view)
+            if until_known and is_fresh and is_sent and has_tax:
+                return
+            if not self.button() and progress.forward_button(tab.view, disabled=True):
+                self.accept_terms()
+            button = self.button()
+            if not button and not self._has_met_payment and not self._full:
+                links = [node for node in tab.view.controls if not node.is_surrounding]
+                button = tab.ask_model(
+                    "Go on to the next step of the checkout, without ordering", links
+                )
+            if not button or not self.is_safe(button):
+                return
+            self.go_on(button)
+        raise self._stuck()
+
+    def _summary(self) -> Summary:
+        """Where no page adds the chosen shipping to the goods, the final page will have to."""
+        full, latest, method = self._full, self._latest, self._method
+        if full and method in (None, full.shipping):
+            return full
+        if (
+            full
+            and full is latest
+            and self._tab.view.root.prices
+            and progress.total_on(self._tab.view) == full.total
+        ):
+            return full
+        if latest and method is not None and not latest.tax:
+            goods = sum((i.price or 0) * i.quantity for i in self._items)
+            total = goods + method + latest.fees - latest.discount
+            return replace(latest, shipping=method, total=total)
+        # A shop that reaches its last step without ever naming shipping charges none.
+        is_last = self._has_met_payment or bool((b := self.button()) and b.says(labels.PLACE))
+        if (
+            latest
+            and latest.total is not None
+            and is_last
+            and progress.total_on(self._tab.view) == latest.total
+        ):
+            if not is_pending(self._tab.view.root, "shipping"):
+                return replace(latest, shipping=Decimal(0))
+        raise self._stuck()
+
+    @property
+    def total(self) -> Decimal | None:
+        return self._summary().total
+
+    def _minor(self, amount: Decimal | None) -> int:
+        if not self._currency:
+            message = "The shop names no currency. List it with one."
+            raise self._tab.stop(Why.PAGE_UNCLEAR, message)
+        try:
+            return to_minor(amount or Decimal(0), self._currency)
+        except MoneyError as error:
+            raise self._tab.stop(Why.PAGE_UNCLEAR, f"A price could not be read: {error}.") from None
+
+    def _lines(self) -> tuple[Line, ...]:
+        return tuple(
+            Line(
+                product_id=item.product_id,
+                url=item.url,
+                title=item.title,
+                variant=VALUE_MARK.join(item.variant) or None,
+                quantity=item.quantity,
+                unit_price=self._minor(item.price),
+                note=item.note if at in self._noted else None,
+            )
+            for at, item in enumerate(self._items)
+        )
+
+    def checkout(self) -> Checkout:
+        """The order as the shop last showed it, once its address and delivery time hold."""
+        tab = self._tab
+        view = tab.view
+        if not self._is_addressed:
+            raise tab.stop(
+                Why.ADDRESS_FORM, "The checkout offered no clear way to give the address."
+            )
+        summary = self._summary()
+        labelled = [
+            node
+            for node in view.content
+            if _SHIP_TO.search(node.name) and not node.within("listitem", "link", "button")
+        ]
+        if (
+            labelled
+            and not addressing.asks_for_address(view)
+            and not holds(view.text, self.recipient.address.line1)
+        ):
+            after = [n.name for n in view.content if n.position > labelled[0].position][:4]
+            if any(
+                re.search(r"\d+ \w+ \w+|[路街号]", text) and not prices_in(text) for text in after
+            ):
+                raise tab.stop(Why.ADDRESS_FORM, "The checkout shows another delivery address.")
+        if self._deadline and self._arrives_by and self._arrives_by > self._deadline:
+            raise tab.stop(Why.TOO_LATE, "The shop would deliver after the deadline.")
+        if self._seller and not holds(view.text, self._seller):
+            raise tab.stop(Why.CART_DIFFERS, f"The checkout does not name {self._seller}.")
+        return Checkout(
+            lines=self._lines(),
+            currency=self._currency or "",
+            shipping=self._minor(summary.shipping),
+            tax=None if summary.tax is None else self._minor(summary.tax),
+            fees=self._minor(summary.fees),
+            discount=self._minor(summary.discount),
+            total=self._minor(summary.total),
+            seller=self._seller,
+            arrives_by=self._arrives_by,
+        )
