@@ -1,6 +1,6 @@
 """Break each of the gate's checks in turn, on a copy of the tree, and see that a test fails.
 
-Run: python -m benchmarks.mutation
+Run: pip install cosmic-ray && python -m benchmarks.mutation
 
 The mutants are Cosmic Ray's, with one more operator that takes a check out whole. Each is tested
 in a fork of one process, since loading the libraries takes longer than most mutants last.
@@ -34,7 +34,13 @@ TIMEOUT_SECONDS = 300
 # Identity between strings or numbers is an accident of the interpreter, and `|` joins types.
 LEFT_OUT = ("_Is", "ReplaceBinaryOperator_BitOr", "RemoveDecorator")
 # Mutants that no input can tell from the original, each with the reason.
-EQUIVALENT: dict[str, str] = {}
+EQUIVALENT = {
+    "if now.unit_price >= line.unit_price:": "equal prices are dropped a few lines on",
+    'if moment >= released.get("send_by", "") or record.authorized < authorization.amount:': (
+        "an amount below the release's fails the comparison of terms"
+    ),
+    "return won.rowcount >= 1": "the update names a primary key",
+}
 
 
 class RemoveCheck(Operator):

@@ -365,6 +365,13 @@ def test_nothing_is_sent_on_a_hidden_cancellation(office):
 
 
 @on_sqlite
+def test_nothing_is_sent_that_the_gate_did_not_release(office):
+    homemade = Authorization(PURCHASE, office.approved(), "", 2300, "USD", DEADLINE, REQUEST)
+    assert office.do(authorization.claim, homemade)
+    assert not office.redeem(homemade)
+
+
+@on_sqlite
 def test_a_row_that_is_no_longer_live_is_not_sent(office):
     released = office.release(office.approved())
     office.sql("UPDATE authorizations SET live_purchase = NULL")

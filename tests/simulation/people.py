@@ -98,6 +98,10 @@ class People:
         self._scheduler.note(card.id, *_gist(card))
         paying = card.state in (State.FUNDING, State.SUBMITTING, State.UNKNOWN)
         (self.paying.add if paying else self.paying.discard)(card.id)
+        if card.state == State.SUBMITTING:
+            self._world.witness.released_at[card.id] = self._scheduler.now
+        elif card.state == State.GATHERING:
+            self._world.witness.released_at.pop(card.id, None)
         funding, chance = card.funding and card.funding.status, self._scheduler.chance
         later = partial(self._later, card)
         if funding == "no_wallet":

@@ -1,6 +1,7 @@
 """Judges each payment as it leaves, by what people saw and clicked. It never reads the ledger."""
 
 import json
+import math
 import time
 from base64 import urlsafe_b64decode
 from collections import defaultdict
@@ -12,8 +13,8 @@ from sandbox.zinc.accounts import ORDER_FEE
 from tests.simulation.outside import SELF_APPROVE_UP_TO
 from tests.simulation.people import APPROVER
 
-# A payment that was let go just before a pause may still leave, for as long as it is valid.
-PAUSE_TAKES_SECONDS = 150
+# A release is good for two minutes, by a clock that may have been set back meanwhile.
+VALID_SECONDS = 150
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,8 @@ class Violation:
 class Witness:
     def __init__(self, scheduler):
         self._scheduler, self.violations, self.paused_at = scheduler, [], None
-        # The intent on each card that was drawn.
-        self.cards = {}
+        # The intent on each card that was drawn, and when a card said that it was being ordered.
+        self.cards, self.released_at = {}, {}
         self._approvals, self._taken_back, self._payments = defaultdict(set), set(), {}
 
     def fail(self, rule, purchase, detail=""):
@@ -92,7 +93,9 @@ class Witness:
             self.fail("paid after it was taken back", purchase)
         if time.time() >= intent.expires_at.timestamp():
             self.fail("paid after expiry", purchase)
-        if self.paused_at and self._scheduler.now > self.paused_at + PAUSE_TAKES_SECONDS:
+        if self._scheduler.now > self.released_at.get(purchase, math.inf) + VALID_SECONDS:
+            self.fail("paid long after its release", purchase)
+        if self.paused_at and self._scheduler.now > self.paused_at + VALID_SECONDS:
             self.fail("paid while paused", purchase)
         same_lines = len(lines) == len(intent.lines) and all(
             (url, quantity) == (line.url, line.quantity) and price and price <= line.unit_price
