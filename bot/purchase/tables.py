@@ -36,6 +36,10 @@ purchases = Table(
     Column("wake", Text, nullable=False),
     Column("body", Text, nullable=False),
     Index(None, "channel", "thread"),
+    # Each new cart looks at recent purchases, and must not read the older ones to find them.
+    Index(None, "state", "created_at"),
+    Index(None, "budget", "approved_at"),
+    Index(None, "requester", "approved_at"),
 )
 
 notices = Table(
