@@ -14,7 +14,6 @@ from ledger.periods import Period
 class Beancount:
     def __init__(self, scratch: IO[str]) -> None:
         self._scratch = scratch
-        self._used: set[str] = set()
         self._first: date | None = None
         self._last: date | None = None
 
@@ -27,7 +26,6 @@ class Beancount:
             text += f"  purchase: {_quoted(journal.purchase)}\n"
         for currency, lines in journal.lines.items():
             for account, _, amount in lines:
-                self._used.add(account)
                 text += _posting(account, amount, currency)
         self._scratch.write(text)
 
@@ -38,7 +36,7 @@ class Beancount:
         if first is None:
             return
         opening = {key: amount for key, amount in sorted(journals.opening.items()) if amount}
-        used = self._used | {account for account, _ in opening}
+        used = journals.used | {account for account, _ in opening}
         out.writelines(f"{first} open {account}\n" for account in sorted(used))
         if opening:
             write(f'\n{first} * "opening balances"\n')

@@ -70,8 +70,8 @@ def write_books(
         if isinstance(tool, Beancount):
             tool.finish(stream, period, journals)
             return Written(file_name(period, "beancount", "books"), notes)
-        if chart.unmapped:
-            missing = ", ".join(sorted(chart.unmapped))
+        defaults = (name for name, target in chart.unmapped.items() if target in journals.used)
+        if missing := ", ".join(sorted(defaults)):
             notes.append(f"[accounting.{form}] does not map {missing}, so defaults were used.")
         if isinstance(tool, Xero) and zipped != "never" and (zipped == "always" or not tool.fits):
             tool.finish_zip(stream, file_name(period, "", form).removesuffix("."))

@@ -21,8 +21,8 @@ PERSON = "funding:person"
 class Chart:
     def __init__(self, tool: str, settings: AccountingSettings) -> None:
         self._tool, self._map = tool, getattr(settings, tool)
-        # The ledger's accounts that took a default for want of a mapping.
-        self.unmapped: set[str] = set()
+        # The ledger's accounts that have no mapping, each with the default that it took.
+        self.unmapped: dict[str, str] = {}
         self.account, self.expense = cache(self._account), cache(self._expense)
 
     def _account(self, account: str) -> str | None:
@@ -62,6 +62,5 @@ class Chart:
 
     def _mapped(self, account: str) -> str:
         if account not in self._map:
-            self.unmapped.add(account)
-            return DEFAULTS[account][TOOLS.index(self._tool)]
+            return self.unmapped.setdefault(account, DEFAULTS[account][TOOLS.index(self._tool)])
         return str(self._map[account])

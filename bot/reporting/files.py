@@ -3,6 +3,7 @@
 import codecs
 import csv
 import json
+from itertools import islice
 from typing import IO
 
 from bot.reporting import tables
@@ -13,6 +14,15 @@ from ledger.report import heading, purchases
 from ledger.reporting.result import Report
 
 REPORT_FORMATS = ("json", "csv", "xlsx", "html")
+JSON_ESCAPES = "earmark.json"
+
+
+def _json_escapes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error(JSON_ESCAPES, _json_escapes)
 
 
 def file_name(period: Period, extension: str, what: str = "report") -> str:
@@ -34,10 +44,11 @@ def _json(report: Report, stream: IO[bytes]) -> None:
     """In ASCII, so that no title can send a terminal a control character."""
     start = json.dumps(heading(report), indent=2).removesuffix("\n}")
     stream.write(f'{start},\n  "purchases": ['.encode())
-    before = b"\n    "
-    for line in purchases(report):
-        stream.write(before + (line if line.isascii() else json.dumps(json.loads(line)).encode()))
-        before = b",\n    "
+    before, lines = "\n    ", purchases(report)
+    while batch := list(islice(lines, 1000)):
+        text = before + b",\n    ".join(batch).decode()
+        stream.write(text.encode("ascii", JSON_ESCAPES))
+        before = ",\n    "
     stream.write(b"\n  ]\n}\n")
 
 

@@ -45,6 +45,8 @@ class Journals:
         # By the tool's account and currency.
         self.opening: Counter[tuple[str, str]] = Counter()
         self.closing: Counter[tuple[str, str]] = Counter()
+        # The tool's accounts that have a line in the period.
+        self.used: set[str] = set()
         self._zone, self._chart, self._currency, self._write = zone, chart, currency, write
         self._start = period.start(zone) or ""
 
@@ -69,6 +71,8 @@ class Journals:
                 self.closing[target, currency] += amount
                 if entry.at < self._start:
                     self.opening[target, currency] += amount
+                else:
+                    self.used.add(target)
         if lines and entry.at >= self._start:
             self._write(self._journal(entry, purchase, lines))
 

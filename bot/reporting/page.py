@@ -52,6 +52,9 @@ def write_page(report: Report, stream: IO[bytes]) -> None:
         tables=tables,
         charts={name: _chart(report, name) for name in report.timeline},
         rows=islice(report.rows(), MOST_PURCHASES),
+        budgets=sorted(
+            report.budgets, key=lambda one: -(one["limit"] - one["left"]) / (one["limit"] or 1)
+        ),
         most=MOST_PURCHASES,
         show=show,
         day_of=day_of,

@@ -47,7 +47,7 @@ def read_period(typed: str, today: date) -> Period:
         raise Unclear(f"a period has at most {LONGEST_PERIOD_TEXT} characters; {EXAMPLES}")
     text = re.sub("[‐‑−]", "-", plain(typed).lower()).strip("\"'“”‘’ ")
     text = re.sub(r"^((in|for|during|of|the|between) )+|(?<!\.)\.$", "", text)
-    period = _one(text, today) or _range(text, today)
+    period = (None if ".." in text else _one(text, today)) or _range(text, today)
     if period is None:
         raise Unclear(f"{plain(typed)!r} is not a period; {EXAMPLES}")
     return in_order(period)

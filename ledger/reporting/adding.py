@@ -17,6 +17,7 @@ from ledger.reporting.result import Report
 from ledger.reporting.selection import STEPS, folded, values
 
 _encode = msgspec.json.Encoder().encode
+ROWS_ADDED_AT_ONCE = 32
 Sums = Sequence[int]
 
 
@@ -25,20 +26,28 @@ class _Total:
 
     def __init__(self) -> None:
         self.opening: Sums = NOTHING
-        self.steps: dict[str, Sums] = {}
+        self.steps: defaultdict[str, list[Sums]] = defaultdict(list)
         self.oldest: int | None = None
 
     def add(self, step: str, sums: Sums, age: int | None = None) -> None:
-        self.steps[step] = list(map(add, self.steps.get(step, NOTHING), sums))
+        waiting = self.steps[step]
+        waiting.append(sums)
+        # Adding whole columns is several times quicker than adding row by row.
+        if len(waiting) > ROWS_ADDED_AT_ONCE:
+            waiting[:] = [_sum(waiting)]
         if age is not None:
             self.oldest = max(self.oldest or 0, age)
 
-    def groups(self, by: dict[str, str], currency: str, unit: str | None) -> Iterator[Group]:
-        before, steps = self.opening, sorted(self.steps.items())
-        for index, (step, sums) in enumerate(steps, 1):
-            after = list(map(add, before, sums))
-            oldest = self.oldest if index == len(steps) else None
-            figures = Figures(*amounts(before, after), oldest)
+    def groups(
+        self, by: dict[str, str], currency: str, unit: str | None, steps: Sequence[str]
+    ) -> Iterator[Group]:
+        """A step without entries still has a line if a balance stood through it."""
+        before = self.opening
+        for step in steps:
+            if step not in self.steps and not any(before[HELD:]):
+                continue
+            after = _sum([before, *self.steps.get(step, ())])
+            figures = Figures(*amounts(before, after), self.oldest if step == steps[-1] else None)
             opening = dict(zip(BALANCES, before[HELD:], strict=True))
             yield Group(by | ({unit: step} if unit else {}), currency, figures, opening)
             before = after
@@ -76,14 +85,17 @@ class Adder:
                 self._add(purchase, purchase.coding)
         report.damaged += [(name, report.count) for name, _ in reversed(damaged)]
         for currency, total in sorted(self._totals.items()):
-            [whole] = total.groups({}, currency, None)
+            [whole] = total.groups({}, currency, None, [""])
             report.currencies[currency], report.opening[currency] = whole.figures, whole.opening
-        for (currency, *names), total in sorted(self._groups.items()):
+        steps = sorted({step for total in self._groups.values() for step in total.steps})
+        for (currency, *names), total in self._groups.items():
             by = {
                 trait: self._spellings[trait, name]
                 for trait, name in zip(self._traits, names, strict=True)
             }
-            report.groups += total.groups(by, currency, self._unit)
+            report.groups += total.groups(by, currency, self._unit, steps)
+        order = selection.group_by
+        report.groups.sort(key=lambda one: (one.currency, *(folded(one.by[by]) for by in order)))
         report.timeline = {name: dict(sorted(by.items())) for name, by in self._timeline.items()}
         report.notes = [
             f"No purchase in this period has the {trait} {value}."
@@ -123,10 +135,23 @@ class Adder:
             return
         row = Row(
             *amounts(before, after),
-            *(age, purchase.id, purchase.state, purchase.intent_hash, coding.currency),
-            *(coding.person, purchase.proposed_at, purchase.items, purchase.approvers),
-            *(coding.budget, coding.merchant, coding.rail, purchase.category, purchase.purpose),
-            *(coding.rail != BY_HAND_RAIL, purchase.proposed_at < self._start, moved_to),
+            oldest_refund_due_days=age,
+            id=purchase.id,
+            state=purchase.state,
+            intent_hash=purchase.intent_hash,
+            currency=coding.currency,
+            requester=coding.person,
+            proposed_at=purchase.proposed_at,
+            items=purchase.items,
+            approvers=purchase.approvers,
+            budget=coding.budget,
+            merchant=coding.merchant,
+            rail=coding.rail,
+            category=purchase.category,
+            purpose=purchase.purpose,
+            gated=coding.rail != BY_HAND_RAIL,
+            earlier=purchase.proposed_at < self._start,
+            moved_to=moved_to,
         )
         report.lines.write(_encode(row) + b"\n")
         report.count += 1
@@ -179,6 +204,10 @@ class Adder:
             self._spellings.setdefault((trait, folded(name)), name)
             key.append(folded(name))
         return self._groups[tuple(key)]
+
+
+def _sum(rows: list[Sums]) -> Sums:
+    return list(map(sum, zip(*rows, strict=True)))
 
 
 def _named(unit: str, day: str) -> str:

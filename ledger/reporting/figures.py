@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ledger.reporting.purchase import HELD, NOTHING, Item
+from ledger.reporting.purchase import HELD, NOTHING, PAYABLE, PREPAID, REFUND_DUE, Item
 
 # What happened within the period, and what stood at its end.
 FLOWS = ("authorized", "charged", "spent", "goods", "tax", "shipping", "fees", "unitemized")
@@ -67,10 +67,7 @@ def amounts(before: Sequence[int], after: Sequence[int]) -> Amounts:
     moved = after
     if before is not NOTHING:
         moved = [late - early for early, late in zip(before, after, strict=True)]
-    authorized, charged, refunded, expense, fees, tax, shipping, unitemized = moved[:HELD]
-    held, prepaid, refund_due, payable = after[HELD:]
+    authorized, charged, refunded, expense, fees, tax, shipping, unitemized, _, _, _, _ = moved
     spent, goods = expense + fees, expense - tax - shipping - unitemized
-    return (
-        *(authorized, charged, spent, goods, tax, shipping, fees, unitemized, refunded),
-        *(held, prepaid, refund_due, payable),
-    )
+    flows = (authorized, charged, spent, goods, tax, shipping, fees, unitemized, refunded)
+    return flows + (after[HELD], after[PREPAID], after[REFUND_DUE], after[PAYABLE])  # noqa: RUF005

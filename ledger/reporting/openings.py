@@ -41,7 +41,7 @@ class Openings:
     keys: Keys | None = None
 
     def latest(self, not_after: str) -> Opening | None:
-        """The newest one that a trusted key, still in use, signed. Any other file is passed over."""
+        """The newest that a trusted key, still in use, signed. Any other file is passed over."""
         names = (path.name for path in self.folder.glob("*.opening"))
         for name in sorted((one for one in names if one <= _name(not_after)), reverse=True):
             with suppress(OSError, ValueError):

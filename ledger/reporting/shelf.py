@@ -10,7 +10,7 @@ import msgspec
 
 from ledger.reporting.purchase import HELD, Purchase
 
-MOST_IN_MEMORY = 20_000
+MOST_IN_MEMORY = 16_000
 _decode = msgspec.msgpack.Decoder(Purchase).decode
 _encode = msgspec.msgpack.Encoder().encode
 _first_seq = attrgetter("first_seq")

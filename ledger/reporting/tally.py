@@ -31,14 +31,12 @@ class Tally:
         )
         self.exceptions: dict[int, Json] = {}
         self.budgets: dict[str, list[Json]] = {}
-        # The last entry that was added, and the last that an opening stood in for.
-        self.seq, self.hash, self.after = 0, NO_HASH, 0
+        # The last entry that was added.
+        self.seq, self.hash = 0, NO_HASH
         # For a pass that began at an opening: a purchase's entries from before it.
         self.earlier: Callable[[str], Iterable[Link]] | None = None
         # Called with each entry up to the period's end, once it is added, and its purchase.
         self.watch: Callable[[Link, Purchase | None], None] | None = None
-        # Called just before the period's first entry is added, or at the end if it has none.
-        self.on_start: Callable[[], None] | None = None
         # Called with the time and the packed opening of each month that the pass enters.
         self.on_month: Callable[[str, bytes], None] | None = None
         self.opening_balances: dict[str, dict[str, int]] = {}
@@ -47,7 +45,7 @@ class Tally:
         self._slice, self._next_cut, self._month, self._over = "", "", "", False
 
     def resume(self, opening: Opening) -> None:
-        self.seq, self.hash, self.after = opening.seq, opening.hash, opening.seq
+        self.seq, self.hash = opening.seq, opening.hash
         self.exceptions, self.budgets = opening.exceptions, opening.budgets
         self._month = opening.at
         for currency, balances in opening.balances.items():
@@ -141,8 +139,6 @@ class Tally:
         if not self._slice:
             self._slice = NEVER
             self.opening_balances = {name: dict(sums) for name, sums in self.balances.items()}
-            if self.on_start:
-                self.on_start()
 
     def _packed(self, at: str) -> bytes:
         since = timestamp(datetime.fromisoformat(at) - RECENT)

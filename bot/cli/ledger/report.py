@@ -32,10 +32,11 @@ from ledger.reporting.summary import summarize
 
 app = typer.Typer()
 
+# A list only so that a second period is refused, where it would silently replace the first.
 PeriodOption = Annotated[
-    str | None,
+    list[str] | None,
     typer.Option(
-        *("--period", "--month", "--quarter", "--year"),
+        *("--period", "--month", "--quarter"),
         help="Such as 2026-11, 'Nov 2026', 'last month', Q4 or 2026-11-01..2026-11-15.",
     ),
 ]
@@ -170,14 +171,14 @@ def export(
     _note(*written.notes)
 
 
-def _period(period: str | None, first: str | None, last: str | None, zone: tzinfo) -> Period:
+def _period(period: Many, first: str | None, last: str | None, zone: tzinfo) -> Period:
     today = now().astimezone(zone).date()
-    if period is None:
+    if not period:
         start = None if first is None else read_period(first, today).first
         return in_order(Period(start, None if last is None else read_period(last, today).last))
-    if first or last:
-        raise Unclear("give either --period, or --from and --to")
-    return read_period(period, today)
+    if first or last or len(period) > 1:
+        raise Unclear("give either one period, or --from and --to")
+    return read_period(period[0], today)
 
 
 def _openings(place: Home) -> Openings:

@@ -1,0 +1,203 @@
+"""Reports and exports, against SQL written by hand and against Beancount's checker.
+
+    python -m benchmarks.reports [--entries 100000 1000000] [--rounds 3] [--only speed|streaming]
+
+Times are CPU seconds, the best of the rounds, with start-up and imports left out on both sides.
+Memory is the peak of the real command in a process of its own. Exits with 1 if a target is missed.
+"""
+
+import argparse
+import os
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+
+from benchmarks import ledgers
+from bot.reporting.books import write_books
+from bot.reporting.files import write_report
+from ledger.database import Database
+from ledger.keys import load_keys
+from ledger.periods import Period
+from ledger.reporting.openings import Openings
+from ledger.reporting.selection import Selection
+from ledger.reporting.summary import summarize
+
+MONTH = Period.around("month", date(2025, 11, 1))
+MOST_TIMES_SQL, LEAST_TIMES_BEANCOUNT, MOST_MEGABYTES = 3, 10, 200
+# How much longer an entry may take in the largest ledger than in the smallest.
+MOST_SLOWDOWN = 1.5
+BEANCOUNT_UP_TO_ENTRIES = 100_000
+COMMANDS = [
+    *(("report", form) for form in ("table", "json", "csv", "xlsx", "html")),
+    *(("export", form) for form in ("jsonl", "beancount", "quickbooks", "xero")),
+]
+# Only the month's rows, by the index on `at`, and only the types that count. It authenticates
+# nothing, lists no purchase, and gives the balances' movements without their openings.
+MONTH_SQL = """
+WITH month AS NOT MATERIALIZED (
+    SELECT type, CAST(entry AS TEXT) AS entry FROM journal INDEXED BY ix_journal_at
+    WHERE at >= :start AND at < :end
+)
+SELECT value ->> 'currency',
+       CASE WHEN value ->> 'account' LIKE '%:held' THEN 'held' ELSE value ->> 'account' END AS name,
+       sum(value ->> 'amount')
+FROM month, json_each(entry, '$.postings')
+WHERE month.type NOT IN ('intent.proposed', 'authorization.released', 'order.placed')
+  AND name IN ('held', 'expense', 'fees', 'refund_due')
+GROUP BY 1, 2
+UNION ALL
+SELECT entry ->> '$.data.currency', iif(type = 'refund.confirmed', 'refunded', 'authorized'),
+       sum(entry ->> '$.data.amount')
+FROM month WHERE type IN ('authorization.released', 'refund.confirmed') GROUP BY 1, 2
+UNION ALL
+SELECT entry ->> '$.postings[0].currency', key, sum(value)
+FROM month, json_each(entry, '$.data.parts')
+WHERE month.type = 'purchase.settled' AND key IN ('tax', 'shipping') GROUP BY 1, 2
+"""
+# What `bean-check --no-cache` runs, timed from after its imports.
+BEAN_CHECK = """
+import sys, time
+from beancount import loader
+from beancount.ops import validation
+loader.initialize(use_cache=False)
+began = time.process_time()
+_, errors, _ = loader.load_file(sys.argv[1], extra_validations=validation.HARDCORE_VALIDATIONS)
+print(time.process_time() - began)
+sys.exit(bool(errors))
+"""
+
+
+def timed(work):
+    began = time.process_time()
+    result = work()
+    return time.process_time() - began, result
+
+
+def judge(what, figure, baseline, ratio, target, met):
+    verdict = "met" if met else "MISSED"
+    print(
+        f"{what}: {figure}; {baseline}; ratio {ratio:.2f}, target {target}: {verdict}", flush=True
+    )
+    return met
+
+
+def speed(entries, rounds, scratch):
+    home = ledgers.home(entries)
+    keys, settings = load_keys(home.keys_folder), home.settings()
+    zone, openings = settings.time_zone, Openings(scratch / str(entries), keys.trusted, keys)
+    with (
+        closing(Database(home.database_url())) as database,
+        closing(sqlite3.connect(home.database_file)) as bare,
+    ):
+
+        def report(period):
+            with (
+                database.read() as connection,
+                summarize(
+                    connection, keys.trusted, Selection(period), zone, openings=openings
+                ) as found,
+                (scratch / "report.json").open("wb") as file,
+            ):
+                write_report(found, "json", file)
+            assert found.verified
+            return found
+
+        def by_hand():
+            days = {"start": MONTH.start(zone), "end": MONTH.end(zone)}
+            return {(row[0], row[1]): row[2] for row in bare.execute(MONTH_SQL, days)}
+
+        first, found = timed(lambda: report(MONTH))
+        same_totals(found, by_hand())
+        pairs = [(timed(lambda: report(MONTH))[0], timed(by_hand)[0]) for _ in range(rounds * 3)]
+        month, sql = map(min, zip(*pairs, strict=True))
+        print(f"{entries:,} entries. The first month's report, with no opening yet: {first:.2f} s")
+        met = judge(
+            *("  A month", f"{month:.3f} s", f"SQL {sql:.3f} s", month / sql),
+            *(f"at most {MOST_TIMES_SQL}", month / sql <= MOST_TIMES_SQL),
+        )
+        if entries > BEANCOUNT_UP_TO_ENTRIES:
+            return met
+        books = scratch / "books.beancount"
+        with database.read() as connection, books.open("wb") as file:
+            write_books(
+                connection, keys.trusted, Period(), zone, settings.accounting, "beancount", file
+            )
+        check = [sys.executable, "-c", BEAN_CHECK, books]
+        pairs = [
+            (timed(lambda: report(Period()))[0], float(subprocess.check_output(check)))
+            for _ in range(rounds)
+        ]
+    whole, beancount = map(min, zip(*pairs, strict=True))
+    return met & judge(
+        *("  The whole ledger", f"{whole:.2f} s", f"bean-check {beancount:.2f} s"),
+        *(beancount / whole, f"at least {LEAST_TIMES_BEANCOUNT}"),
+        beancount / whole >= LEAST_TIMES_BEANCOUNT,
+    )
+
+
+def same_totals(found, sql):
+    for currency, sums in found.currencies.items():
+        mine = {name: getattr(sums, name) for name in ("authorized", "refunded", "fees")}
+        mine["expense"] = sums.spent - sums.fees
+        for name in ("held", "refund_due"):
+            mine[name] = getattr(sums, name) - found.opening[currency][name]
+        assert mine == {name: sql.get((currency, name), 0) for name in mine}, (mine, sql)
+
+
+def run(*words):
+    """CPU seconds and peak megabytes."""
+    command = [sys.executable, "-m", "bot.cli", "ledger", *map(str, words)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0, command
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+
+
+def streaming(sizes, scratch):
+    start_up, least = run("--help")
+    print(f"Start-up: {start_up:.1f} s and {least:.0f} MB")
+    met = True
+    for command, form in COMMANDS:
+        output = ("--output", scratch / "xero.zip") if form == "xero" else ()
+        each = [
+            run(command, "--format", form, "--home", ledgers.home(size).folder, *output)
+            for size in sizes
+        ]
+        small, large = ((each[end][0] - start_up) / sizes[end] for end in (0, -1))
+        peak = max(megabytes for _, megabytes in each)
+        met &= judge(
+            f"  {command} {form}",
+            f"{peak:.0f} MB (limit {MOST_MEGABYTES}), {large * 1e6:.1f} us each at {sizes[-1]:,}",
+            f"{small * 1e6:.1f} us at {sizes[0]:,}",
+            *(large / small, f"at most {MOST_SLOWDOWN}"),
+            peak < MOST_MEGABYTES and large / small <= MOST_SLOWDOWN,
+        )
+    return met
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--entries", type=int, nargs="+", default=[100_000, 1_000_000])
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", choices=("speed", "streaming"))
+    options = parser.parse_args()
+    sizes, results = sorted(options.entries), []
+    # In a process of their own, and before any report here: a child's peak starts at its parent's.
+    for size in sizes:
+        build = [sys.executable, "-m", "benchmarks.ledgers", "--entries", str(size)]
+        subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
+    with tempfile.TemporaryDirectory() as folder:
+        if options.only != "speed":
+            results.append(streaming(sizes, Path(folder)))
+        if options.only != "streaming":
+            results += [speed(size, options.rounds, Path(folder)) for size in sizes]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
