@@ -15,9 +15,10 @@ from dotenv.parser import parse_stream
 from sqlalchemy import inspect, select
 from sqlalchemy.exc import DBAPIError
 
-from bot.home import Home, variable
+from bot.home import Home, HomeError, variable
 from bot.schema import MIGRATIONS
 from bot.settings import Secrets, Settings
+from bot.shops.listing import Listed
 from ledger import tables
 from ledger.database import Database
 from ledger.entry import JournalDamaged
@@ -159,3 +160,19 @@ def _journal(database: Database, settings: Settings | None, keys: Keys | None) -
     else:
         text = f"its head, entry {seq}, is signed by a trusted key" if seq else "empty"
         yield Finding("ok", "Journal", text)
+
+
+def shops(home: Home) -> Iterator[Finding]:
+    """No shop is visited: a login is checked before each job."""
+    listed = Listed(home.folder)
+    try:
+        found = listed.all()
+    except HomeError as error:
+        yield Finding("FAIL", "Shops", str(error))
+        return
+    for shop in found:
+        if listed.site(shop).login:
+            yield Finding("ok", "Shops", f"{shop.name} has a saved login")
+        else:
+            text = f"{shop.name} is used as a guest, so no order list can confirm an order"
+            yield Finding("warn", "Shops", text, f"Run `earmark shop login {shop.name}`.")

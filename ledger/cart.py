@@ -22,6 +22,11 @@ class Line(Value):
     unit_price: Amount
     note: str | None = None
 
+    @property
+    def full_title(self) -> str:
+        named = self.variant is None or self.variant in self.title
+        return self.title if named else f"{self.title} ({self.variant})"
+
 
 def goods(lines: Iterable[Line]) -> int:
     return sum(line.quantity * line.unit_price for line in lines)

@@ -70,6 +70,7 @@ def _examine(home: Home) -> Iterator[Finding]:
         yield Finding("ok", "Settings", MODES[settings.mode])
         yield from checks.policy(settings)
     yield from _guarded("File modes", partial(checks.file_modes, home))
+    yield from _guarded("Shops", partial(checks.shops, home))
     keys, problems = _load(
         "Keys", partial(load_keys, home.keys_folder), "Restore it from a backup."
     )

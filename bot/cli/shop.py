@@ -161,7 +161,8 @@ def quote(
         _fail(str(error))
     if form == "json":
         lines = [
-            one.model_dump(include={"title", "quantity", "unit_price"}) for one in checkout.lines
+            {"title": one.full_title, "quantity": one.quantity, "unit_price": one.unit_price}
+            for one in checkout.lines
         ]
         typer.echo(
             json.dumps({"lines": lines, "total": checkout.total, "currency": checkout.currency})
@@ -171,7 +172,7 @@ def quote(
 
 
 def _print_checkout(checkout: Checkout) -> None:
-    rows = [(goods([one]), f"{one.quantity} × {one.title}") for one in checkout.lines]
+    rows = [(goods([one]), f"{one.quantity} × {one.full_title}") for one in checkout.lines]
     extras = {
         "Shipping": checkout.shipping,
         "Tax": checkout.tax,

@@ -7,7 +7,7 @@ from bot.messages import known, said
 from bot.purchase import cashier, endings, money
 from bot.purchase.aftercare import requests, sending, watching
 from bot.purchase.aftercare.resolving import CREDIT_NOT_LOCATED, REFUND_OVERDUE, UNSETTLED
-from bot.purchase.desk import Desk
+from bot.purchase.desk import LONGEST_LOOK_SECONDS, Desk
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
 from commerce.merchant import MerchantRefused, MerchantUnavailable, OrderReport
@@ -28,8 +28,7 @@ LATE_CHARGES = timedelta(days=1)
 QUIET = timedelta(days=30)
 # The same, for one that is still waiting for something. Finance has long been told.
 LONGEST_WATCH = timedelta(days=120)
-# A parcel is in no hurry, and each look counts against the merchant's rate limit.
-PARCEL_POLL_SECONDS = 1800
+PARCEL_POLL_SECONDS, MEAL_POLL_SECONDS = 1800, 60
 UNREADABLE = "order_unreadable"
 UNREADABLE_FOR = timedelta(days=3)
 
@@ -74,10 +73,18 @@ def follow_after(desk: Desk, purchase: Purchase, record: Record) -> float | None
     at_rest = record.last("purchase.settled") and not (
         record.refund_due or requests.in_flight(record)
     )
-    if at_rest and purchase.draft.meal is None:
-        least_seconds = min(PARCEL_POLL_SECONDS, desk.settings.jobs.longest_poll_seconds)
-        wait_seconds = max(wait_seconds, least_seconds)
+    if at_rest:
+        wait_seconds = max(wait_seconds, _rest_seconds(desk, purchase, progress))
     return None if closed else wait_seconds
+
+
+def _rest_seconds(desk: Desk, purchase: Purchase, progress: str | None) -> float:
+    """Only the delivery is awaited, and each look costs a rate-limited call or a browser."""
+    if purchase.draft.shop is None:
+        return min(PARCEL_POLL_SECONDS, desk.settings.jobs.longest_poll_seconds)
+    if progress == "arrived":
+        return LONGEST_LOOK_SECONDS
+    return MEAL_POLL_SECONDS if purchase.draft.meal else PARCEL_POLL_SECONDS
 
 
 def _read_order(desk: Desk, purchase: Purchase, record: Record) -> Evidence | None:

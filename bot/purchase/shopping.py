@@ -13,7 +13,8 @@ from bot.shops.listing import Shop
 from bot.shops.plans import plan_for
 from commerce.listing import Listing
 from commerce.merchant import MerchantRefused, Terms
-from commerce.shop.facts import Quote, Recipient, Stopped, Why
+from commerce.shop.choosing import ranked
+from commerce.shop.facts import Plan, Quote, Recipient, Stopped, Why
 from commerce.shop.merchant import payee
 from ledger.canonical import now
 from ledger.cart import goods
@@ -61,16 +62,17 @@ def work(desk: Desk, purchase: Purchase, log: trace.Log) -> Ask | None:
         )
     if shop.currency and isinstance(ask_source := sources.choose(desk, person, draft, likely), Ask):
         return ask_source
+    plan = plan_for(draft, purchase.language)
     try:
         with (
             log.timed("quote", "browser, from search to checkout", shop=shop.name),
             desk.shops.visit(shop, purchase.id) as driver,
         ):
-            quote = driver.quote(plan_for(draft, purchase.language), Recipient(address, shop.email))
+            quote = driver.quote(plan, Recipient(address, shop.email))
     except Stopped as stop:
         log.append(trace.Decision(step=stop.stage, choice=stop.why.value, why=str(stop)))
         return _question(draft, stop)
-    _take(draft, quote, log)
+    _take(draft, plan, quote, log)
     checkout = quote.checkout
     source = sources.choose(desk, person, draft, checkout.currency)
     if ask := questions.before_searching(draft, checkout.currency):
@@ -129,15 +131,16 @@ def _question(draft: Draft, stopped: Stopped) -> Ask:
         raise stopped
     want = draft.wants[line]
     want.unchoose()
-    _offer(want, stopped.near_misses, exact=False)
+    _offer(want, stopped.near_misses, exact=[])
     ask = questions.about_missing(draft, line, late=stopped.why == Why.TOO_LATE)
     if stopped.why == Why.OUT_OF_STOCK:
         ask.question = said("ask.out_of_stock", query=want.name, shop=str(draft.shop))
     return ask
 
 
-def _take(draft: Draft, quote: Quote, log: trace.Log) -> None:
-    for want, pick, line in zip(draft.wants, quote.picks, quote.checkout.lines, strict=True):
+def _take(draft: Draft, plan: Plan, quote: Quote, log: trace.Log) -> None:
+    taken = zip(draft.wants, plan.errands, quote.picks, quote.checkout.lines, strict=True)
+    for want, errand, pick, line in taken:
         if want.cheaper_than and line.unit_price >= want.cheaper_than.price:
             draft.remarks.append(said("remark.nothing_cheaper", query=want.item.query))
         # The price is the checkout's, not the menu's.
@@ -145,13 +148,19 @@ def _take(draft: Draft, quote: Quote, log: trace.Log) -> None:
         want.chosen, want.count, want.cheaper_than = pick.listing.product_id, line.quantity, None
         want.pack_size, want.checks = pick.pack_size, list(pick.checks)
         want.read_at[want.chosen] = now()
-        _offer(want, pick.others, exact=True)
+        _offer(
+            want,
+            pick.others,
+            [match.listing for match in ranked(errand, pick.others) if match.exact],
+        )
         inputs = {"query": want.item.query, "seller": quote.checkout.seller}
         log.append(trace.Decision(step="choose", inputs=inputs, choice=line.title))
 
 
-def _offer(want: Want, others: tuple[Listing, ...], exact: bool) -> None:
+def _offer(want: Want, others: tuple[Listing, ...], exact: list[Listing]) -> None:
     offered = [one for one in others if one.product_id != want.chosen][:ALTERNATIVES]
     for listing in offered:
         want.keep(listing)
-    want.alternatives = [Alternative(product_id=one.product_id, exact=exact) for one in offered]
+    want.alternatives = [
+        Alternative(product_id=one.product_id, exact=one in exact) for one in offered
+    ]

@@ -39,6 +39,7 @@ def _errand(draft: Draft, want: Want, language: Language) -> Errand:
         counts_singles=want.counts_singles,
         spice=item.spice,
         note=_note(item, language, is_food=draft.meal is not None),
+        url=item.url,
         pinned=want.listing(want.chosen) if want.picked else None,
     )
 

@@ -114,7 +114,8 @@ class WebShop:
             try:
                 with self._visit(None) as driver:
                     found = driver.order(kept.number, kept.url)
-                    listed = signed_in and any(o.number == kept.number for o in driver.orders())
+                    look = signed_in and not kept.listed
+                    listed = look and any(o.number == kept.number for o in driver.orders())
             except Stopped as stop:
                 if not (kept.confirmed and kept.sent.by_card):
                     raise MerchantUnavailable(stop.why.value) from None
@@ -179,6 +180,7 @@ class WebShop:
             number=number,
             url=next((one.url for one in shown if one.url), None),
             confirmed=page is not None,
+            listed=listed is not None,
             confirmed_total=page.total if page else None,
         ).with_cashier(outcome.cashier)
         proofs = {"success_page": page, "order_list": listed}

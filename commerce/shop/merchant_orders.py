@@ -37,6 +37,7 @@ class Kept(Value):
     # From the success page, which cannot be read again.
     confirmed: bool = False
     confirmed_total: int | None = None
+    listed: bool = False
     pay_url: str | None = Field(default=None, repr=False)
     qr_code: str | None = Field(default=None, repr=False)
     lapses_at: Moment | None = None

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 from bot.cli import app
 from bot.home import Home, HomeError
 
+HERE = "http://127.0.0.1:1/"
 OFFICE = {
     "label": "HQ", "first_name": "Front", "last_name": "Desk", "line1": "1 Main St",
     "city": "Portland", "state": "OR", "postal_code": "97201", "phone": "5036203918",
@@ -17,7 +18,9 @@ OFFICE = {
 @pytest.fixture
 def shop(tmp_path):
     def run(*arguments, mode="test"):
-        Home(tmp_path / mode).write({"mode": mode, "time_zone": "UTC", "offices": [OFFICE]}, {})
+        local = {"link": {"api_url": HERE, "login_url": HERE}, "zinc": {"url": HERE}}
+        settings = {"mode": mode, "time_zone": "UTC", "offices": [OFFICE]}
+        Home(tmp_path / mode).write(settings | local, {})
         return CliRunner().invoke(app, ["shop", *map(str, arguments), "--home", tmp_path / mode])
 
     return run
@@ -87,5 +90,5 @@ def test_a_moved_login_is_private_and_holds_only_that_shops_cookies(shop, tmp_pa
 
 @pytest.mark.parametrize("text", ["hello there", "pens " * 1000])
 def test_a_quote_of_nothing_opens_no_browser(shop, text):
-    done = shop("quote", "http://127.0.0.1:1/", text)
+    done = shop("quote", HERE, text)
     assert done.exit_code == 1 and "the request" in done.stderr

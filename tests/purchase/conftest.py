@@ -3,9 +3,11 @@ import time
 import pytest
 import time_machine
 
+from bot import issuing
 from bot.logs import configure_logs
 from sandbox.server import Sandbox
 from sandbox.world import Clock
+from tests.payments.issuing_office import secrets_for, without_deadlines
 from tests.purchase.office import Office
 
 
@@ -39,3 +41,18 @@ def open_office(tmp_path, capsys):
 @pytest.fixture
 def office(open_office):
     return open_office()
+
+
+@pytest.fixture
+def issuing_office(open_office):
+    office = open_office()
+    stripe = office.sandbox.issuing
+    secrets = {f"stripe_{name}": value for name, value in vars(secrets_for(stripe)).items()}
+    office.home.write(office.settings, secrets)
+    account = {"cardholder": stripe.cardholder, "api_url": stripe.api_url}
+    office.open(stripe=account, policy={"company_rail": "issuing"})
+    url = f"http://127.0.0.1:{office.app.http_port}"
+    stripe.webhooks.deliver_to(url + issuing.DECISION_PATH, url + issuing.EVENTS_PATH)
+    stripe.webhooks.answer_within_seconds = 60
+    with without_deadlines():
+        yield office

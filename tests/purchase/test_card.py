@@ -1,6 +1,6 @@
 """A purchase on a Stripe Issuing card, through the whole app.
 
-No merchant in the product takes a card, so the test brings a small one.
+The merchant here charges twice and captures late. tests/purchase/test_shop_pages.py has a real one.
 """
 
 import json
@@ -8,11 +8,9 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from bot import issuing
 from bot.cli import app
 from commerce.merchant import Accepted, OrderReport
 from commerce.zinc.account import PAYEE
-from tests.payments.issuing_office import secrets_for, without_deadlines
 from tests.purchase.office import words
 from tests.purchase.test_company import CHAIR, standing
 
@@ -40,18 +38,8 @@ class CardShop:
 
 
 @pytest.fixture
-def office(open_office):
-    office = open_office()
-    stripe = office.sandbox.issuing
-    secrets = {f"stripe_{name}": value for name, value in vars(secrets_for(stripe)).items()}
-    office.home.write(office.settings, secrets)
-    account = {"cardholder": stripe.cardholder, "api_url": stripe.api_url}
-    office.open(stripe=account, policy={"company_rail": "issuing"})
-    url = f"http://127.0.0.1:{office.app.http_port}"
-    stripe.webhooks.deliver_to(url + issuing.DECISION_PATH, url + issuing.EVENTS_PATH)
-    stripe.webhooks.answer_within_seconds = 60
-    with without_deadlines():
-        yield office
+def office(issuing_office):
+    return issuing_office
 
 
 def test_a_card_pays_once_and_the_budget_shows_what_was_captured(office):

@@ -40,7 +40,7 @@ def lines(voice: Voice, snapshot: Snapshot, editable: bool) -> list[Json]:
         elif blocks.usable_url(want.product.image):
             picture = {"type": "image", "image_url": want.product.image}
             block["accessory"] = picture | {"alt_text": voice.plain("cart.picture")}
-        if editable and (notes := _reasons(want, noted=line.note is not None)):
+        if editable and (notes := _reasons(want, line.note is not None, intent.route == SHOP)):
             shown.append(blocks.context("  ·  ".join(map(voice.markdown, notes))))
         if roomy:
             shown += blocks.actions(blocks.button(voice, choice) for choice in choices)
@@ -51,7 +51,7 @@ def short_lines(voice: Voice, snapshot: Snapshot) -> list[Json]:
     """For a phone: one small row a line, with no pictures or choices."""
     intent = snapshot.record.intent
     return [
-        _row(voice, line.quantity, cash(goods([line]), intent.currency), _title(line), line.url)
+        _row(voice, line.quantity, cash(goods([line]), intent.currency), line.full_title, line.url)
         for line in intent.lines
     ]
 
@@ -199,14 +199,9 @@ def _line(voice: Voice, snapshot: Snapshot, line: Line) -> Json:
     details += [voice("cart.note", note=line.note)] if line.note else []
     return {
         "type": "section",
-        "text": blocks.plain(_title(line), LONGEST_TITLE),
+        "text": blocks.plain(line.full_title, LONGEST_TITLE),
         "fields": blocks.fields(details),
     }
-
-
-def _title(line: Line) -> str:
-    named = line.variant is None or line.variant in line.title
-    return line.title if named else f"{line.title} ({line.variant})"
 
 
 def _choices(snapshot: Snapshot, index: int, want: Want) -> list[Button]:
@@ -224,9 +219,14 @@ def _choices(snapshot: Snapshot, index: int, want: Want) -> list[Button]:
     return [*choices, remove]
 
 
-def _reasons(want: Want, noted: bool) -> list[Said]:
+def _reasons(want: Want, noted: bool, at_shop: bool) -> list[Said]:
     item = want.item
     notes = [_check(check) for check in want.checks]
+    product = want.product
+    if at_shop and product.seller and product.rating:
+        notes.append(
+            said("check.seller_rating", seller=product.seller, rating=f"{product.rating:g}")
+        )
     if want.pack_size and want.pack_size > 1:
         each = cash(round(want.product.price / want.pack_size), want.product.currency)
         notes.append(said("check.pack", size=want.pack_size, each=each))
