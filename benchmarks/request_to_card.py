@@ -1,8 +1,11 @@
-"""Five items against one, from the message to the card, with 300 ms on each outside call.
+"""From the message to the card, with 300 ms on each outside call.
 
+Five items are compared with one, and each with the waits that cannot overlap: who is asking, the
+search, the product's page, the quote and the card itself, each of which needs the one before.
 Run: python -m benchmarks.request_to_card
 """
 
+import argparse
 import logging
 import statistics
 import sys
@@ -23,6 +26,8 @@ FIVE = "buy blue ballpoint pens, staples, sticky notes, AA batteries and packing
 ROUNDS = 7
 LATENCY_SECONDS = 0.3
 TARGET = 1.3
+WAITS_IN_A_ROW = 5
+TARGET_OVER_WAITS = 1.25
 PATIENCE_SECONDS = 30
 
 
@@ -38,23 +43,45 @@ def seconds_to_card(sandbox: Sandbox, text: str) -> float:
     raise TimeoutError(f"no card for {text!r}")
 
 
-def main() -> int:
-    configure_logs(logging.WARNING)
+def medians(rounds: int, paced: bool, pause_seconds: float) -> list[float]:
+    """For one item and for five."""
     sandbox = Sandbox()
+    settings = sandbox_settings(sandbox) | ({"operations": {}} if paced else {})
+    seconds: dict[str, list[float]] = {ONE: [], FIVE: []}
     with tempfile.TemporaryDirectory() as folder:
         home = Home(Path(folder))
-        furnish(home, sandbox, sandbox_settings(sandbox))
+        furnish(home, sandbox, settings)
         sandbox.start()
         with Earmark(home):
             seconds_to_card(sandbox, FIVE)
             sandbox.world.latency_seconds = LATENCY_SECONDS
-            rounds = [
-                [seconds_to_card(sandbox, text) for text in (ONE, FIVE)] for _ in range(ROUNDS)
-            ]
+            for text in (ONE, FIVE) * rounds:
+                time.sleep(pause_seconds)
+                seconds[text].append(seconds_to_card(sandbox, text))
         sandbox.stop()
-    one, five = (statistics.median(column) for column in zip(*rounds, strict=True))
+    return [statistics.median(taken) for taken in seconds.values()]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
+    rounds = parser.parse_args().rounds
+    configure_logs(logging.WARNING)
+    one, five = medians(rounds, paced=False, pause_seconds=0)
     print(f"one item {one:.2f} s, five items {five:.2f} s: {five / one:.2f} (target {TARGET})")
-    return int(five / one > TARGET)
+    waits = WAITS_IN_A_ROW * LATENCY_SECONDS
+    print(
+        f"waits that cannot overlap {waits:.2f} s: one item {one / waits:.2f}, "
+        f"five items {five / waits:.2f} (target {TARGET_OVER_WAITS})"
+    )
+    # The pause keeps one request's calls from using up the next one's turns.
+    paced_one, paced_five = medians(rounds, paced=True, pause_seconds=2)
+    print(
+        f"within Slack's and Zinc's rate limits: one item {paced_one:.2f} s, "
+        f"{paced_one / waits:.2f} (target {TARGET_OVER_WAITS}); "
+        f"five items, 16 calls to Zinc, {paced_five:.2f} s"
+    )
+    return int(five / one > TARGET or max(one, five, paced_one) / waits > TARGET_OVER_WAITS)
 
 
 if __name__ == "__main__":

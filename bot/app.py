@@ -74,9 +74,7 @@ class Earmark:
         jobs = (
             jobs_on(database)
             if jobs_on
-            else DurableJobs(
-                database, self._lease, operations.shutdown_seconds, self._rush.stand_back
-            )
+            else DurableJobs(database, self._lease, operations.shutdown_seconds, self._rush)
         )
         parts = assemble(home, journal, jobs, self._slack, self._open)
         self._health = Health(database)

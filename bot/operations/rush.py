@@ -28,9 +28,10 @@ class Rush:
                     self._calm_at = time.monotonic() + LULL_SECONDS
                 self._open -= 1
 
+    def is_on(self) -> bool:
+        return self._open >= BURST or time.monotonic() < self._calm_at
+
     def stand_back(self) -> None:
         give_up_at = time.monotonic() + LONGEST_WAIT_SECONDS
-        while (moment := time.monotonic()) < give_up_at:
-            if self._open < BURST and moment >= self._calm_at:
-                return
+        while self.is_on() and time.monotonic() < give_up_at:
             time.sleep(LULL_SECONDS)

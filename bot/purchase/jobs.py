@@ -17,6 +17,7 @@ from structlog.contextvars import bound_contextvars
 from bot.logs import log, where
 from bot.operations import metrics
 from bot.operations.replicas import Lease
+from bot.operations.rush import Rush
 from bot.purchase.lanes import GENERAL, QUEUES, lane_for, queue_for
 from ledger.canonical import now, timestamp
 from ledger.database import Database, Transaction
@@ -121,10 +122,10 @@ class DurableJobs:
         database: Database,
         lease: Lease | None = None,
         shutdown_seconds: int = 10,
-        before_each: Callable[[], None] = lambda: None,
+        rush: Rush | None = None,
     ) -> None:
         self._database, self._lease = database, lease
-        self._shutdown_seconds, self._before_each = shutdown_seconds, before_each
+        self._shutdown_seconds, self._rush = shutdown_seconds, rush or Rush()
         self._url = database.url.render_as_string(hide_password=False)
         self._executor_id = lease.executor_id if lease else "local"
         self._running, self._stopping = False, threading.Event()
@@ -153,7 +154,7 @@ class DurableJobs:
 
         @DBOS.step(name="run")
         def run(fields: dict[str, Any]) -> None:
-            self._before_each()
+            self._rush.stand_back()
             _insist(partial(self._run_under_lease, runner, fields))
 
         @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
@@ -258,7 +259,7 @@ class DurableJobs:
         return idle - stuck
 
     def _wake(self, queue: str) -> None:
-        if self._running:
+        if self._running and not self._rush.is_on():
             DBOS.wake_queue(queue)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, func, select, text
 from sqlalchemy.exc import OperationalError
 
 from bot.dialogue.request import LONGEST_MESSAGE, Context, Language, Reader, Reading
@@ -33,6 +33,12 @@ INBOX = "inbox"
 MOST_A_MINUTE = 60
 # After this many failures that were not an outage, an item stops holding up its conversation.
 GIVE_UP_AFTER = 4
+# Built once: SQLAlchemy takes longer to make these than the database does to run them.
+KEEP = text(
+    "INSERT INTO inbox (key, conversation, person, received_at, body)"
+    " VALUES (:key, :conversation, :person, :received_at, :body)"
+    " ON CONFLICT DO NOTHING RETURNING id"
+)
 RECENT = select(func.count()).where(
     inbox.c.person == bindparam("person"), inbox.c.received_at > bindparam("since")
 )
@@ -49,14 +55,15 @@ def store(desk: Desk, incoming: Incoming) -> None:
             once = f"rate:{incoming.person}:{moment:%F%R}"
             line = said("refused.too_fast", most=MOST_A_MINUTE)
             desk.notices.tell(transaction, _audience(incoming, "en"), line, once=once)
-        elif transaction.insert_new(
-            inbox,
-            key=incoming.key,
-            conversation=incoming.conversation,
-            person=incoming.person,
-            received_at=timestamp(moment),
-            body=incoming.model_dump_json(),
-        ):
+            return
+        row = {
+            "key": incoming.key,
+            "conversation": incoming.conversation,
+            "person": incoming.person,
+            "received_at": timestamp(moment),
+            "body": incoming.model_dump_json(),
+        }
+        if transaction.connection.execute(KEEP, row).first():
             desk.jobs.enqueue(
                 transaction, Job(INBOX, incoming.conversation, person=incoming.person)
             )

@@ -16,11 +16,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from bot.home import HomeError
+from bot.logs import log, where
 from bot.operations import metrics
 from bot.operations.rush import Rush
 
 LARGEST_BODY_BYTES = 1_000_000
 LAST_REQUESTS_SECONDS = 5
+SOCKET_READ_BYTES = 1 << 16
 
 
 class UrgentApp(App):
@@ -38,6 +40,11 @@ class UrgentApp(App):
 class SocketReceiver:
     def __init__(self, app: App, app_token: str) -> None:
         self._handler = SocketModeHandler(app, app_token, concurrency=16)
+        # The SDK's parser recurses for each read. At its default of 1 kB, a burst overflows it.
+        self._handler.client.receive_buffer_size = SOCKET_READ_BYTES
+        self._handler.client.on_error_listeners.append(
+            lambda error: log.warning("socket.failed", error=where(error))
+        )
 
     def start(self) -> None:
         self._handler.connect()  # type: ignore[no-untyped-call]

@@ -49,6 +49,7 @@ class TappedSandbox(Sandbox):
     def __init__(self, clock=None):
         super().__init__(clock=clock)
         self.calls, self.trap, self.outage = [], None, None
+        self._server.config.ws_ping_timeout = 3600
         limits = self.link.limits
         limits.daily = limits.thirty_day = None
         limits.creations_per_hour = limits.creations_per_sixty_days = 10_000
@@ -160,8 +161,12 @@ class Drill:
         return people
 
     def ask(self, text=FROM_THE_WALLET, user=REQUESTER):
-        reply = self.http.post("say", json={"user": user, "text": text})
-        return reply.raise_for_status().json()["ts"]
+        """On an overloaded machine the stand-in may give up on an event. It is then said again."""
+
+        def acknowledged():
+            return self.http.post("say", json={"user": user, "text": text}).json().get("ts")
+
+        return eventually(acknowledged)
 
     def purchase(self, thread):
         with self.database.read() as connection:
@@ -183,19 +188,22 @@ class Drill:
         ]
 
     def help_along(self, thread):
-        """What its requester would do now. True once the card shows that all is done."""
+        """What its people would do now. True once the card shows that all is done."""
         card, purchase = next(iter(self.cards(thread)), None), self.purchase(thread)
         if not (card and purchase):
             return False
         who = {"user": purchase.requester}
+        approvals = len(self.record(purchase.id).approved_by) if purchase.state == "review" else 0
+        step = (thread, purchase.revision, approvals)
         # Slack does not send a click again, so a person whose click did nothing does.
-        if "approve" in buttons(card) and time.monotonic() > self._clicked.get(thread, 0):
-            self.http.post("click", json=who | {"ts": card["ts"], "action_id": "approve"})
-            self._clicked[thread] = time.monotonic() + 4
+        if "approve" in buttons(card) and time.monotonic() > self._clicked.get(step, 0):
+            click = {"ts": card["ts"], "action_id": "approve"}
+            self.http.post("click", json=click | ({"user": "UAPPROVER"} if approvals else who))
+            self._clicked[step] = time.monotonic() + 4
         if purchase.state == "funding":
             self.http.post("wallet", json=who | {"action": "approve"})
         paid_up = purchase.state == "settled" and not self.record(purchase.id).refund_due
-        return paid_up and "22.18" in words(card) and "due back" not in words(card)
+        return paid_up and "$22.18 spent" in words(card) and "due back" not in words(card)
 
     def finish(self, *threads):
         waiting = set(threads)
