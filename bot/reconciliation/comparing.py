@@ -66,7 +66,7 @@ def compare(desk: Desk, wanted: Collection[Provider] = PROVIDERS) -> Comparison:
             unasked.append(booking.movement)
     _drop_orders_paid_elsewhere(booked, readings)
     pairs = [
-        Pair(reading, _with_earlier_refunds(line, figures), shown and shown.intent_hash)
+        Pair(reading, _with_earlier_refunds(line, figures), shown.intent_hash if shown else None)
         for reading in readings
         if not reading.problem
         for line, shown in _lines(booked, reading, by_account[reading.account], started)

@@ -126,8 +126,8 @@ def _pair(ours: Sequence[_Ours], theirs: Sequence[Movement]) -> list[Line]:
     amounts = {(side.amount, side.currency): side for line in unpaired for side in line.sides}
     for other in left_theirs.values():
         alike = amounts.get((other.amount, other.currency))
-        note = alike and f"Only its amount is that of {alike.purchase or alike.reference}."
-        lines.append(Line.of(SOURCE, None, other, note or ""))
+        note = f"Only its amount is that of {alike.purchase or alike.reference}." if alike else ""
+        lines.append(Line.of(SOURCE, None, other, note))
     return lines + unpaired
 
 

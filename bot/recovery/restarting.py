@@ -113,10 +113,11 @@ def _stop_and_wake(desk: Desk, transaction: Transaction, backup_at: datetime) ->
     connection.execute(surfaces.update(), {"drawn": None})
     for purchase_id in connection.scalars(select(purchases.c.id).where(unfinished)).all():
         purchase = desk.store.lock(transaction, purchase_id)
+        if purchase.state in UNSENT or purchase.state == State.SUBMITTING:
+            checking.caution(purchase, said("caution.restored_unchecked", id=purchase.id))
         if purchase.state in UNSENT:
             why = said("ending.restored")
             endings.end_unsent(desk, transaction, purchase, State.CANCELLED, why)
-            checking.caution(purchase, said("caution.restored_unchecked", id=purchase.id))
             interrupted.append(purchase_id)
         desk.store.save(transaction, purchase)
     return interrupted

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal, cast
+from typing import Annotated, Literal
 
 import typer
 
@@ -148,7 +148,6 @@ def _with_providers(home: Home, asked: list[Asked]) -> Outcome:
     from bot.assembly import assemble
     from bot.purchase.jobs import DurableJobs
     from bot.reconciliation.comparing import compare
-    from bot.reconciliation.providers import Provider
     from bot.slack.api import SlackApi
 
     settings = home.settings()
@@ -158,7 +157,7 @@ def _with_providers(home: Home, asked: list[Asked]) -> Outcome:
         jobs, slack = DurableJobs(database), SlackApi("", settings.slack.api_url, 1)
         opened.callback(jobs.stop)
         desk = assemble(home, journal, jobs, slack, opened).desk
-        found = compare(desk, [cast(Provider, one.value) for one in asked])
+        found = compare(desk, [one.value for one in asked])
     names = {one.provider for one in found.readings}
     return Outcome(
         [pair.line for pair in found.pairs],

@@ -1,0 +1,155 @@
+"""Statements as banks export them: the right movements, or a message that names the cause."""
+
+from datetime import date, datetime
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from bot.budgets.changes import Refused
+from bot.reconciliation.statement.reading import Spelling, read_statement
+
+CHARGE, REFUND = (date(2030, 1, 31), 123456), (date(2030, 2, 3), -82)
+OFX = """OFXHEADER:100
+DATA:OFXSGML
+VERSION:102
+
+<OFX><CREDITCARDMSGSRSV1><CCSTMTTRNRS><CCSTMTRS><CURDEF>USD<CCACCTFROM><ACCTID>1</CCACCTFROM>
+<BANKTRANLIST>
+<STMTTRN><TRNTYPE>DEBIT<DTPOSTED>20300131230000[-5:EST]<TRNAMT>-1234.56<FITID>a<NAME>ZINC Café
+</STMTTRN>
+<STMTTRN><TRNTYPE>CREDIT<DTPOSTED>20300203<TRNAMT>0.82<FITID>b<NAME><MEMO>ZINC</STMTTRN>
+</BANKTRANLIST></CCSTMTRS></CCSTMTTRNRS></CREDITCARDMSGSRSV1></OFX>
+"""
+DIRECTED = {
+    "two columns, a preamble and a footer": (
+        "Account,1234\nFrom 01/01/2030\n\nPosted Date,Payee,Debit,Credit,Balance\n"
+        '01/01/2030,Opening balance,,"9,000.00","9,000.00"\n'
+        '01/31/2030,ZINC,"$1,234.56",,1\n\n02/03/2030,ZINC,,.82,2\n,Total,"1,234.56",0.82,\n'
+        "Exported 2030-02-04 by your bank at its own risk\n"
+    ),
+    "German": (
+        "\ufeffBuchungstag;Verwendungszweck;Soll;Haben\r\n"
+        "31.01.30;ZINC;-1.234,56;0,00\r\n03.02.30;ZINC;;0,82\r\n"
+    ),
+    "marks": "Date|Details|Amount\n31 Jan 2030|ZINC|1 234.56 DR\n3-Feb-30|ZINC|0.82CR\n",
+    "only credits marked": "Date,Details,Amount\n31/1/30,ZINC,1234.56\n3/2/30,ZINC,0.82 Cr\n",
+    "a column for the direction": (
+        "Date\tName\tDr/Cr\tAmount\tStatus\n20300131\tZINC\tD\t1234.56\tPosted\n"
+        "Date\tName\tDr/Cr\tAmount\tStatus\n20300203\tZINC\tC\t0.82\t\n20300204\tX\tD\t9\tPending\n"
+    ),
+    "Chinese": (
+        "交易时间,交易对方,收/支,金额\n2030年1月31日 09:30,ZINC,支出,１２３４.５６\n"
+        "2030/2/3 10:00:00,ZINC,收入,0.82\n"
+    ),
+    "OFX": OFX,
+}
+HEADER = "Date,Description,Amount\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_text(content, **spelling):
+        path = tmp_path / "statement"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_statement(path, Spelling(**spelling))
+
+    return from_text
+
+
+def found(statement):
+    return [(one.day, one.amount) for one in statement.movements]
+
+
+@pytest.mark.parametrize("name", DIRECTED)
+def test_a_file_that_says_which_way_money_went_is_read_so(read, name):
+    statement = read(DIRECTED[name])
+    assert (found(statement), statement.directed) == ([CHARGE, REFUND], True)
+    assert all("ZINC" in one.description for one in statement.movements)
+
+
+@pytest.mark.parametrize("back", ["-0.82", "(0.82)", "−$0.82", "$-0.82", "0.82-", "USD (0.82)"])
+def test_one_column_keeps_its_signs(read, back):
+    statement = read(f'{HEADER}2030-01-31T23:00:00-05:00,A,+1234.56\n"Feb 3, 2030",B,{back}\n')
+    assert (found(statement), statement.directed) == ([CHARGE, REFUND], False)
+
+
+def test_rows_that_are_left_out_are_named(read):
+    assert read(DIRECTED["two columns, a preamble and a footer"]).skipped_rows == [5, 9, 10]
+
+
+def test_a_workbook_has_real_dates_and_numbers(tmp_path):
+    book = Workbook()
+    book.active.append(["Statement"])
+    book.active.append(["Transaction date", "Merchant", "Amount (EUR)"])
+    book.active.append([datetime(2030, 1, 31, 9), "A", 1234.56])  # noqa: DTZ001
+    book.active.append([47517, "B", -0.82])
+    book.save(tmp_path / "s.xlsx")
+    statement = read_statement(tmp_path / "s.xlsx")
+    assert (found(statement), statement.movements[0].currency) == ([CHARGE, REFUND], "EUR")
+
+
+def test_what_reads_two_ways_is_settled_by_an_option(read):
+    text = "Date;Description;Amount\n01/02/2030;Café;1.200\n".encode("cp1252")
+    options = {"dates": "day-first", "decimal_mark": ",", "encoding": "cp1252", "currency": "EUR"}
+    [one] = read(text, **options).movements
+    assert (one.day, one.amount, one.currency) == (date(2030, 2, 1), 120000, "EUR")
+
+
+REFUSED = {
+    "row 2: '01/02/2030' reads two ways": HEADER + "01/02/2030,A,1\n",
+    "some dates have the day first": HEADER + "13/01/2030,A,1\n01/13/2030,A,1\n",
+    "row 2: 1.200 reads differently": HEADER + "2030-01-01,A,1.200\n",
+    "row 2: '2030-02-30' is not a date": HEADER + "2030-02-30,A,1\n",
+    "row 2: 'Jan 31' is not a date": HEADER + "Jan 31,A,1\n",
+    "row 2: it has more cells": HEADER + "2030-01-01,A,1,234.56\n",
+    "row 3: it has no amount": HEADER + "2030-01-01,A,1\n2030-01-02,B",
+    "row 2: it has an amount and no date": HEADER + ",A,1\n",
+    "row 2: 'ten' is not an amount": HEADER + "2030-01-01,A,ten\n",
+    "both a debit and a credit": "Date,Memo,Debit,Credit\n2030-01-01,A,1,2\n",
+    "could each be the amount": "Date,Memo,Amount (USD),Amount (EUR)\n",
+    "only some amounts are marked": HEADER + "2030-01-01,A,1 CR\n2030-01-01,A,-1\n",
+    "amount alone is never matched": "Date,Amount\n2030-01-01,1\n",
+    "no header": "2030-01-01,A,1\n",
+    "no posted transaction": HEADER,
+    "20,000 rows": HEADER + "\n" * 20_000,
+    "not a whole OFX file": OFX[:-30],
+    "not a sound OFX": OFX.replace("-1234.56", "much"),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_what_cannot_be_read_is_refused_by_name(read, cause):
+    with pytest.raises(Refused, match=cause):
+        read(REFUSED[cause])
+
+
+@settings(
+    derandomize=True,
+    max_examples=200,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+@given(
+    st.sampled_from(list(DIRECTED.values())),
+    st.lists(
+        st.tuples(
+            st.integers(0, 500),
+            st.integers(0, 6),
+            st.text('0123456789.,;-()/"\n\x00<>$€¥٣² CRJan', max_size=5),
+        ),
+        max_size=3,
+    ),
+)
+def test_any_damage_gives_movements_or_a_refusal(read, text, edits):
+    for at, length, new in edits:
+        at %= len(text)
+        text = text[:at] + new + text[at + length :]
+    try:
+        movements = read(text).movements
+    except Refused as refusal:
+        assert edits and str(refusal)
+    else:
+        assert all(type(one.amount) is int and one.amount and one.day for one in movements)
