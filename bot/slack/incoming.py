@@ -1,9 +1,10 @@
 """Something a person did in Slack, in the form in which it is stored."""
 
+import hmac
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -11,8 +12,9 @@ from bot.purchase.desk import Desk
 from bot.purchase.notices import Audience
 from bot.purchase.purchase import Purchase
 from bot.slack.directory import Member
-from ledger.canonical import Json, Value
+from ledger.canonical import Json, Value, canonical
 from ledger.database import Transaction
+from ledger.keys import Keys
 
 
 class Incoming(Value):
@@ -32,6 +34,16 @@ class Incoming(Value):
     action: str = ""
     value: str = ""
     answers: dict[str, str] = Field(default_factory=dict)
+
+    # A keyed digest of the rest, so that a row written straight into the database is no click.
+    seal: str = ""
+
+    def sealed(self, keys: Keys) -> Self:
+        facts = self.model_dump(mode="json", exclude={"seal"}, exclude_defaults=True)
+        return self.model_copy(update={"seal": keys.fingerprint(canonical(facts))})
+
+    def is_genuine(self, keys: Keys) -> bool:
+        return hmac.compare_digest(self.seal.encode(), self.sealed(keys).seal.encode())
 
     @property
     def conversation(self) -> str:
