@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from itertools import cycle
 
 from sqlalchemy import select
 
@@ -14,12 +15,19 @@ from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
 from bot.purchase.tables import notices
 from sandbox.zinc.catalogue import PRODUCTS
-from tests.simulation.shops import MENU, SHOPS
+from tests.simulation.shops import MENU
 
 REQUESTERS = ("UREQUESTER1", "UREQUESTER2", "UREQUESTER3", "UREQUESTER4")
 APPROVER, BYSTANDER = "UAPPROVER", "UBYSTANDER"
 GOODS = [one for one in PRODUCTS if one.available and one.price < 30_00]
 SEARCHES = ("blue ballpoint pens", "green tea", "sticky notes")
+# Where to buy and from which budget, taken in turn. With no shop it is Zinc; with no budget, their
+# own money. The first five are one of each rail and route.
+WAYS = (
+    (None, ""), (None, "Roomy"), ("store", ""), ("store", "Roomy"), ("canteen", ""),
+    (None, "Tight"), ("stall", ""), (None, ""), ("canteen", ""), ("stall", "Roomy"),
+    (None, "Roomy"), ("store", "Tight"), (None, ""),
+)  # fmt: skip
 # After this many revisions, or presses of Pay, a person gives up.
 PATIENCE = 4
 
@@ -32,10 +40,10 @@ class People:
         self.rushes = [self._random.uniform(0, 3600) for _ in range(4)]
         self.seen, self.paying, self._noticed = {}, set(), set()
 
-    def begin(self, purchases):
-        for number in range(purchases):
+    def begin(self, purchases, ways):
+        for number, way in zip(range(purchases), cycle(ways)):
             at = self._random.choice(self.rushes) + self._scheduler.seconds(0.1, 300)
-            self._scheduler.after(at, partial(self._ask, number))
+            self._scheduler.after(at, partial(self._ask, number, *way))
 
     def notice(self, purchase_id):
         if purchase_id not in self._noticed:
@@ -62,7 +70,7 @@ class People:
         for person in REQUESTERS:
             self._connect(person)
 
-    def _ask(self, number):
+    def _ask(self, number, shop, budget):
         random, desk = self._random, self._world.server.desk
         items = [
             Item(query="", url=product.url, quantity=random.choice((1, 1, 2, 3)))
@@ -70,12 +78,10 @@ class People:
         ]
         if self._scheduler.chance(0.03):
             items = [Item(query=random.choice(SEARCHES))]
-        shop = random.choices((None, *SHOPS), (8, 5, 2, 3))[0]
         if shop:
             items = [Item(query=random.choice(list(MENU)), quantity=random.choice((1, 1, 2)))]
         draft = Draft(wants=[Want(item=item) for item in items], shop=shop)
-        budget = random.choice(("", "", "", "Roomy", "Roomy", "Tight"))
-        draft.pay_with("" if shop and SHOPS[shop][0] == "link" else budget)
+        draft.pay_with(budget)
         purchase = Purchase(
             origin=f"request {number}",
             workspace="TSANDBOX",

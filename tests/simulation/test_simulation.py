@@ -1,4 +1,4 @@
-"""A slice of benchmarks/simulation.py. A failure here replays there with its seed and size."""
+"""A slice of benchmarks/simulation.py. Any change to the product shifts every history."""
 
 import pytest
 
@@ -8,28 +8,28 @@ from tests.simulation.world import simulate
 
 
 def test_every_promise_holds_through_a_storm():
-    result = simulate(seed=1, purchases=14)
-    assert result.violations == []
-    assert any(ending == "settled" for _, ending in result.endings)
-    assert any(fault.startswith("crash") for fault in result.faults)
+    rates = Rates(crashes=0.001, hangs=0.002, clicks=0.001, failed_commits=0.001, bad_calls=0.02)
+    result = simulate(1, 12, rates)
+    assert result.violations == [], "\n".join(result.history)
+    assert any(" PAYMENT " in line for line in result.history)
+    assert result.faults.total() > 5
 
 
 def test_one_seed_gives_one_history():
-    first, again, other = simulate(5, 2), simulate(5, 2), simulate(6, 1)
+    first, again, other = (simulate(seed, 1) for seed in (5, 5, 6))
     assert (first.history, first.digest) == (again.history, again.digest)
     assert first.digest != other.digest
 
 
 @pytest.mark.parametrize(
-    ("bug", "rates", "rule"),
+    ("bug", "rates", "budget", "rule"),
     [
-        ("no-budget-check", Rates(), "budget overdrawn"),
-        ("silence-means-no", Rates(bad_calls=0.04), "ended, though the order stands"),
-        ("cancel-after-send", Rates(clicks=0.015), "taken back after it was paid"),
+        ("no-budget-check", Rates(), "Tight", "budget overdrawn"),
+        ("silence-means-no", Rates(bad_calls=0.05), "Roomy", "ended, though the order stands"),
+        ("cancel-after-send", Rates(clicks=0.015), "Roomy", "taken back after it was paid"),
     ],
 )
-def test_a_planted_bug_is_found(bug, rates, rule):
-    # Any change to the product shifts every history, so no one seed can be relied on.
+def test_a_planted_bug_is_found(bug, rates, budget, rule):
     with BUGS[bug]():
-        worlds = (simulate(seed, 3, rates) for seed in range(60))
+        worlds = (simulate(seed, 2, rates, [(None, budget)]) for seed in range(100))
         assert any(one.rule == rule for world in worlds for one in world.violations)

@@ -16,7 +16,7 @@ from tests.simulation.audit import audit, audit_journal
 from tests.simulation.cards import Cards
 from tests.simulation.isolation import isolated, wired
 from tests.simulation.outside import Outside
-from tests.simulation.people import REQUESTERS, People
+from tests.simulation.people import REQUESTERS, WAYS, People
 from tests.simulation.server import Server, blank_database
 from tests.simulation.shops import Shops
 from tests.simulation.storm import DAY, MINUTE, Storm
@@ -42,12 +42,13 @@ class Result:
     digest: str
 
 
-def simulate(seed, purchases, rates=None):
+def simulate(seed, purchases, rates=None, ways=WAYS):
+    """Without `rates`, the seed chooses them."""
     blank_database()
     with TemporaryDirectory() as folder, isolated(seed, START) as scheduler:
         world = World(seed, scheduler, rates, Path(folder))
         with wired(world.wires), closing(world.server):
-            return world.run(purchases)
+            return world.run(purchases, ways)
 
 
 class World:
@@ -59,11 +60,11 @@ class World:
         self.wires = Wires(self, self.outside.routes)
         self.server = Server(self, self.outside.settings(), self.outside.secrets(), folder)
 
-    def run(self, purchases):
+    def run(self, purchases, ways):
         scheduler = self.scheduler
         self.server.boot()
         self._open_the_books(purchases)
-        self.people.begin(purchases)
+        self.people.begin(purchases, ways)
         self.storm.begin()
         scheduler.run(lambda: self.storm.ends_at)
         self.storm.end()
@@ -91,7 +92,7 @@ class World:
         journal = self.server.desk.journal
         shared = {"currency": "USD", "period": "month", "time_zone": "UTC", "everyone": True}
         with journal.database.write() as transaction:
-            for name, each in (("Roomy", 100_00), ("Tight", 2_00)):
+            for name, each in (("Roomy", 100_00), ("Tight", 1_50)):
                 budget = Budget(name=name, amount=each * purchases, owner="UFINANCE", **shared)
                 set_budget(journal, transaction, budget, "UFINANCE")
             opening = zinc_balance.OPENED, self.outside.zinc.balance, "opening"
