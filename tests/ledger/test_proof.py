@@ -1,16 +1,16 @@
 """Exports, checkpoints and rotated keys, through the commands that an auditor would run."""
 
 import json
+import random
 import shutil
 import sqlite3
 import textwrap
 from contextlib import closing
+from decimal import Decimal
 from functools import partial
 
 import pytest
 import rfc8785
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from benchmarks import ledgers
@@ -346,21 +346,26 @@ def test_a_long_ledger_verifies_alike_when_the_audit_moves_to_disk(tmp_path, mon
     assert wrong_key[-1].text == "each of entries 21 to 1100 is not signed by a trusted key"
 
 
-LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.decimals()
-NAMES = st.text("a\uffff\U0001f58a\x7f\n", max_size=2)
-VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(NAMES, inner))
+def any_value(chance, depth):
+    letters = "".join(chance.choices('a1:,"\\\n\x7f\uffff\U0001f58a', k=chance.randrange(3)))
+    number = chance.randrange(-(10**17), 10**17) // 10 ** chance.randrange(18)
+    if depth and chance.random() < 0.6:
+        inner = [any_value(chance, depth - 1) for _ in range(chance.randrange(4))]
+        names = chance.choices(["a", "B", "", "\uffff", "\U0001f58a", "é"], k=len(inner))
+        return chance.choice([inner, tuple(inner), dict(zip(names, inner, strict=True))])
+    return chance.choice([None, True, letters, number, number / 8, Decimal(number), float("nan")])
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
-@given(st.dictionaries(NAMES, VALUES, max_size=3))
-def test_the_quick_canonical_form_is_rfc_8785(value):
-    def outcome(encode):
+def test_the_quick_canonical_form_is_rfc_8785():
+    def outcome(encode, value):
         try:
             return encode(value)
         except ValueError:
             return "refused"
 
-    assert outcome(canonical) == outcome(rfc8785.dumps)
+    chance = random.Random(8785)
+    for value in ({"a": any_value(chance, 3)} for _ in range(2000)):
+        assert outcome(canonical, value) == outcome(rfc8785.dumps, value), value
 
 
 def test_every_character_and_the_largest_integers_are_canonical():
