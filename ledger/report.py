@@ -21,11 +21,12 @@ FIGURES = ("authorized", "held", "spent", "refund_due", "refunded")
 def report(connection: Connection, trusted: Collection[str]) -> Json:
     """The whole ledger, verified in full. A damaged purchase has no figures, and is in no total."""
     with summarize(connection, trusted, Selection(), UTC, full=True) as found:
-        return heading(found) | {"purchases": [json.loads(line) for line in purchases(found)]}
+        listed = [json.loads(line) for line in purchases(found)]
+        return heading(found) | {"groups": [], "purchases": listed}
 
 
 def heading(found: Report) -> Json:
-    """All but the purchases, which may be too many to hold."""
+    """All but the groups and purchases, which may be too many to hold."""
     selection, period = found.selection, found.selection.period
     return {
         "verified": found.verified,
@@ -44,15 +45,16 @@ def heading(found: Report) -> Json:
             currency: _with_balances(sums, found.opening[currency])
             for currency, sums in found.currencies.items()
         },
-        "groups": [
-            {"by": group.by, "currency": group.currency}
-            | _with_balances(group.figures, group.opening)
-            for group in found.groups
-        ],
         "accounts": found.accounts,
         "budgets": found.budgets,
         "service_costs": found.service_costs,
     }
+
+
+def groups(found: Report) -> Iterator[bytes]:
+    for group in found.groups:
+        named = {"by": group.by, "currency": group.currency}
+        yield json.dumps(named | _with_balances(group.figures, group.opening)).encode()
 
 
 def purchases(found: Report) -> Iterator[bytes]:

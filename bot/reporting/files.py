@@ -10,7 +10,7 @@ from bot.reporting import tables
 from bot.reporting.page import write_page
 from bot.reporting.workbook import write_workbook
 from ledger.periods import Period
-from ledger.report import heading, purchases
+from ledger.report import groups, heading, purchases
 from ledger.reporting.result import Report
 
 REPORT_FORMATS = ("json", "csv", "xlsx", "html")
@@ -42,14 +42,15 @@ def write_report(report: Report, form: str, stream: IO[bytes], piped: bool = Fal
 
 def _json(report: Report, stream: IO[bytes]) -> None:
     """In ASCII, so that no title can send a terminal a control character."""
-    start = json.dumps(heading(report), indent=2).removesuffix("\n}")
-    stream.write(f'{start},\n  "purchases": ['.encode())
-    before, lines = "\n    ", purchases(report)
-    while batch := list(islice(lines, 1000)):
-        text = before + b",\n    ".join(batch).decode()
-        stream.write(text.encode("ascii", JSON_ESCAPES))
-        before = ",\n    "
-    stream.write(b"\n  ]\n}\n")
+    stream.write(json.dumps(heading(report), indent=2).removesuffix("\n}").encode())
+    for name, lines in (("groups", groups(report)), ("purchases", purchases(report))):
+        stream.write(f',\n  "{name}": ['.encode())
+        before = "\n    "
+        while batch := list(islice(lines, 200)):
+            stream.write((before + b",\n    ".join(batch).decode()).encode("ascii", JSON_ESCAPES))
+            before = ",\n    "
+        stream.write(b"\n  ]")
+    stream.write(b"\n}\n")
 
 
 def _csv(report: Report, stream: IO[bytes]) -> None:

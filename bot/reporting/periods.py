@@ -76,10 +76,10 @@ def _range(text: str, today: date) -> Period | None:
     if start.first and end.last and not _has_year(last) and _has_year(first):
         end = _one(last, start.first + relativedelta(years=1, days=-1)) or end
     elif start.first and end.last and not _has_year(first) and _is_named(first):
-        if not _has_year(last) and _is_named(last) and end.last < start.first:
-            end = _one(last, start.first + relativedelta(years=1, days=-1)) or end
-        elif _has_year(last):
+        if _has_year(last):
             start = _one(first, end.last) or start
+        elif _is_named(last) and end.last < start.first:
+            end = _one(last, start.first + relativedelta(years=1, days=-1)) or end
     return Period(start.first, end.last)
 
 

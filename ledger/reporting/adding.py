@@ -17,7 +17,7 @@ from ledger.reporting.result import Report
 from ledger.reporting.selection import STEPS, folded, values
 
 _encode = msgspec.json.Encoder().encode
-ROWS_ADDED_AT_ONCE = 32
+ROWS_ADDED_AT_ONCE = 8
 Sums = Sequence[int]
 
 
@@ -89,7 +89,7 @@ class Adder:
             report.currencies[currency], report.opening[currency] = whole.figures, whole.opening
         steps = sorted({step for total in self._groups.values() for step in total.steps})
         for (currency, *names), total in self._groups.items():
-            by = {
+            by: dict[str, str] = {
                 trait: self._spellings[trait, name]
                 for trait, name in zip(self._traits, names, strict=True)
             }

@@ -7,8 +7,8 @@ from msgspec import Struct
 from ledger.reporting.purchase import HELD, NOTHING, PAYABLE, PREPAID, REFUND_DUE, Item
 
 # What happened within the period, and what stood at its end.
-FLOWS = ("authorized", "charged", "spent", "goods", "tax", "shipping", "fees", "unitemized")
-FLOWS += ("refunded",)
+PARTS = ("goods", "tax", "shipping", "fees", "unitemized")
+FLOWS = ("authorized", "charged", "spent", *PARTS, "refunded")
 BALANCES = ("held", "prepaid", "refund_due", "payable")
 
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import partial
 from tempfile import TemporaryFile
-from typing import Any, Literal
+from typing import Literal
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from ledger import chain, tables
 from ledger.chain import Link
-from ledger.entry import NO_HASH, STORED, JournalDamaged, authentic
+from ledger.entry import NO_HASH, STORED, JournalDamaged, Stored, authentic
 from ledger.findings import Finding, Problem, about
 from ledger.periods import Period
 from ledger.reporting.openings import Opening, Openings
@@ -175,7 +175,7 @@ class Reader:
                     continue
                 yield chain.decode_link(row.entry)
 
-    def _sound(self, row: Row[*tuple[Any, ...]], named: Collection[int | None]) -> bool:
+    def _sound(self, row: Stored, named: Collection[int | None]) -> bool:
         try:
             return authentic(row, self.trusted).seq not in named
         except JournalDamaged:

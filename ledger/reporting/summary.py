@@ -17,7 +17,7 @@ from ledger.reporting.selection import Selection, folded
 from ledger.reporting.tally import Tally
 
 LONGEST_DAILY_CHART_DAYS = 45
-ROWS_IN_MEMORY_BYTES = 8_000_000
+ROWS_IN_MEMORY_BYTES = 1_000_000
 
 
 def summarize(

@@ -26,7 +26,7 @@ def ids(report):
 
 
 def content(report):
-    return heading(report) | {"checked": None}, report.listed
+    return heading(report) | {"checked": None}, report.groups, report.listed
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from click.testing import CliRunner
 from rich.cells import cell_len
 
 from bot.home import Home
-from tests.reporting.conftest import SETTINGS
+from tests.reporting.conftest import SETTINGS, TITLES
 
 
 def rows(text):
@@ -179,3 +179,14 @@ def test_bad_usage_is_refused_and_a_file_of_the_home_is_never_replaced(company):
         company.run(*words, exit_code=2)
     missing = company.run("report", "-o", company.folder / "no" / "r.csv", exit_code=1)
     assert "cannot write" in missing.stderr
+
+
+def test_json_is_ascii_and_keeps_every_title_and_group(company):
+    output = company.run(
+        "report", "--format", "json", "--period", "Nov 2025", "--by", "rail"
+    ).stdout
+    found = json.loads(output)
+    assert output.isascii()
+    assert [item["title"] for item in found["purchases"][1]["items"]] == TITLES
+    by_link = found["groups"][-1]
+    assert (by_link["by"], by_link["movement"]["refund_due"]) == ({"rail": "pay_link"}, 82)
