@@ -14,7 +14,6 @@ from bot.purchase.states import State
 from commerce.merchant import MerchantRefused, MerchantUnavailable
 from commerce.shop.merchant_orders import Kept
 from ledger import exceptions, sightings
-from ledger.canonical import now
 from ledger.database import Transaction
 from ledger.record import Record
 from payments.pay_link import PayLinkRail
@@ -71,14 +70,14 @@ def send_link(desk: Desk, transaction: Transaction, purchase: Purchase) -> None:
         desk.jobs.enqueue(transaction, Job(QR_CODE, purchase.id), once=purchase.id)
 
 
-def attend(desk: Desk, purchase: Purchase, record: Record) -> None:
-    """For an order that has just been read as unpaid."""
+def attend(desk: Desk, purchase: Purchase, record: Record, read_at: datetime) -> None:
+    """For an order that was unpaid at `read_at`. It may have been paid since."""
     kept = Kept.of(accepted(desk, purchase))
     first_seen = datetime.fromisoformat(record.all(sightings.SEEN)[0].at)
     over_at = lapses_at(kept, record) if payable(kept, record) else first_seen
-    if now() < over_at:
+    if read_at < over_at:
         return
-    if now() < over_at + GRACE:
+    if read_at < over_at + GRACE:
         try:
             desk.route(record.intent).cancel(accepted(desk, purchase))
             return

@@ -97,7 +97,7 @@ def _read_order(desk: Desk, purchase: Purchase, record: Record) -> Evidence | No
         # They have just been journalled, and the next step starts from them.
         return evidence
     if cashier.waits(purchase, record) and evidence.order.status == "pending":
-        cashier.attend(desk, purchase, record)
+        cashier.attend(desk, purchase, record, evidence.read_at)
     if purchase.state not in ENDS:
         _apply(desk, purchase, record, evidence.order)
     money.book_credits(desk, record, evidence.order)

@@ -110,7 +110,7 @@ class _Remembering(WebShop):
         for key, read in list(self.reads.items()):
             if read.at <= stale:
                 self.reads.pop(key, None)
-        read = self.reads.get(order.key) or _Read(report=super().report(order), at=now())
+        read = self.reads.get(order.key) or _Read(at=now(), report=super().report(order))
         self.reads[order.key] = read
         return read.report
 

@@ -21,7 +21,7 @@ from commerce.shop.facts import Card, Checkout, Outcome, Recipient, ShopOrder, S
 from commerce.shop.merchant_attempts import Attempts
 from commerce.shop.merchant_orders import Kept, Sent
 from ledger.authorization import Authorization
-from ledger.canonical import canonical
+from ledger.canonical import canonical, now
 from ledger.cart import Order, Payee, goods
 from ledger.intent import SHORT_HASH_LENGTH, Intent
 from ledger.journal import Journal
@@ -58,6 +58,8 @@ class WebShop:
             allowed = pay(self._order(intent, checkout, address), canonical(sent.as_json()))
             released.append(sent)
             self._attempts.begin(intent_hash, checkout.total)
+            if now() >= allowed.authorization.send_by:
+                raise MerchantUnavailable("too late for the last click")
             return _card(allowed.credential) if self._by_card else None
 
         try:
