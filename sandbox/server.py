@@ -70,7 +70,8 @@ class Sandbox:
                 access_log=False,
                 timeout_keep_alive=120,
                 ws_ping_interval=PING_SECONDS,
-                ws_ping_timeout=None,
+                # With none, uvicorn pings without pause for ever once one pong has been late.
+                ws_ping_timeout=3600,
             )
         )
         self._thread = threading.Thread(
