@@ -47,6 +47,7 @@ Effect = Callable[[Transaction], None]
 
 
 def store(desk: Desk, incoming: Incoming) -> None:
+    body = incoming.sealed(desk.journal.keys).model_dump_json()
     with desk.database.write() as transaction:
         moment = now()
         since = timestamp(moment - timedelta(minutes=1))
@@ -61,7 +62,7 @@ def store(desk: Desk, incoming: Incoming) -> None:
             "conversation": incoming.conversation,
             "person": incoming.person,
             "received_at": timestamp(moment),
-            "body": incoming.model_dump_json(),
+            "body": body,
         }
         if transaction.connection.execute(KEEP, row).first():
             desk.jobs.enqueue(
@@ -115,6 +116,8 @@ class Inbox:
         try:
             if member is None:
                 raise Refused(said("refused.not_a_member"))
+            if incoming.kind != "message" and not incoming.is_genuine(self._desk.journal.keys):
+                raise Refused(said("refused.unsealed"))
             if incoming.too_long:
                 raise Refused(said("refused.too_long", most=LONGEST_MESSAGE))
             command = commands.named(incoming.text) if incoming.addressed else None

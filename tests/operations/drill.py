@@ -50,6 +50,7 @@ class TappedSandbox(Sandbox):
         super().__init__(clock=clock)
         self.calls, self.trap, self.outage = [], None, None
         self._server.config.ws_ping_timeout = 3600
+        self.slack.delivery.patience.late_ack_seconds = self.slack.delivery.patience.ack_seconds
         limits = self.link.limits
         limits.daily = limits.thirty_day = None
         limits.creations_per_hour = limits.creations_per_sixty_days = 10_000
@@ -208,11 +209,11 @@ class Drill:
     def finish(self, *threads):
         waiting = set(threads)
 
-        def every_purchase_is_settled():
-            waiting.difference_update([one for one in waiting if self.help_along(one)])
-            return not waiting
+        def another_purchase_is_settled():
+            return [one for one in waiting if self.help_along(one)]
 
-        eventually(every_purchase_is_settled)
+        while waiting:
+            waiting.difference_update(eventually(another_purchase_is_settled))
 
     def spring(self, thread, trap):
         self.sandbox.trap = trap
