@@ -2,54 +2,29 @@
 
 import sys
 
-import typer
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from bot.cli import (
-    balance,
-    budget,
-    demo,
-    doctor,
-    exceptions,
-    init,
-    keys,
-    ledger,
-    policy,
-    purchase,
-    recovery,
-    serve,
-    shop,
-    understand,
-)
+from bot.cli.loading import lazy_app
 from bot.home import HomeError
 from ledger.entry import JournalDamaged
 from ledger.journal import WrongMode
 from ledger.keys import KeysError
 
-app = typer.Typer(
+GROUPS = ("balance", "budget", "policy", "exceptions", "keys", "ledger", "purchase", "shop")
+
+app = lazy_app(
+    {
+        "demo": "bot.cli.demo:demo",
+        "init": "bot.cli.init:init",
+        "doctor": "bot.cli.doctor:doctor",
+        "serve": "bot.cli.serve:serve",
+        "sandbox": "bot.cli.demo:sandbox",
+        "understand": "bot.cli.understand:understand",
+        **dict.fromkeys(("pause", "resume", "backup", "restore"), "bot.cli.recovery"),
+        **{name: f"bot.cli.{name}:app" for name in GROUPS},
+    },
     help="Buy things for a team from Slack, and prove that every cent was approved.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
 )
-for command in (
-    demo.demo,
-    init.init,
-    doctor.doctor,
-    serve.serve,
-    demo.sandbox,
-    understand.understand,
-):
-    app.command()(command)
-app.add_typer(balance.app, name="balance")
-app.add_typer(budget.app, name="budget")
-app.add_typer(policy.app, name="policy")
-app.add_typer(exceptions.app, name="exceptions")
-app.add_typer(keys.app, name="keys")
-app.add_typer(recovery.app)
-app.add_typer(ledger.app, name="ledger")
-app.add_typer(purchase.app, name="purchase")
-app.add_typer(shop.app, name="shop")
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ from bot.budgets.amounts import DecimalMark, read_currency
 from bot.budgets.changes import Defaults, Refused, changed, read_period
 from bot.budgets.importing import read_budgets
 from bot.budgets.sheets import read_sheet
-from bot.cli.ledger import FormatOption
+from bot.cli.ledger.printing import FormatOption
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.home import Home
 from bot.typed import plain

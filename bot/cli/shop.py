@@ -11,7 +11,7 @@ import typer
 from filelock import FileLock
 from pydantic import ValidationError
 
-from bot.cli.ledger import FormatOption
+from bot.cli.ledger.printing import FormatOption
 from bot.cli.options import DEFAULT_HOME, HomeOption, home_at
 from bot.cli.terminal import printable
 from bot.home import HomeError

@@ -1,10 +1,14 @@
 """`earmark ledger`: read and check the journal."""
 
-import typer
+from bot.cli.loading import lazy_app
 
-from bot.cli.ledger import closing, reconcile, report, show, verify
-from bot.cli.ledger.printing import FormatOption as FormatOption
-
-app = typer.Typer(help="Read and check the signed ledger.", no_args_is_help=True)
-for commands in (report, show, verify, reconcile, closing):
-    app.add_typer(commands.app)
+app = lazy_app(
+    {
+        **dict.fromkeys(("report", "export"), "bot.cli.ledger.report"),
+        "show": "bot.cli.ledger.show",
+        **dict.fromkeys(("verify", "checkpoint", "checkpoints"), "bot.cli.ledger.verify"),
+        "reconcile": "bot.cli.ledger.reconcile",
+        **dict.fromkeys(("reimbursements", "receipts"), "bot.cli.ledger.closing"),
+    },
+    help="Read and check the signed ledger.",
+)
