@@ -6,7 +6,7 @@ amount and days; failing that, with the only one of the same seller and days. Ne
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Literal
@@ -90,32 +90,30 @@ def _ours(
 
 
 def _pair(ours: Sequence[_Ours], theirs: Sequence[Movement]) -> list[Line]:
-    named, near = _candidates(ours, theirs)
-    left_ours, left_theirs = dict(enumerate(ours)), dict(enumerate(theirs))
+    named, near = _clues(ours, theirs)
+    left_ours = dict(enumerate(ours))
+    left_theirs = dict(sorted(enumerate(theirs), key=lambda item: item[1].day or date.min))
     lines = []
-
-    def equal(mine: Movement, other: Movement) -> bool:
-        return (mine.amount, mine.currency) == (other.amount, other.currency)
-
-    def same_way(mine: Movement, other: Movement) -> bool:
-        return (mine.amount > 0) == (other.amount > 0)
-
-    for candidates, fits, how in (
-        (named, equal, "By the id in its text."),
-        (named, same_way, "By the id in its text."),
-        (near, equal, "By seller, date and amount."),
-        (near, same_way, "The only one of this seller in these days."),
+    for clues, alike_in, how in (
+        (named, _amount, "By the id in its text."),
+        (named, _direction, "By the id in its text."),
+        (near, _amount, "By seller, date and amount."),
+        (near, _direction, "The only one of this seller in these days."),
     ):
+        known = defaultdict(list)
+        for index, one in left_ours.items():
+            for clue in (*one.ids, *((one.movement.day, seller) for seller in one.sellers)):
+                known[clue, alike_in(one.movement)].append(index)
         options = {
-            row: [i for i in candidates[row] if i in left_ours and fits(ours[i].movement, other)]
-            for row, other in sorted(left_theirs.items(), key=lambda item: item[1].day or date.min)
+            row: list({i for clue in clues[row] for i in known.get((clue, alike_in(other)), ())})
+            for row, other in left_theirs.items()
         }
         wanted_by = Counter(i for found in options.values() for i in found)
         for row, found in options.items():
             free = [i for i in found if i in left_ours]
             alone = len(found) == 1 and wanted_by[found[0]] == 1
             # Equal amounts are paired oldest first. A guess at which one differs is not made.
-            if free and (fits is equal or alone):
+            if free and (alike_in is _amount or alone):
                 note = how if alone else f"{how} Several are alike, and were paired in order."
                 mine = left_ours.pop(min(free)).movement
                 lines.append(Line.of(SOURCE, mine, left_theirs.pop(row), note))
@@ -131,32 +129,34 @@ def _pair(ours: Sequence[_Ours], theirs: Sequence[Movement]) -> list[Line]:
     return lines + unpaired
 
 
-def _candidates(
+def _amount(movement: Movement) -> Hashable:
+    return movement.amount, movement.currency
+
+
+def _direction(movement: Movement) -> Hashable:
+    return movement.amount > 0
+
+
+def _clues(
     ours: Sequence[_Ours], theirs: Sequence[Movement]
-) -> tuple[list[list[int]], list[list[int]]]:
-    """For each of their lines: our movements that it names, and those of its seller and days."""
-    by_id: dict[str, list[int]] = defaultdict(list)
-    by_day: dict[tuple[date | None, str], list[int]] = defaultdict(list)
-    for index, one in enumerate(ours):
-        for name in one.ids:
-            by_id[name].append(index)
-        for seller in one.sellers:
-            by_day[one.movement.day, seller].append(index)
-    known_sellers = {seller for _, seller in by_day}
+) -> tuple[list[set[Hashable]], list[set[Hashable]]]:
+    """For each of their lines: our ids in its text, and each day and seller that it could be."""
+    known_ids = {name for one in ours for name in one.ids}
+    known_sellers = {seller for one in ours for seller in one.sellers}
     unspaced = [name for name in known_sellers if not name.isascii()]
-    named, near = [], []
+    named: list[set[Hashable]] = []
+    near: list[set[Hashable]] = []
     for other in theirs:
         words = [_letters(word) for word in re.split(r"[^\w-]+", plain(other.description))]
         pieces = re.findall(r"[^\W_]+", plain(other.description).casefold())
-        named.append(sorted({i for word in (*words, *pieces) for i in by_id.get(word, ())}))
+        named.append({word for word in (*words, *pieces) if word in known_ids})
         starts = ("".join(pieces[at : at + 4])[:NAME_LETTERS] for at in range(len(pieces)))
         sellers = {start[:n] for start in starts for n in range(1, len(start) + 1)} & known_sellers
         # Chinese has no spaces to tell where a name begins.
         sellers |= {name for name in unspaced if name in other.description}
         days = [other.day - timedelta(days=apart) for apart in DAYS_APART if other.day]
-        close = {i for day in days for seller in sellers for i in by_day.get((day, seller), ())}
         # A line that names one purchase is not another's.
-        near.append([] if named[-1] else sorted(close))
+        near.append(set() if named[-1] else {(day, name) for day in days for name in sellers})
     return named, near
 
 

@@ -18,7 +18,8 @@ class LinkRefused(Exception):
 
     def __init__(self, error: link.LinkAPIError) -> None:
         super().__init__(f"Link answered {error.status}")
-        problem = error.details.get("error") if isinstance(error.details, dict) else None
+        details = error.details if isinstance(error.details, dict) else {}
+        problem = details.get("error") or details.get("message")
         self.problem: Json = problem if isinstance(problem, dict) else {"message": problem}
 
 

@@ -66,7 +66,8 @@ class Aftercare:
             orders = [order for order in orders if order.created_at > since]
         if query.offset and "zinc_later_pages_fail" in self._world.faults:
             raise refusal(500, "internal_error", "The orders could not be read.", details=None)
-        limit = 1 if "zinc_short_pages" in self._world.faults else query.limit
+        # Zinc states no largest page, so a client must go by the rows that it gets.
+        limit = 1 if "zinc_short_pages" in self._world.faults else min(query.limit, 100)
         page = orders[query.offset : query.offset + limit]
         return {
             "orders": [show_order(order, self._world) for order in page],

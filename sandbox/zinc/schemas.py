@@ -110,7 +110,7 @@ class PageQuery(BaseModel):
 
 
 class OrdersQuery(BaseModel):
-    limit: int = Field(default=50, ge=1, le=100)
+    limit: int = Field(default=50, ge=1)
     offset: int = Field(default=0, ge=0)
     status_filter: str | None = None
     created_after: datetime | None = None

@@ -28,11 +28,13 @@ def test_wallet_and_balance_are_compared_and_nothing_changes(office, tmp_path):
     home = office.home.folder
     office.buy()
     pens = office.purchase().id
+    office.fault("stays_pending")
     for _ in range(2):
         office.fund(CHAIR)
         office.click("approve", "UAPPROVER")
-        assert reconciled(home, "--provider", "zinc")["counts"]["under_way"] == 1
-        office.wait(3, times=2)
+    assert reconciled(home, "--provider", "zinc")["counts"]["under_way"] == 2
+    office.fault("stays_pending", on=False)
+    office.wait(5, times=2)
     office.fault("zinc_short_pages")
     before = run(home, "ledger", "export").stdout
     found = reconciled(home)
@@ -104,6 +106,12 @@ def test_cards_are_compared_and_unassigned_money_is_resolved(tmp_path):
         assert "total" in refusal(folder, *resolve, "--total", "7")
         assert earmark(folder, *resolve) == f"Resolved exception {raised['id']}."
         assert raised not in open_exceptions(folder)
+
+        cards.office.approved("PCASHIER1", rail="pay_link")
+        paid = {"amount": 900, "currency": "USD", "source": "funding:person:U1", "reference": "r"}
+        cards.office.do(books.charge, "PCASHIER1", **paid)
+        found = reconciled(folder, "--provider", "link")
+        assert (found["lines"], [one["amount"] for one in found["not_checked"]]) == ([], [900])
 
         cards.fault("issuing_later_pages_fail", True)
         found = reconciled(folder, "--provider", "stripe")

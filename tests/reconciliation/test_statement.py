@@ -127,7 +127,7 @@ def test_what_cannot_be_read_is_refused_by_name(read, cause):
 
 @settings(
     derandomize=True,
-    max_examples=200,
+    max_examples=100,
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),

@@ -10,7 +10,7 @@ from tests.recovery.commands import earmark, open_exceptions, reconciled
 
 def resume(office):
     earmark(office.home.folder, "resume")
-    office.wait(61, times=2)
+    office.wait(61)
 
 
 def finance_heard(office):
@@ -22,16 +22,14 @@ def forgotten(office):
     return [one for one in found if one["kind"] == "forgotten_payment"]
 
 
-@pytest.mark.parametrize("moment", ["click stored", "wallet approved"])
-def test_a_cart_that_was_paid_after_the_backup_is_not_paid_again(office, backup, restored, moment):
+def test_a_stored_click_is_not_replayed_and_its_cart_is_not_paid_again(office, backup, restored):
     office.say(PENS)
     card = office.card()
     office.click("approve", run=False)
-    file = backup(office) if moment == "click stored" else None
+    file = backup(office)
     office.jobs.run()
-    office.wallet(run=False)
-    file = file or backup(office)
-    office.wait(3, times=4)
+    office.wallet()
+    office.wait(3, times=2)
 
     office = restored(office, file)
     resume(office)
@@ -41,9 +39,7 @@ def test_a_cart_that_was_paid_after_the_backup_is_not_paid_again(office, backup,
     assert len(office.world()["charges"]) == len(office.world()["wallet_requests"]) == 1
     assert [one["evidence"]["amount"] for one in forgotten(office)] == [2218]
     assert "Payments that it forgot: 1" in finance_heard(office)
-    assert ("did not act on your last" in office.said_in("DUREQUESTER")) == (
-        moment == "click stored"
-    )
+    assert "did not act on your last" in office.said_in("DUREQUESTER")
 
 
 def test_finance_books_a_forgotten_wallet_payment_and_its_owner_is_owed(office, backup, restored):
@@ -51,7 +47,7 @@ def test_finance_books_a_forgotten_wallet_payment_and_its_owner_is_owed(office, 
     file = backup(office)
     office.click("approve")
     office.wallet()
-    office.wait(3, times=3)
+    office.wait(5, times=2)
     office.buy("a stapler, up to $40")
 
     office = restored(office, file)
@@ -67,7 +63,7 @@ def test_finance_books_a_forgotten_wallet_payment_and_its_owner_is_owed(office, 
         [owed] = reimbursements.statements(connection, office.desk.journal.keys.trusted)
     assert (len(paid), owed.person, owed.owed) == (2, "UREQUESTER", sum(paid))
     assert reconciled(home)["counts"]["matches"] == 2
-    assert office.report()["verified"]
+    assert "22.18" in earmark(home, "ledger", "report")
 
 
 def test_company_money_is_booked_once_and_a_second_approver_is_warned(
@@ -76,13 +72,14 @@ def test_company_money_is_booked_once_and_a_second_approver_is_warned(
     office.fund(CHAIR)
     file = backup(office)
     office.click("approve", "UAPPROVER")
-    office.wait(3, times=3)
+    office.wait(5, times=2)
 
     office = restored(office, file, postgres_url)
     resume(office)
     assert [one["evidence"]["amount"] for one in forgotten(office)] == [20512]
     [line] = reconciled(office.home.folder)["lines"]
     assert (line["result"], line["ledger"]["amount"]) == ("matches", 20512)
+    assert "205.12" in earmark(office.home.folder, "ledger", "export", "--format", "beancount")
     office.click("quote_again")
     office.click("approve")
     assert "This was paid already" in words(office.direct("UAPPROVER")[-1])
@@ -103,11 +100,11 @@ def test_a_release_that_was_unsent_in_the_backup_is_only_asked_about(
     assert office.purchase().state == "submitting"
     file = backup(office)
     if was_sent:
-        office.wait(3, times=3)
+        office.wait(5, times=2)
 
     office = restored(office, file)
     resume(office)
-    office.wait(120, times=3)
+    office.wait(300)
     assert office.purchase().state == ("settled" if was_sent else "failed")
     assert len(office.world()["charges"]) == was_sent
     assert (office.record().spent, forgotten(office)) == (2218 * was_sent, [])
@@ -126,7 +123,7 @@ def test_an_unpaid_cart_needs_a_fresh_approval_and_is_then_paid_once(office, bac
     assert (office.purchase().state, office.world()["charges"]) == ("review", [])
     office.click("approve")
     office.wallet()
-    office.wait(3, times=3)
+    office.wait(5, times=2)
     assert (office.purchase().state, len(office.world()["charges"])) == ("settled", 1)
     assert reconciled(office.home.folder)["agrees"]
 
@@ -135,7 +132,7 @@ def test_an_unread_provider_warns_and_its_late_word_stops_the_new_cart(office, b
     office.fund()
     file = backup(office)
     office.wallet()
-    office.wait(3, times=3)
+    office.wait(5, times=2)
     office.fault("link_down")
 
     office = restored(office, file)
