@@ -72,14 +72,14 @@ def _range(text: str, today: date) -> Period | None:
     end = _one(last, today) if last else Period()
     if start is None or end is None:
         return None
+    if start.first is None or end.last is None:
+        return Period(start.first, end.last)
     # An end without a year takes it from the other: Oct to Dec 2025, or Nov 2025 to Feb.
-    if start.first and end.last and not _has_year(last) and _has_year(first):
-        end = _one(last, start.first + relativedelta(years=1, days=-1)) or end
-    elif start.first and end.last and not _has_year(first) and _is_named(first):
-        if _has_year(last):
-            start = _one(first, end.last) or start
-        elif _is_named(last) and end.last < start.first:
-            end = _one(last, start.first + relativedelta(years=1, days=-1)) or end
+    year_on = start.first + relativedelta(years=1, days=-1)
+    if _has_year(last):
+        start = (_is_named(first) and _one(first, end.last)) or start
+    elif _is_named(last) and (_has_year(first) or (_is_named(first) and end.last < start.first)):
+        end = _one(last, year_on) or end
     return Period(start.first, end.last)
 
 
