@@ -75,10 +75,10 @@ def _range(text: str, today: date) -> Period | None:
     if start.first is None or end.last is None:
         return Period(start.first, end.last)
     # An end without a year takes it from the other: Oct to Dec 2025, or Nov 2025 to Feb.
-    year_on = start.first + relativedelta(years=1, days=-1)
+    year_on, backwards = start.first + relativedelta(years=1, days=-1), end.last < start.first
     if _has_year(last):
         start = (_is_named(first) and _one(first, end.last)) or start
-    elif _is_named(last) and (_has_year(first) or (_is_named(first) and end.last < start.first)):
+    elif _is_named(last) and (_has_year(first) or (_is_named(first) and backwards)):
         end = _one(last, year_on) or end
     return Period(start.first, end.last)
 
