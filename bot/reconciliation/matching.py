@@ -100,7 +100,7 @@ def _pair(ours: Sequence[_Ours], theirs: Sequence[Movement]) -> list[Line]:
         (near, _amount, "By seller, date and amount."),
         (near, _direction, "The only one of this seller in these days."),
     ):
-        known = defaultdict(list)
+        known: dict[Hashable, list[int]] = defaultdict(list)
         for index, one in left_ours.items():
             for clue in (*one.ids, *((one.movement.day, seller) for seller in one.sellers)):
                 known[clue, alike_in(one.movement)].append(index)
