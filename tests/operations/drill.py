@@ -49,7 +49,6 @@ class TappedSandbox(Sandbox):
     def __init__(self, clock=None):
         super().__init__(clock=clock)
         self.calls, self.trap, self.outage = [], None, None
-        self._server.config.ws_ping_timeout = 3600
         self.slack.delivery.patience.late_ack_seconds = self.slack.delivery.patience.ack_seconds
         limits = self.link.limits
         limits.daily = limits.thirty_day = None
