@@ -33,7 +33,8 @@ _HEAT = (r"不辣|免辣", r"微辣|小辣", r"中辣|麻辣|香辣", r"特辣|�
 _ADJUSTABLE = re.compile(r"(?<!不)可(?:调|选|做)")
 _ANY_MEAL = re.compile(
     r"(?:工作|[早午中晚])[饭餐]|夜宵|外卖|便当|简餐|(?:随便|点)?.{0,3}吃的|饭|辣的?"
-    r"|(?:a |some |my )?(?:lunch|dinner|supper|meal|food|takeaway|takeout)|(?:some|any)thing(?: \w+)?",
+    r"|(?:a |some |my )?(?:lunch|dinner|supper|meal|food|takeaway|takeout)"
+    r"|(?:some|any)thing(?: \w+)?",
     re.IGNORECASE,
 )
 _SIDE = re.compile(r"^米饭|[茶奶汁汤酒水乐碧]$|饮|底料|调料|酱$|小吃|凉菜|甜品|加料|餐具")

@@ -75,7 +75,7 @@ def may_yet_match(match: Match) -> bool:
 
 
 def queries(errand: Errand, *, chinese: bool) -> list[str]:
-    """What to type, from the whole request down to its noun, since searches differ in strictness."""
+    """What to type, from the whole request down to its noun: searches differ in strictness."""
     wish = errand.wish
     found = []
     if is_chinese(wish.query) and (chinese or is_chinese(in_english(wish.query))):

@@ -181,6 +181,7 @@ class Driver:
         *,
         by_card: bool,
         deadline: datetime | None = None,
+        in_time: Callable[[], bool] = lambda: True,
     ) -> Outcome:
         """Raises only if no order can have been placed. `authorize` is called at most once."""
         tab = self._tab
@@ -204,7 +205,9 @@ class Driver:
                 )
             walk = Walk(tab, cart, recipient, seller, deadline)
             walk.begin()
-            payment = Payment(tab, walk, lambda order: authorize(order, earlier), by_card=by_card)
+            payment = Payment(
+                tab, walk, lambda order: authorize(order, earlier), by_card=by_card, in_time=in_time
+            )
             try:
                 payment.run()
             except Exception:

@@ -1,16 +1,24 @@
-// The element to act on, or a string that says why there is none.
-([owner, reference, pointing]) => {
+// Gets an element ready for the mouse or the keyboard. Gives null if it is gone or covered.
+([owner, reference, purpose]) => {
   const state = window[Symbol.for("earmark")];
-  let element = state?.document === owner && state.elements[reference];
-  if (!element?.isConnected) return "stale";
-  if (!pointing) return element;
-  const reaches = (target) => {
-    target.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
-    return [...target.getClientRects()].some((box) => {
-      const top = target.getRootNode().elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
-      return top && target.contains(top);
-    });
-  };
+  const element = state?.document === owner && state.elements[reference];
+  if (!element?.isConnected) return null;
+  if (purpose === "element") return element;
+  if (purpose === "keyboard") {
+    element.focus();
+    element.select?.();
+    return element.getRootNode().activeElement === element || null;
+  }
   // A styled radio button is hidden, and people click its label.
-  return [element, ...(element.labels ?? [])].find(reaches) ?? "covered";
+  for (const target of [element, ...(element.labels ?? [])]) {
+    target.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+    for (const box of target.getClientRects()) {
+      const point = [box.x + box.width / 2, box.y + box.height / 2];
+      if (!target.contains(target.getRootNode().elementFromPoint(...point))) continue;
+      if (purpose === "target") return target;
+      state.aimedAt = target;
+      return point;
+    }
+  }
+  return null;
 }

@@ -50,6 +50,7 @@ class Tab:
         self._frames: dict[str, Frame] = {}
         self._pending: dict[Request, float] = {}
         self._requests = 0
+        self._spinner_stays = False
         self._failed_url: str | None = None
         self._dismissed: set[tuple[str, int | None]] = set()
         self._adopt(context.pages[-1] if context.pages else context.new_page())
@@ -106,11 +107,14 @@ class Tab:
             return None
         view = grow(json.loads(text))
         self._frames[view.root.document] = frame
-        for node in [
-            node for node in view.root.all("iframe") if not node.url or self.may_open(node.url)
-        ][:_MOST_FRAMES]:
+        frames = [
+            node
+            for node in view.root.all("iframe")
+            if not node.url.startswith("http") or self.may_open(node.url)
+        ]
+        for node in frames[:_MOST_FRAMES]:
             with suppress(Error, Unreachable):
-                inner = self._aim(node).content_frame()
+                inner = self._element(node).content_frame()
                 if inner and (framed := self._read_frame(inner, 300)):
                     node.adopt(framed.root)
         return view
@@ -137,8 +141,10 @@ class Tab:
                 self.page.wait_for_timeout(10)
                 continue
             if view and now > impatient:
+                self._spinner_stays |= obstacles.is_loading(view)
                 return view.finished()
-            if view and requests == self._requests and not obstacles.is_loading(view):
+            is_loading = view and not self._spinner_stays and obstacles.is_loading(view)
+            if view and requests == self._requests and not is_loading:
                 return view.finished()
         raise MerchantUnavailable(f"{self.site.name} did not answer in time.")
 
@@ -152,7 +158,7 @@ class Tab:
         if button and (button.document, button.reference) not in self._dismissed:
             self._dismissed.add((button.document, button.reference))
             with suppress(Unreachable):
-                self._press(button, self._aim(button, pointing=True))
+                self._press(button)
             return self.look()
         return self.view
 
@@ -191,34 +197,53 @@ class Tab:
         self.page.goto("about:blank")
         return self.open(url)
 
-    def _aim(self, node: Node, *, pointing: bool = False) -> ElementHandle:
+    def _element(self, node: Node, purpose: str = "element") -> ElementHandle:
         frame = self._frames[node.document]
-        handle = frame.evaluate_handle(_AIM, [node.document, node.reference, pointing])
+        handle = frame.evaluate_handle(_AIM, [node.document, node.reference, purpose])
         if element := handle.as_element():
             return element
         raise Unreachable
 
-    def reach(self, node: Node) -> ElementHandle:
-        """The element, ready for a click, once whatever covers it has been closed."""
-        with suppress(Unreachable):
-            return self._aim(node, pointing=True)
-        closer = obstacles.closing_button(self.look(), keep=node)
-        try:
-            if closer:
-                self._press(closer, self._aim(closer, pointing=True))
-        except Unreachable:
-            closer = None
-        if not closer:
-            self.page.keyboard.press("Escape")
-        return self._aim(self.look().again(node) or node, pointing=True)
+    def _aim(self, node: Node, purpose: str) -> Any:
+        frame = self._frames[node.document]
+        if aimed := frame.evaluate(_AIM, [node.document, node.reference, purpose]):
+            return aimed
+        raise Unreachable
 
-    def _press(self, node: Node, element: ElementHandle) -> None:
+    def _press(self, node: Node) -> None:
         # An option's name is the value that it gives.
         self._begin("click", node.role if node.role == "option" else f"{node.role} {node.name}")
-        element.click()
+        if self._frames[node.document] is self.page.main_frame:
+            self.page.mouse.click(*self._aim(node, "mouse"))
+        else:
+            self._element(node, "target").click()
 
-    def click(self, node: Node, element: ElementHandle | None = None) -> View:
-        self._press(node, element or self.reach(node))
+    def _uncovered(self, node: Node) -> Node:
+        """The same control, after closing whatever lies over it."""
+        closer = obstacles.closing_button(self.look(), keep=node)
+        if closer:
+            self._press(closer)
+        else:
+            self.page.keyboard.press("Escape")
+        return self.look().again(node) or node
+
+    def reach(self, node: Node) -> ElementHandle:
+        """Raises if a click could not land, and so shows that none did."""
+        try:
+            return self._element(node, "target")
+        except Unreachable:
+            return self._element(self._uncovered(node), "target")
+
+    def click_reached(self, node: Node, element: ElementHandle) -> View:
+        self._begin("click", f"{node.role} {node.name}")
+        element.click()
+        return self.look()
+
+    def click(self, node: Node) -> View:
+        try:
+            self._press(node)
+        except Unreachable:
+            self._press(self._uncovered(node))
         return self.look()
 
     def follow(self, link: Node) -> View:
@@ -228,23 +253,37 @@ class Tab:
         if not link.url:
             return self.click(link)
         try:
-            return self.click(link, self._aim(link, pointing=True))
+            self._press(link)
         except Unreachable:
             return self.open(link.url)
+        return self.look()
 
-    def fill(self, node: Node, value: str, *, then: str | None = None, keys: bool = False) -> None:
+    def fill(self, node: Node, value: str, *, then: str | None = None) -> None:
         """Does not read the page again, since a form has many fields."""
         self._begin("fill", f"{node.role} {node.name}")
-        element = self._aim(node)
-        element.fill("" if keys else value)
-        if keys:
-            element.type(value)
+        try:
+            self._aim(node, "keyboard")
+        except Unreachable:
+            self._aim(self._uncovered(node), "keyboard")
+        if value:
+            self.page.keyboard.insert_text(value)
+        else:
+            self.page.keyboard.press("Delete")
         if then:
             self.page.keyboard.press(then)
 
+    def fill_secret(self, node: Node, value: str, *, by_keys: bool = False) -> None:
+        """Addressed to the element, and not to whatever has the focus."""
+        self._begin("fill", f"{node.role} {node.name}")
+        element = self._element(node)
+        element.fill("" if by_keys else value)
+        if by_keys:
+            element.type(value)
+        element.press("Tab")
+
     def select(self, node: Node, index: int) -> None:
         self._begin("select", f"{node.role} {node.name}")
-        self._aim(node).select_option(index=index)
+        self._element(node).select_option(index=index)
 
     def frame_url(self, node: Node) -> str:
         """Asked of the browser, not of the page. A blank frame belongs to its parent."""
@@ -254,7 +293,7 @@ class Tab:
         return frame.url
 
     def picture_of(self, node: Node) -> bytes:
-        return self._aim(node).screenshot()
+        return self._element(node).screenshot()
 
     def ask_model(self, goal: str, among: Sequence[Node]) -> Node | None:
         """The model sees roles and redacted names, and never a field's value."""

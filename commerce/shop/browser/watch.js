@@ -9,6 +9,19 @@
   let actedAt = -Infinity, changedAt = 0, depth = 0;
   for (const kind of ["click", "input", "change", "keydown"])
     addEventListener(kind, () => (actedAt = performance.now()), true);
+  // If the page shifts between aiming and clicking, the click must not land on something else.
+  for (const kind of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"])
+    addEventListener(kind, (event) => {
+      if (!state.aimedAt || !event.isTrusted) return;
+      const missed = state.aimedAt.isConnected && !event.composedPath().includes(state.aimedAt);
+      if (missed) { event.preventDefault(); event.stopImmediatePropagation(); }
+      if (kind === "click") state.aimedAt = null;
+    }, true);
+  let leftAt = -Infinity;
+  addEventListener("beforeunload", () => (leftAt = performance.now()));
+  addEventListener("submit", (event) => start(() => {
+    if (!event.defaultPrevented && event.target.method !== "dialog") leftAt = performance.now();
+  }), true);
   new MutationObserver(() => (changedAt = performance.now())).observe(document, {
     subtree: true, childList: true, characterData: true,
   });
@@ -30,8 +43,10 @@
     /^(transform|translate|opacity|left|right|visibility|height|)$/.test(one.transitionProperty ?? ""));
   state.quiet = async (limit) => {
     const end = performance.now() + limit;
+    state.aimedAt = null;
     do await new Promise((done) => start(done, 8));
     while (performance.now() < end && (document.readyState === "loading" || timers.size ||
+      performance.now() - leftAt < limit ||
       performance.now() - changedAt < 25 || sliding()));
   };
 })();

@@ -12,7 +12,10 @@ from commerce.shop.reading.tree import Node
 Kind = Literal["subtotal", "shipping", "tax", "fee", "discount", "total", "due"]
 
 _TAX = r"\b(?:tax(?:es)?|vat|gst|hst|pst|mwst|tva)\b"
-_SHIPPING = r"\b(?:shipping|delivery|postage|freight|carriage|courier|p&p|flat rate)\b|运费|配送费|快递费|邮费"
+_SHIPPING = (
+    r"\b(?:shipping|delivery|postage|freight|carriage|courier|p&p|flat rate)\b|运费"
+    r"|配送费|快递费|邮费"
+)
 # The first that fits decides.
 _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("subtotal", anywhere(r"sub[ -]?total|小计|商品(?:合计|总[价额计]|金额)|菜品(?:合计|金额)")),
@@ -43,14 +46,20 @@ _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("due", anywhere(r"you pay|[应实需待]付|订单(?:总[额价]|金额)|支付金额")),
     ("total", anywhere(r"\btotal\b|^amount$|合计|总[计价额]|^金额")),
 )
+_TOTALS = ("due", "total")
 _OFFER = anywhere(
-    r"\b(?:over|above|spend|away from|more (?:to|for)|orders? (?:of|from|under)|qualify)\b|满\d|起送|还差|再买"
+    r"\b(?:over|above|spend|away from|more (?:to|for)|orders? (?:of|from|under)"
+    r"|qualify)\b|满\d|起送|还差|再买"
 )
 _FREE = anywhere(
-    r"^free\W*$|\bfree (?:standard )?(?:shipping|delivery|postage)\b|[:\-–(] ?free\W*$|^免费$|免运费|免配送费|包邮"
+    r"^free\W*$|\bfree (?:standard )?(?:shipping|delivery|postage)\b"
+    r"|[:\-–(] ?free\W*$|^免费$|免运费|免配送费|包邮"
 )
 _INCLUDED = anywhere(r"\binc(?:l|lud\w+)?\b|of which|含")
-_LATER = r"calculated|determined|estimated at|enter (?:\w+ )+address|next step|at checkout|\btb[dc]\b|待计算|待定"
+_LATER = (
+    r"calculated|determined|estimated at|enter (?:\w+ )+address|next step"
+    r"|at checkout|\btb[dc]\b|待计算|待定"
+)
 
 
 @dataclass(frozen=True)
@@ -78,10 +87,13 @@ def _is_listed(node: Node) -> bool:
 
 def _labelled(captions: list[Node], own: str, node: Node) -> tuple[Kind | None, str]:
     """A price takes the nearest caption on its own line that says what it is."""
-    line = node.closest(lambda block: any(map(block.contains, captions[-1:])))
-    on_line = [one.name for one in captions[-4:] if line and line.contains(one)]
-    if line and len(line.prices) > 2:
-        on_line = on_line[-1:] if len(on_line[-1]) > 3 else on_line[-2:]
+    line = node
+    while line.parent and len(line.parent.prices) == len(node.own_prices):
+        line = line.parent
+    on_line = [one.name for one in captions if line.contains(one)][-4:]
+    if not any(len(text) > 3 or kind_of(text) for text in on_line):
+        # In a flat list of terms and amounts, the caption is beside the line and not in it.
+        on_line = [one.name for one in captions if len(one.name) > 3 or kind_of(one.name)][-1:]
     tried = [text for text in (own.strip(" :：-–−("), *reversed(on_line)) if text]
     if tried and _OFFER.search(tried[0]):
         return None, ""
@@ -96,30 +108,27 @@ def amounts_in(scope: Node, rows: Collection[Node] = ()) -> list[Amount]:
     skipped = {node for row in rows for node in row.texts}
     found: list[Amount] = []
     captions: list[Node] = []
-    for node in scope.texts:
+    texts = scope.texts
+    for at, node in enumerate(texts):
         if node in skipped or not _is_listed(node):
             captions = []
         elif node.own_prices:
             start = 0
             for price in node.own_prices:
                 own, after = node.name[start : price.start], node.name[price.end :]
-                is_within = bool(_INCLUDED.search(own or " ".join(c.name for c in captions[-1:])))
+                is_within = bool(_INCLUDED.search(own or "".join(c.name for c in captions[-1:])))
                 kind, label = _labelled(captions, own, node)
-                if is_within and kind_of(after[:20]) == "tax" and not re.search(_TAX, own):
-                    # The caption is still waiting for its own amount.
-                    found.append(Amount("tax", after, price.amount, included=True))
-                else:
-                    if not kind and node.name[price.start] in "-−–" and not price.start:
-                        kind = "discount"
-                    if label or kind:
-                        found.append(Amount(kind, label, price.amount, is_within and kind == "tax"))
-                    captions = []
                 start = price.end
-            captions = captions or (
-                [node]
-                if kind_of(node.name.split("(")[0]) == "total" and found[-1:] and found[-1].included
-                else []
-            )
+                following = " ".join((after, texts[at + 1].name if texts[at + 1 :] else ""))
+                is_tax = kind_of(own) in (None, "tax") and kind_of(following.strip()[:12]) == "tax"
+                if is_within and is_tax and (own.strip() or kind is None):
+                    kind = "tax"
+                if not kind and node.name[price.start] in "-−–" and not price.start:
+                    kind = "discount"
+                found.append(Amount(kind, label, price.amount, is_within and kind == "tax"))
+                # "Total, including $2.00 in taxes" is still waiting for its own amount.
+                is_waiting = found[-1].included and price is node.own_prices[-1]
+                captions = [c for c in captions if is_waiting and kind_of(c.name) in _TOTALS]
         else:
             if _FREE.search(node.name) and _labelled(captions, node.name, node)[0] == "shipping":
                 found.append(Amount("shipping", "", Decimal(0)))
@@ -142,7 +151,7 @@ def is_pending(scope: Node, kind: Literal["shipping", "tax"]) -> bool:
 
 
 def total_of(amounts: list[Amount]) -> Decimal | None:
-    for kind in ("due", "total"):
+    for kind in _TOTALS:
         if stated := [amount.value for amount in amounts if amount.kind == kind]:
             return stated[-1]
     return None

@@ -11,8 +11,10 @@ from commerce.shop.reading.titles import is_cut, is_name, name_in, same_name, ti
 from commerce.shop.reading.tree import PRESSED, Node, View, holds
 
 _NOT_THE_PRICE = anywhere(
-    r"\b(?:was|rrp|msrp|list price|compare at|original|old price|save|saving|over|shipping|delivery",
-    r"dine[ -]in|member|payments of|ex(?:cl)?\.? (?:vat|tax))\b|堂食|原价|会员|门市|配送|起送|打包|省|满",
+    r"\b(?:was|rrp|msrp|list price|compare at|original|old price|save|saving|over"
+    r"|shipping|delivery",
+    r"dine[ -]in|member|payments of"
+    r"|ex(?:cl)?\.? (?:vat|tax))\b|堂食|原价|会员|门市|配送|起送|打包|省|满",
 )
 _PER_MEASURE = re.compile(r" ?(?:/|per )(?:mo|kg|lb|oz|\d+ ?(?:g|ml)|l\b|sheet|count)| off\b")
 _REDUCED = anywhere(r"sale price|special price|\bnow\b|current price|外卖价|现价")

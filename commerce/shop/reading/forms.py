@@ -59,7 +59,8 @@ _PURPOSES = [
         ("state", r"\bstate\b|province|county|region|prefecture|\bzone\b|省"),
         (
             "line2",
-            r"second line|line ?2|(?:address|street) ?2|^(?:apartment|apt|suite|unit|flat|floor)\b|门牌",
+            r"second line|line ?2|(?:address|street) ?2"
+            r"|^(?:apartment|apt|suite|unit|flat|floor)\b|门牌",
         ),
         ("line1", r"address|street|line ?1|\baddr|地址|街道"),
         ("name", r"\bname\b|recipient|姓名|收货人|联系人|收件人"),

@@ -32,8 +32,10 @@ ELSEWHERE = anywhere(
     r"^(?:remove|delete|cancel|add to|buy now)\b|^account$|登录|退出|注册|订单|购物车|删除",
 )
 ELSEWHERE_URL = anywhere(
-    r"[/?&=_-](?:log-?(?:in|out)|sign-?(?:in|out|up)|accounts?|admin|cart|basket|checkout|wishlists?",
-    r"orders?|reviews?|compare|feeds?|remove|delete)(?:[/?&=.]|$)|add-to-cart|\.(?:pdf|jpe?g|png|zip)$",
+    r"[/?&=_-](?:log-?(?:in|out)|sign-?(?:in|out|up)|accounts?|admin|cart|basket"
+    r"|checkout|wishlists?",
+    r"orders?|reviews?|compare|feeds?|remove|delete)(?:[/?&=.]"
+    r"|$)|add-to-cart|\.(?:pdf|jpe?g|png|zip)$",
 )
 DETAILS = exactly(
     r"(?:quick )?(?:view|see|show|read|learn|more)(?: more| details?| product| item| info)?",
@@ -42,7 +44,8 @@ DETAILS = exactly(
 ADD = anywhere(
     rf"\b(?:add|put|place|drop|pop|toss)\b.*\b(?:to|in|into) (?:{_CART}|(?:my |your )?order)\b",
     rf"^(?:add|add item|add this|buy|buy (?:it|this)|order this|\+ ?add|(?:in)?to {_CART})$",
-    r"^add\W+[$£€¥]|加入?(?:购物[车袋篮]|餐[车篮]|订单)|放[入进].{0,2}[车袋篮]|^(?:添加|加购|选购|购买)",
+    r"^add\W+[$£€¥]|加入?(?:购物[车袋篮]|餐[车篮]|订单)|放[入进].{0,2}[车袋篮]"
+    r"|^(?:添加|加购|选购|购买)",
     r"^[来点加要]一[份个]|^选规格|^点这个|^我要",
 )
 # These may skip the cart, so they serve only where nothing else adds.
@@ -50,8 +53,10 @@ WEAK_ADD = anywhere(
     r"^(?:\+|＋|add\b(?!.*(?:wish|compar|review|address|favou?r|note|list|coupon)).*)$"
 )
 SOLD_OUT = anywhere(
-    r"out[ -]of[ -]stock|sold[ -]?out|\bunavailable\b|(?:not|no longer) (?:currently )?(?:available|in stock)",
-    r"\bno stock\b|discontinued|(?<!\d)0 (?:in stock|left|available)|售罄|售完|卖完|卖光|缺货|无货|已下架",
+    r"out[ -]of[ -]stock|sold[ -]?out|\bunavailable\b"
+    r"|(?:not|no longer) (?:currently )?(?:available|in stock)",
+    r"\bno stock\b|discontinued|(?<!\d)0 (?:in stock|left|available)|售罄|售完|卖完"
+    r"|卖光|缺货|无货|已下架",
 )
 SHORT_OF_STOCK = anywhere(
     SOLD_OUT.pattern,
@@ -60,7 +65,8 @@ SHORT_OF_STOCK = anywhere(
     r"(?:exceeds?|more than) .{0,20}(?:stock|available)|cannot add that|库存不足|仅剩|限购",
 )
 CART = exactly(
-    rf"\W*(?:\d+ (?:items? )?(?:in )?)?(?:(?:view|open|show|go to|see|edit|toggle|review|view and edit) )?"
+    r"\W*(?:\d+ (?:items? )?(?:in )?)?(?:(?:view|open|show|go to|see|edit|toggle"
+    r"|review|view and edit) )?"
     rf"(?:mini[ -]?)?{_CART}{_COUNT}",
     rf"\W*(?:查看|去|我的|打开)?(?:购物[车袋篮]|餐[车篮]|已选.{{0,3}}){_COUNT}",
     rf"(?:your|my) order{_COUNT}",
@@ -70,7 +76,8 @@ CART_URL = anywhere(
 )
 CART_WORD = anywhere(r"\b(?:cart|basket|bag|trolley|your order)\b|购物[车袋篮]|已选")
 EMPTY_CART = anywhere(
-    rf"{_CART} is (?:currently |still )?empty|no (?:more )?(?:items|products) in|nothing in {_CART}",
+    rf"{_CART} is (?:currently |still )?empty|no (?:more )?(?:items|products) in"
+    rf"|nothing in {_CART}",
     r"购物车.{0,4}空|还没有.{0,4}(?:商品|菜)|空空",
 )
 QUANTITY = anywhere(r"\b(?:quantity|qty|how many|amount|units|updates)\b|数量|份数")
@@ -106,14 +113,17 @@ ONWARD = anywhere(
 RATES = anywhere(r"^(?:calculate|get|show|update) (?:shipping|delivery)\b")
 TO_PAYMENT = anywhere(r"^(?:(?:save (?:and|&) )?continue|proceed|go|next)\W+(?:to )?payment")
 NEXT = exactly(
-    r"next(?: step)?|continue|proceed|(?:save|confirm) (?:and|&) (?:continue|proceed)|go on|onwards?",
+    r"next(?: step)?|continue|proceed"
+    r"|(?:save|confirm) (?:and|&) (?:continue|proceed)|go on|onwards?",
     r"submit|confirm|done|finish|save|下一步|继续|确定|确认|提交|完成",
 )
 PLACE = anywhere(
     r"\b(?:place|submit|confirm|complete|finish|send|finali[sz]e)\b.{0,12}"
     r"\b(?:order|purchase|payment|checkout|pay)\b",
-    r"^(?:pay|buy|purchase|order)(?: now| securely| by card| with card| and pay)?\b(?:\W*[A-Z]{0,3}\W*\d.*)?$",
-    r"obligation to pay|提交订单|确认订单|(?<!去)下单|(?:确认|立即|马上|去|并)(?:支付|付款)|^(?:支付|付款)(?!方式|宝)",
+    r"^(?:pay|buy|purchase|order)(?: now| securely| by card| with card"
+    r"| and pay)?\b(?:\W*[A-Z]{0,3}\W*\d.*)?$",
+    r"obligation to pay|提交订单|确认订单|(?<!去)下单"
+    r"|(?:确认|立即|马上|去|并)(?:支付|付款)|^(?:支付|付款)(?!方式|宝)",
 )
 BACK = anywhere(
     r"\b(?:back|return|previous|cancel|edit|change|shopping|apply|log ?in|sign ?in)\b|返回|取消"
@@ -132,5 +142,6 @@ ORDERS = anywhere(
 CANCEL_ORDER = exactly(r"cancel(?: this| my| the)?(?: order)?|取消(?:订单)?|申请退款")
 CONFIRM_CANCEL = anywhere(r"^(?:yes|confirm|ok)\b|^cancel (?:this |the )?order|^确[定认]")
 TERMS = anywhere(
-    r"\bterms\b|\bconditions\b|\bi (?:have read|accept|agree)\b(?!.*(?:receive|marketing))|同意|协议"
+    r"\bterms\b|\bconditions\b"
+    r"|\bi (?:have read|accept|agree)\b(?!.*(?:receive|marketing))|同意|协议"
 )

@@ -16,11 +16,13 @@ _ACCEPT = anywhere(
 _CAPTCHA = anywhere(
     r"(?:verify|confirm|prove) (?:that )?you(?: a|'|’)re (?:a )?(?:human|not a)|not a robot",
     r"are you (?:a )?(?:human|robot)|(?:complete|solve|enter) the captcha|checking your browser",
-    r"characters (?:you see|in the (?:image|picture))|人机验证|拖动滑块|滑动验证|完成安全验证|图形验证码",
+    r"characters (?:you see|in the (?:image|picture))|人机验证|拖动滑块|滑动验证"
+    r"|完成安全验证|图形验证码",
 )
 _CAPTCHA_WIDGET = anywhere(r"captcha(?!.*size=invisible)|turnstile")
 _CODE = anywhere(
-    r"(?:verification|one[ -]time|authentication|sms|\d[ -]digit) (?:pass)?code|\botp\b|two[ -]factor",
+    r"(?:verification|one[ -]time|authentication|sms|\d[ -]digit) (?:pass)?code"
+    r"|\botp\b|two[ -]factor",
     r"验证码|动态码",
 )
 _CARD_CODE = anywhere(r"\bcard\b|cv[vc]|cc-csc")

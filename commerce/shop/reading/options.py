@@ -69,6 +69,9 @@ def is_quantity(node: Node) -> bool:
     said = f"{node.name} {node.words}"
     if node.role == "spinbutton" or labels.QUANTITY.search(said):
         return node.value.isdigit() or not node.value
+    counts = [text for text, _, _ in node.options][:3]
+    if counts in (["0", "1", "2"], ["1", "2", "3"]) and not _CHOICE.search(f"{said} {node.nearby}"):
+        return not re.search(r"(?i)month|exp|day|rating", said)
     return node.value.isdigit() and bool(
         labels.QUANTITY.search(node.nearby) or (node.role == "textbox" and not node.name)
     )
@@ -98,10 +101,13 @@ def choices_of(offer: Offer) -> list[Choice]:
             continue
         if node.role == "combobox" and not is_quantity(node):
             found.append(_select(node))
-        elif node.role in ("radio", "option", *PRESSED) and 0 < len(node.name) < 60:
-            if not any(map(node.says, (labels.MORE, labels.FEWER, labels.ADD, labels.ELSEWHERE))):
-                row = node.closest(lambda block, role=node.role: len(block.all(role)) > 1)  # type: ignore[misc]
-                groups.setdefault(node.group or (node.role, row), []).append(node)
+        elif (
+            node.role in ("radio", "option", *PRESSED)
+            and 0 < len(node.name) < 60
+            and not any(map(node.says, (labels.MORE, labels.FEWER, labels.ADD, labels.ELSEWHERE)))
+        ):
+            row = node.closest(lambda block, role=node.role: len(block.all(role)) > 1)  # type: ignore[misc]
+            groups.setdefault(node.group or (node.role, row), []).append(node)
     for nodes in groups.values():
         first = nodes[0]
         caption = _caption(first)

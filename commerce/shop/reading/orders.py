@@ -15,14 +15,17 @@ from ledger.money import MoneyError, to_minor
 
 _TOKEN = r"(?<![\w$£€¥])((?=[A-Z_-]*\d)[A-Z0-9][A-Z0-9_-]{0,39})(?![\w/:]|[.,]\d)"
 _NUMBER = anywhere(
-    rf"(?:\b(?:order|confirmation)(?: (?:number|no\.?|id|reference|ref\.?|code))|\breference|订单编?号|单号)"
+    r"(?:\b(?:order|confirmation)(?: (?:number|no\.?|id|reference|ref\.?|code))"
+    r"|\breference|订单编?号|单号)"
     rf"(?: is)?[\s:：#]*{_TOKEN}",
     rf"\border(?: ?#[ :]*|:? (?=\S{{3}})(?!\d{{4}}-\d\d-)){_TOKEN}",
+    r"\b(?:confirmation|order) ?# ?(?-i:([A-Z0-9][A-Z0-9-]{2,39}))\b",
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SUCCESS = anywhere(
     r"thank(?:s| you)\b.{0,30}\b(?:order|purchase)|^thank you\W*(?:\w+\W*)?$|order confirmation$",
-    r"\border\b.{0,25}\b(?:placed|confirmed|received|completed?|successful)\b(?! (?:by|when|once|until))",
+    r"\border\b.{0,25}\b(?:placed|confirmed|received|completed?"
+    r"|successful)\b(?! (?:by|when|once|until))",
     r"payment (?:was )?(?:successful|received|complete)|下单成功|支付成功|订单已提交|提交成功",
 )
 _NOT_YET = anywhere(r"\b(?:not|once|when|until|will be|after|before)\b")
@@ -32,14 +35,16 @@ _STATUSES: tuple[tuple[OrderStatus, re.Pattern[str]], ...] = (
     (
         "unpaid",
         anywhere(
-            r"\bunpaid|not paid|(?:awaiting|pending) payment|payment (?:pending|due)|[待未](?:支付|付款)"
+            r"\bunpaid|not paid|(?:awaiting|pending) payment|payment (?:pending|due)"
+            r"|[待未](?:支付|付款)"
         ),
     ),
     ("delivered", anywhere(r"(?<!be )(?<!not )\bdelivered\b|已送达|已签收|已完成")),
     (
         "shipped",
         anywhere(
-            r"(?<!be )(?<!not )\b(?:shipped|dispatched)\b|in transit|on its way|out for delivery|配送中|已发货"
+            r"(?<!be )(?<!not )\b(?:shipped|dispatched)\b|in transit|on its way"
+            r"|out for delivery|配送中|已发货"
         ),
     ),
     (
@@ -66,7 +71,7 @@ def currency_on(view: View, stated: str | None) -> str | None:
 
 
 def number_in(text: str) -> str | None:
-    found = (match[1] or match[2] for match in _NUMBER.finditer(text))
+    found = (match[match.lastindex or 0] for match in _NUMBER.finditer(text))
     return next((number for number in found if not _DATE.fullmatch(number)), None)
 
 
@@ -104,7 +109,8 @@ def _order(
 
 def order_on(view: View, stated_currency: str | None) -> ShopOrder:
     total = total_of(amounts_in(view.root))
-    prices = {price.amount for node in view.content for price in node.own_prices}
+    texts = [node for node in view.content if not node.within("link", "button")]
+    prices = {price.amount for node in texts for price in node.own_prices if price.amount}
     if total is None and len(prices) == 1:
         (total,) = prices
     order = _order(number_in(view.text), total, view.content, currency_on(view, stated_currency))
@@ -144,7 +150,7 @@ def orders_on(view: View, stated_currency: str | None) -> list[ShopOrder]:
         if (
             not number
             or number in found
-            or len({m[1] or m[2] for m in _NUMBER.finditer(block.text)}) > 1
+            or len({m[m.lastindex or 0] for m in _NUMBER.finditer(block.text)}) > 1
         ):
             continue
         total = total_of(amounts_in(block))

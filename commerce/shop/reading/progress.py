@@ -15,33 +15,44 @@ BY_CARD = anywhere(
 )
 BY_CODE = anywhere(r"扫码|微信|支付宝|在线支付|alipay|wechat|\bqr\b|pay(?:ment)? link")
 WITHOUT_CARD = anywhere(
-    r"(?:cash|pay|payment|card) (?:up)?on (?:delivery|arrival|receipt|collection)|\bpay (?:by|on) invoice",
+    r"(?:cash|pay|payment|card) (?:up)?on (?:delivery|arrival|receipt|collection)"
+    r"|\bpay (?:by|on) invoice",
     r"\binvoiced?\b.{0,20}\b(?:later|after|sent|days|follow)|(?:bank|wire) transfer|money order",
     r"pay (?:later|when|the (?:driver|courier))|no payment (?:is )?(?:needed|required)|on account",
     r"(?:saved card|card on file|ending (?:in )?\d{4})|billed to your|货到付款|支付方式|付款方式",
 )
 _BINDING = anywhere(
     r"\bby (?:clicking|placing|pressing|continuing|submitting).{0,80}\b(?:order|purchase|pay)",
-    r"(?:places?|submits?|completes?|confirms?) (?:your|the) order|you will be charged|(?:final|last) step",
+    r"(?:places?|submits?|completes?|confirms?) (?:your|the) order"
+    r"|you will be charged|(?:final|last) step",
 )
 _REVIEW = anywhere(r"^\W*\d*\W*(?:review|confirm|preview)|确认订单")
 _PAYMENT_STEP = exactly(
-    r"\W*(?:step )?\d?\W*(?:review (?:&|and) )?(?:payments?|pay|支付|付款)(?: \w+| (?:&|and) \w+)?\W*"
+    r"\W*(?:step )?\d?\W*(?:review (?:&|and) )?(?:payments?|pay|支付|付款)(?: \w+"
+    r"| (?:&|and) \w+)?\W*"
+)
+_OTHER_STEP = exactly(
+    r"\W*(?:step )?\d?\W*(?:your |personal )?(?:shipping|delivery|billing"
+    r"|address(?:es)?|information"
+    r"|details|contact|review|配送|地址)(?: (?:& |and )?\w+)?"
 )
 _STEP = anywhere(r"\bstep (\d) ?(?:of|/) ?(\d)")
 _ERROR = anywhere(
-    r"\b(?:is|are) (?:required|invalid|not valid|incorrect)|\binvalid\b|please (?:enter|correct|select|fill)",
+    r"\b(?:is|are) (?:required|invalid|not valid|incorrect)|\binvalid\b"
+    r"|please (?:enter|correct|select|fill)",
     r"enter a valid|请填写|请输入|不正确|不能为空",
 )
 NO_DELIVERY = anywhere(
-    r"(?:do not|don.t|cannot|can.t|unable to) (?:currently )?(?:ship|deliver)|no (?:shipping|delivery) "
+    r"(?:do not|don.t|cannot|can.t|unable to) (?:currently )?(?:ship|deliver)"
+    r"|no (?:shipping|delivery) "
     r"(?:options?|methods?|rates?)|outside (?:\w+ ){1,2}delivery|超出配送|不在配送|无法配送"
 )
 MINIMUM = anywhere(
     r"minimum (?:order|purchase|spend)|order minimum|(?:还差|差|未达|不足|未满).{0,12}起送"
 )
 DECLINED = anywhere(
-    r"\bdeclined\b|payment (?:has |was )?(?:failed|refused|rejected|unsuccessful)|insufficient funds",
+    r"\bdeclined\b|payment (?:has |was )?(?:failed|refused|rejected|unsuccessful)"
+    r"|insufficient funds",
     r"(?:could not|unable to) (?:be )?(?:process|charge|take)|支付失败|付款失败",
 )
 
@@ -68,23 +79,47 @@ def is_about_paying(view: View) -> bool:
     return bool(
         card_fields(view)
         or payment_methods(view)
+        or _has_payment_section(view)
         or WITHOUT_CARD.search(view.text)
         or _BINDING.search(view.text)
         or any(_PAYMENT_STEP.search(node.text) or _REVIEW.search(node.text) for node in current)
     )
 
 
+def _payment_labels(view: View) -> list[tuple[Node, bool]]:
+    """Each "Payment" on the page, and whether it stands in a trail of steps."""
+    parts = [
+        (node, part.strip())
+        for node in view.root.texts
+        if not node.within("contentinfo")
+        for part in re.split("[›>→|»/·]", node.name)
+        if re.search(r"[^\W\d]", part)
+    ]
+    return [
+        (node, any(_OTHER_STEP.search(text) for _, text in parts[max(at - 1, 0) : at]))
+        for at, (node, part) in enumerate(parts)
+        if _PAYMENT_STEP.search(part)
+    ]
+
+
+def _has_payment_section(view: View) -> bool:
+    """A "Payment" heading above the button, whatever is said under it."""
+    button = forward_button(view) or lone_submit(view)
+    return any(
+        button and node.position < button.position and not node.within("link", "button")
+        for node, in_trail in _payment_labels(view)
+        if not in_trail and not node.is_surrounding
+    )
+
+
 def has_later_step(view: View) -> bool:
     """Whether the page shows that a payment step is still to come."""
-    if found := _STEP.search(view.text):
-        return int(found[1]) < int(found[2])
+    # The last of the numbered steps may be only the receipt.
+    if (found := _STEP.search(view.text)) and int(found[1]) + 1 < int(found[2]):
+        return True
     return any(
-        _PAYMENT_STEP.search(part)
-        for node in view.root.texts
-        if not node.within("contentinfo", "link")
-        or (node.within("list") and not node.within("contentinfo"))
-        for part in re.split("[›>→|»/]", node.name)
-    )
+        in_trail or node.within("heading") for node, in_trail in _payment_labels(view)
+    ) and not _has_payment_section(view)
 
 
 def leads_on(button: Node) -> bool:
@@ -112,7 +147,7 @@ def forward_button(view: View, *, disabled: bool = False) -> Node | None:
         kind = next((at for at, label in enumerate(kinds) if node.says(label)), None)
         if (
             kind is None
-            or node.says(labels.BACK)
+            or (node.says(labels.BACK) and not node.says(labels.GUEST))
             or re.search(r"(?i)paypal|(?:apple|google|shop) ?pay", node.name)
         ):
             continue

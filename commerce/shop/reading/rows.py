@@ -212,7 +212,8 @@ def without_repeats(rows: Sequence[Row]) -> list[Row]:
 def cart_scope(view: View, titles: Sequence[str]) -> Node:
     """An open drawer or dialog that holds the cart, or else the page."""
     for node in view.root.walk():
-        if node.role == "dialog" or (node.floats and not node.all("main")):
-            if rows_in(node, titles):
-                return node
+        if (node.role == "dialog" or (node.floats and not node.all("main"))) and rows_in(
+            node, titles
+        ):
+            return node
     return view.root

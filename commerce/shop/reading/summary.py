@@ -14,7 +14,8 @@ from commerce.shop.reading.titles import same_name
 from commerce.shop.reading.tree import Node, holds, key
 
 EXTRA = anywhere(
-    r"gift|insur|protect|warrant|donat|\btip\b|round up|priority|\bmember|subscri|newsletter|offers",
+    r"gift|insur|protect|warrant|donat|\btip\b|round up|priority|\bmember|subscri"
+    r"|newsletter|offers",
     r"marketing|news\b|carbon|offset|sample|add-on|create an account|保险|准时宝|会员|小费|捐|订阅",
 )
 _ZERO = Decimal(0)
@@ -190,3 +191,19 @@ def read_summary(
         if carried and (reading, total_of(amounts)) == (carried.unit_prices, carried.total):
             return carried
     raise Differs("The shop's total is not the sum of the planned lines, shipping, tax and fees.")
+
+
+def contradicts(scope: Node, summary: Summary) -> bool:
+    """Whether a page that lacks this total shows a larger amount, or a charge that it leaves out.
+
+    A total whose label was not understood must not let an earlier, lower one stand.
+    """
+    amounts = [one for one in amounts_in(scope) if not one.included]
+    if summary.total is None or total_of(amounts) == summary.total:
+        return False
+    charged = {"tax": summary.tax, "fee": summary.fees, "shipping": summary.shipping}
+    return any(
+        (one.value > summary.total + summary.discount and (one.kind or one.label))
+        or (one.kind in charged and one.value > (charged[one.kind] or 0))
+        for one in amounts
+    )

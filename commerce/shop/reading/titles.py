@@ -8,9 +8,12 @@ from commerce.shop.reading.prices import without_prices
 from commerce.shop.reading.tree import Node, key
 
 _CAPTION = exactly(
-    r"(?:unit |regular |sale |item |line |our |special )?(?:price|total|subtotal)|from|each|now|was",
-    r"qty|quantity|sale!?|new!?|hot|best ?seller|featured|in stock.*|save.{0,8}|\W*\d+ ?% off|product",
-    r"item|remove|delete|update|edit|required|usd|eur|gbp|[x×]|单价|小计|数量|外卖价|堂食价|删除|招牌|新品",
+    r"(?:unit |regular |sale |item |line |our |special )?(?:price|total|subtotal)"
+    r"|from|each|now|was",
+    r"qty|quantity|sale!?|new!?|hot|best ?seller|featured|in stock.*|save.{0,8}"
+    r"|\W*\d+ ?% off|product",
+    r"item|remove|delete|update|edit|required|usd|eur|gbp|[x×]|单价|小计|数量"
+    r"|外卖价|堂食价|删除|招牌|新品",
 )
 _CUT = re.compile(r"\s*(?:…|\.\.\.)$")
 

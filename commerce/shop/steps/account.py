@@ -96,9 +96,13 @@ class Account:
         return listed or shown
 
     def _open_order(self, number: str, url: str | None) -> ShopOrder | None:
-        if url and (shown := self._shows(number, url)) and not orders.is_cashier(self._tab.view):
-            if shown.status != "paid" or self._tab.view.find(labels.CANCEL_ORDER):
-                return shown
+        if (
+            url
+            and (shown := self._shows(number, url))
+            and not orders.is_cashier(self._tab.view)
+            and (shown.status != "paid" or self._tab.view.find(labels.CANCEL_ORDER))
+        ):
+            return shown
         listed = self.order(number, None)
         if listed and listed.url:
             return self._shows(number, listed.url)

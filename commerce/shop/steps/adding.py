@@ -101,12 +101,16 @@ def add(tab: Tab, item: Item, at: int) -> tuple[Item, bool]:
         if button := next((one for one in dialog.all("button") if one.says(_REPLACE_CART)), None):
             if re.search(r"(?i)other|different|其他|其它|别的", dialog.text):
                 tab.click(button)
-        elif not offer.heading and (asked := product_on(tab.view, item.title)):
-            if asked.add and dialog.contains(asked.add):
-                if choices_of(asked):
-                    asked, variant = choose_variant(tab, asked, lambda values: None)
-                    if variant.undecided:
-                        message = f"“{item.title}” needs a choice of {variant.undecided.name}."
-                        raise tab.stop(Why.OPTION_NEEDED, message, errand=at)
-                tab.click(asked.add or offer.block)
+        elif (
+            not offer.heading
+            and (asked := product_on(tab.view, item.title))
+            and asked.add
+            and dialog.contains(asked.add)
+        ):
+            if choices_of(asked):
+                asked, variant = choose_variant(tab, asked, lambda values: None)
+                if variant.undecided:
+                    message = f"“{item.title}” needs a choice of {variant.undecided.name}."
+                    raise tab.stop(Why.OPTION_NEEDED, message, errand=at)
+            tab.click(asked.add or offer.block)
     return item, news(before, tab.view, labels.SHORT_OF_STOCK)

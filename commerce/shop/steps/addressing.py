@@ -21,11 +21,13 @@ _SAME = anywhere(
 )
 _DIFFERENT = anywhere(r"(?:different|another|separate) (?:\w+ )?address")
 _NEW = anywhere(
-    r"(?:add|enter|use)(?: an?)?(?: new| another| different)? (?:\w+ )?address|^new address|(?:新增|添加|新建).{0,2}地址"
+    r"(?:add|enter|use)(?: an?)?(?: new| another| different)? (?:\w+ )?address"
+    r"|^new address|(?:新增|添加|新建).{0,2}地址"
 )
 _SEND_HERE = anywhere(r"(?:ship|deliver|send) (?:to this|here)|use this address|使用[此该]地址")
 _BACK = anywhere(
-    r"^(?:back|previous(?: step)?|上一步)$|(?:change|edit|(?:back|return) to) (?:\w+ )?(?:address|information|shipping)|修改地址"
+    r"^(?:back|previous(?: step)?|上一步)$|(?:change|edit|(?:back"
+    r"|return) to) (?:\w+ )?(?:address|information|shipping)|修改地址"
 )
 _ROUNDS = 5
 
@@ -150,14 +152,14 @@ def fill_form(tab: Tab, recipient: Recipient) -> bool:
             and not _is_right(node, known[purpose])
             and node.name
         )
-        if (is_mangled or (is_unmet and "line1" in asked)) and not purpose.startswith("card_"):
-            if node.kind != "password" and not any(
-                prices for prices in node.options if re.search(r"\d[.,]\d\d", prices[0])
-            ):
-                name = tab.evidence.redact(node.name or node.nearby)[:60]
-                raise tab.stop(
-                    Why.ADDRESS_FORM, f"The address form's “{name}” could not be filled."
-                )
+        if (
+            (is_mangled or (is_unmet and "line1" in asked))
+            and not purpose.startswith("card_")
+            and node.kind != "password"
+            and not any(prices for prices in node.options if re.search(r"\d[.,]\d\d", prices[0]))
+        ):
+            name = tab.evidence.redact(node.name or node.nearby)[:60]
+            raise tab.stop(Why.ADDRESS_FORM, f"The address form's “{name}” could not be filled.")
     return bool(asked & known.keys())
 
 
@@ -165,9 +167,12 @@ def saved_address_button(view: View, recipient: Recipient) -> Node | None:
     for node in view.controls:
         if node.says(_SEND_HERE):
             card = node.closest(lambda block: len(block.text) > len(node.name) + 30)  # noqa: B023
-            if card and sum(n.says(_SEND_HERE) for n in card.all("button", "link")) == 1:
-                if shows_address(card.text, recipient):
-                    return node
+            if (
+                card
+                and sum(n.says(_SEND_HERE) for n in card.all("button", "link")) == 1
+                and shows_address(card.text, recipient)
+            ):
+                return node
     return None
 
 

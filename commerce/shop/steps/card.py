@@ -52,7 +52,7 @@ def type_card(tab: Tab, card: Card, recipient: Recipient) -> None:
     for purpose, node in card_fields(tab.view).items():
         spellings = _spellings(card, purpose, node, holder)
         if node.role != "combobox":
-            tab.fill(node, spellings[0], then="Tab")
+            tab.fill_secret(node, spellings[0])
             typed[purpose] = spellings[0]
             continue
         shown = [] if node.options else open_list(tab, node)
@@ -81,6 +81,6 @@ def type_card(tab: Tab, card: Card, recipient: Recipient) -> None:
     if wrong := missed():
         require_listed(tab)
         for purpose, node in wrong.items():
-            tab.fill(node, re.sub(r"\D", "", typed[purpose]), then="Tab", keys=True)
+            tab.fill_secret(node, re.sub(r"\D", "", typed[purpose]), by_keys=True)
         if missed():
             raise tab.stop(Why.PAGE_UNCLEAR, "The card form did not take the card.")

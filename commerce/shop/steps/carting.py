@@ -1,5 +1,6 @@
 """Read the cart back, and correct it until it is exactly what was planned."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -40,11 +41,17 @@ def checkout_button(scope: Node) -> Node | None:
         node
         for node in scope.all(*PRESSED)
         if node.says(labels.CHECKOUT) or labels.CHECKOUT_URL.search(node.url)
-        if not node.disabled and not node.says(labels.PLACE) and not node.says(labels.CART)
+        if not node.disabled and not node.says(labels.CART)
+        if not node.says(labels.PLACE) or labels.CHECKOUT_URL.search(node.url)
     ]
     return min(
         found, key=lambda node: (node.is_surrounding, not node.says(labels.GUEST)), default=None
     )
+
+
+def _is_short(row: Row, wanted: int) -> bool:
+    left = re.search(r"(\d+) (?:available|in stock|left)", row.block.text)
+    return int(left[1]) < wanted if left else bool(labels.SHORT_OF_STOCK.search(row.block.text))
 
 
 class Cart:
@@ -101,13 +108,16 @@ class Cart:
             with suppress(Unreachable):
                 tab.follow(way)
                 # A link that opens a drawer is followed on to the page, if the drawer has one.
-                if tab.until(self._is_shown, 2) and (self.scope is tab.view.root or way.url):
-                    if (
+                if (
+                    tab.until(self._is_shown, 2)
+                    and (self.scope is tab.view.root or way.url)
+                    and (
                         self.scope is not tab.view.root
                         or not product_on(tab.view)
                         or checkout_button(self.scope)
-                    ):
-                        return
+                    )
+                ):
+                    return
         if not self._is_shown(tab.view):
             raise tab.stop(Why.PAGE_UNCLEAR, "The shop's cart could not be found or read.")
 
@@ -229,8 +239,11 @@ class Cart:
                 return read_summary(self.scope, self.items)
             return None
 
-        if not tab.until(adds_up, 2) and self._short:
-            raise self._failure(min(self._short), None)
+        if not tab.until(adds_up, 2):
+            for at, row in enumerate(self.rows()[0]):
+                if at in self._short or (row and _is_short(row, self.items[at].quantity)):
+                    self._short.add(at)
+                    raise self._failure(at, None)
         for at, row in enumerate(self.rows()[0]):
             if not row:
                 raise self._failure(at, None)

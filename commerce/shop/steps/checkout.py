@@ -6,19 +6,21 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from commerce.shop.browser.tab import Tab, Unreachable
-from commerce.shop.facts import Checkout, Recipient, Stopped, Why
+from commerce.shop.browser.tab import Tab
+from commerce.shop.facts import Checkout, Recipient, Why
 from commerce.shop.reading import labels, progress
 from commerce.shop.reading.amounts import is_pending
 from commerce.shop.reading.delivery import arrival_on, best_method, line_of, methods_on
 from commerce.shop.reading.forms import card_fields, fields_on
 from commerce.shop.reading.orders import currency_on
 from commerce.shop.reading.prices import prices_in
-from commerce.shop.reading.summary import EXTRA, Differs, Item, Summary, read_summary
+from commerce.shop.reading.summary import Differs, Item, Summary, contradicts, read_summary
 from commerce.shop.reading.tree import Node, View, holds
 from commerce.shop.steps import addressing
 from commerce.shop.steps.carting import Cart, priced
+from commerce.shop.steps.extras import untick_extras
 from commerce.shop.steps.notes import write_line_notes, write_order_note
+from commerce.shop.steps.refusals import raise_refusal, stuck
 from commerce.shop.steps.selecting import VALUE_MARK
 from ledger.cart import Line
 from ledger.money import MoneyError, to_minor
@@ -27,16 +29,6 @@ MOST_STEPS = 12
 _SHIP_TO = re.compile(
     r"(?i)^(?:(?:ship|deliver)(?:ping|ing)? to|(?:shipping|delivery) address)\W*$|^收货地址"
 )
-
-
-def untick_extras(tab: Tab) -> None:
-    for node in fields_on(tab.view):
-        if node.role == "checkbox" and node.checked and not node.required:
-            said = line_of(node)
-            is_row = any(holds(said, line.title) for line in tab.cart)
-            if (EXTRA.search(said) or prices_in(said)) and not is_row:
-                with suppress(Unreachable):
-                    tab.click(tab.view.again(node) or node)
 
 
 class Walk:
@@ -68,15 +60,7 @@ class Walk:
     def begin(self) -> None:
         tab, cart = self._tab, self._cart
         cart.open()
-        if any(
-            n.role == "checkbox" and n.checked and EXTRA.search(line_of(n)) for n in tab.view.fields
-        ):
-            tab.cart = [
-                Line(product_id="", url="", title=i.title, quantity=1, unit_price=0)
-                for i in cart.items
-            ]
-            untick_extras(tab)
-            tab.cart = ()
+        untick_extras(tab, cart.items)
         summary = cart.correct()
         self._noted = write_line_notes(tab, cart)
         if any(item.note for item in cart.items):
@@ -169,33 +153,11 @@ class Walk:
                 if node.says(labels.RATES) and not node.is_surrounding:
                     tab.click(node)
                     break
-        self._refuse_what_is_said()
-        untick_extras(tab)
+        raise_refusal(tab, is_addressed=self._is_addressed, has_form=self._has_form)
+        untick_extras(tab, self._items)
         self._has_form |= self._choose_shipping()
         self._noted |= write_order_note(tab, self._items, self._noted, ())
         self._has_met_payment |= self._is_addressed and progress.is_about_paying(tab.view)
-
-    def _refuse_what_is_said(self) -> None:
-        tab = self._tab
-        view = tab.view
-        if (
-            self._is_addressed
-            and any(
-                progress.NO_DELIVERY.search(node.name)
-                and not re.search(r"(?i)\bp\.? ?o\.? box|weekend|day", node.name)
-                for node in view.content
-            )
-            and not methods_on(view, datetime.now(UTC))
-        ):
-            raise tab.stop(Why.NO_DELIVERY, "The shop does not deliver to this address.")
-        wants_password = any(n.kind == "password" and not n.is_surrounding for n in view.fields)
-        is_required = any(n.kind == "password" and n.required for n in fields_on(view))
-        if (is_required and not addressing.choose_guest(tab)) or (
-            wants_password and not self._has_form and not card_fields(view)
-        ):
-            if tab.site.login:
-                raise tab.stop(Why.LOGIN_LAPSED, f"The login at {tab.site.name} has lapsed.")
-            raise tab.stop(Why.LOGIN_NEEDED, f"{tab.site.name} sells only to those who sign in.")
 
     def accept_terms(self) -> None:
         for node in fields_on(self._tab.view):
@@ -242,21 +204,11 @@ class Walk:
         tab.follow(tab.view.again(button) or button)
         tab.until(lambda view: progress.step_of(view) != step or progress.has_errors(view), 4)
         if progress.step_of(tab.view) == step:
-            self._refuse_what_is_said()
-            raise self._stuck()
-
-    def _stuck(self) -> Stopped:
-        tab = self._tab
-        if progress.MINIMUM.search(tab.view.text):
-            return tab.stop(Why.BELOW_MINIMUM, "The order is below the shop's minimum.")
-        if labels.SHORT_OF_STOCK.search(tab.view.text):
-            return tab.stop(Why.OUT_OF_STOCK, "The shop says that an item is out of stock.")
-        if addressing.asks_for_address(tab.view):
-            return tab.stop(Why.ADDRESS_FORM, "The shop did not accept the address form.")
-        return tab.stop(Why.PAGE_UNCLEAR, "The checkout did not go on to a total with shipping.")
+            raise_refusal(tab, is_addressed=self._is_addressed, has_form=self._has_form)
+            raise stuck(self._tab)
 
     def advance(self, *, until_known: bool) -> None:
-        """Stops before the first click that is not safe, or sooner if the total is all that is wanted."""
+        """Stops before the first unsafe click, or sooner if only the total is wanted."""
         tab = self._tab
         for _ in range(MOST_STEPS):
             tab.until(lambda view: fields_on(view) or self.button() or view.root.prices, 3)
@@ -282,7 +234,7 @@ class Walk:
             if not button or not self.is_safe(button):
                 return
             self.go_on(button)
-        raise self._stuck()
+        raise stuck(self._tab)
 
     def _summary(self) -> Summary:
         """Where no page adds the chosen shipping to the goods, the final page will have to."""
@@ -307,10 +259,10 @@ class Walk:
             and latest.total is not None
             and is_last
             and progress.total_on(self._tab.view) == latest.total
+            and not is_pending(self._tab.view.root, "shipping")
         ):
-            if not is_pending(self._tab.view.root, "shipping"):
-                return replace(latest, shipping=Decimal(0))
-        raise self._stuck()
+            return replace(latest, shipping=Decimal(0))
+        raise stuck(self._tab)
 
     @property
     def total(self) -> Decimal | None:
@@ -348,6 +300,9 @@ class Walk:
                 Why.ADDRESS_FORM, "The checkout offered no clear way to give the address."
             )
         summary = self._summary()
+        if contradicts(view.root, summary):
+            message = "The checkout shows amounts that are not in the total that was read."
+            raise tab.stop(Why.PAGE_UNCLEAR, message)
         labelled = [
             node
             for node in view.content

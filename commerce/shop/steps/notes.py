@@ -42,10 +42,15 @@ def write_line_notes(tab: Tab, cart: Cart) -> set[int]:
 
         for attempt in range(_ATTEMPTS + 1):
             row = cart.rows()[0][at]
-            if row and note and not row.note_field and not is_kept(tab.view):
-                if opener := row.button(labels.NOTE):
-                    tab.click(opener)
-                    row = cart.rows()[0][at]
+            if (
+                row
+                and note
+                and not row.note_field
+                and not is_kept(tab.view)
+                and (opener := row.button(labels.NOTE))
+            ):
+                tab.click(opener)
+                row = cart.rows()[0][at]
             if is_kept(tab.view):
                 kept.add(at)
             if at in kept or not row or not (field := row.note_field):

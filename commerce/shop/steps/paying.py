@@ -1,10 +1,12 @@
 """The last click, and what is seen after it."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from commerce.merchant import MerchantUnavailable
 from commerce.shop.browser.tab import Tab
 from commerce.shop.facts import Card, Checkout, Outcome, ShopOrder, Why
 from commerce.shop.reading import labels, orders, progress
@@ -26,8 +28,15 @@ class Payment:
     """
 
     def __init__(
-        self, tab: Tab, walk: Walk, authorize: Callable[[Checkout], Card | None], *, by_card: bool
+        self,
+        tab: Tab,
+        walk: Walk,
+        authorize: Callable[[Checkout], Card | None],
+        *,
+        by_card: bool,
+        in_time: Callable[[], bool],
     ) -> None:
+        self._in_time = in_time
         self._tab, self._walk, self._authorize, self._by_card = tab, walk, authorize, by_card
         self.approved: Checkout | None = None
         self._card: Card | None = None
@@ -59,11 +68,8 @@ class Payment:
                 )
             require_listed(tab)
         elif self._by_card and not self._is_typed:
-            if any(
-                (n.url and not tab.may_open(n.url) and "pay" in f"{n.url} {n.name}".lower())
-                or (n.url and not tab.may_open(n.url) and "card" in f"{n.url} {n.name}".lower())
-                for n in view.root.all("iframe")
-            ):
+            blocked = [n for n in view.root.all("iframe") if n.url and not tab.may_open(n.url)]
+            if any(re.search("(?i)pay|card", f"{node.url} {node.name}") for node in blocked):
                 raise tab.stop(Why.UNLISTED_HOST, "The card form is on a host that is not listed.")
             asks_later = any(map(progress.BY_CARD.search, chosen)) or button.says(labels.TO_PAYMENT)
             is_last = button.says(labels.PLACE) or progress.is_about_paying(view)
@@ -127,8 +133,10 @@ class Payment:
             raise tab.stop(Why.PAGE_UNCLEAR, "The button that places the order stays disabled.")
         element = tab.reach(button)
         was_final = self.may_be_placed or button.says(labels.PLACE)
+        if not self._in_time():
+            raise MerchantUnavailable("The authorization ran out before the last click.")
         self.may_be_placed = True
-        tab.click(button, element)
+        tab.click_reached(button, element)
         answer = tab.until(
             lambda view: self._answer(before, view, was_final=was_final),
             tab.browsing.timeout_seconds,

@@ -37,12 +37,6 @@ def search(tab: Tab, query: str) -> View | None:
         box = _box(tab)
     if not box:
         return None
-    try:
-        tab.reach(box)
-    except Unreachable:
-        box = search_box(tab.open(tab.site.url))
-        if not box:
-            return None
     before = (tab.view.url, tab.view.text)
     tab.fill(box, query, then="Enter")
     if (tab.look().url, tab.view.text) == before and (box := tab.view.again(box)):

@@ -217,6 +217,10 @@ class Selection:
                 not self._listed[pair[1]][0].listing.available,
             )
         )
+        # Among cards with prices, a link without one is a shelf or a filter.
+        priced = [pair for pair in found if self._listed[pair[1]][1].price is not None]
+        if any(match and match.exact for match, _ in priced):
+            found = priced
         cut = [
             p
             for one, p in waiting.items()

@@ -1,0 +1,173 @@
+"""What pages mean, on trees built without a browser."""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import pytest
+
+from commerce.listing import Listing, Wish
+from commerce.shop.browser.hosts import is_listed, resolver_rules
+from commerce.shop.choosing import asked_value, ranked
+from commerce.shop.facts import Errand, Site
+from commerce.shop.reading.delivery import best_method, methods_on
+from commerce.shop.reading.orders import number_in, orders_on
+from commerce.shop.reading.prices import prices_in
+from commerce.shop.reading.progress import has_later_step, is_about_paying
+from commerce.shop.reading.summary import Differs, Item, Summary, contradicts, read_summary
+from commerce.shop.reading.tree import Node, View
+
+PENS = Item("1", "", "Blue Pens, Box of 12", 2)
+PENS_ROW = ("Blue Pens, Box of 12", "Qty 2", "$17.98")
+
+
+def block(*parts, role="generic", **facts):
+    node = Node(role, **facts)
+    for part in parts:
+        if isinstance(part, str):
+            part = Node("text", part)
+        node.adopt(block(*part) if isinstance(part, tuple) else part)
+    return node
+
+
+def page(*parts):
+    return View("http://shop.test/", block(*parts)).finished()
+
+
+def summary(*lines, row=PENS_ROW):
+    return read_summary(page(block(*row, role="listitem"), lines).root, [PENS])
+
+
+@pytest.mark.parametrize(
+    ("text", "amounts"),
+    [
+        ("$1,234.56", ["1234.56"]),
+        ("1.234,56 €", ["1234.56"]),
+        ("Box of 12 $8.49", ["8.49"]),
+        ("2 × 8,49 € 16,98 €", ["8.49", "16.98"]),
+        ("￥1,200", ["1200"]),
+        ("38元", ["38"]),
+        ("CHF 1'250.00", ["1250"]),
+        ("500 sheets, 4.5 stars", []),
+    ],
+)
+def test_prices_are_read_as_shops_write_them(text, amounts):
+    assert [price.amount for price in prices_in(text)] == [Decimal(one) for one in amounts]
+
+
+@pytest.mark.parametrize(
+    ("lines", "total", "tax"),
+    [
+        ([("Shipping", "$5.00"), ("Tax", "$1.50"), ("Total", ("USD", "$24.48"))], "24.48", "1.50"),
+        (["Delivery", "Free", "Order total", "$17.98"], "17.98", None),
+        ([("Postage", "$5.00"), ("Total", "$22.98", "(includes $3.00 VAT)")], "22.98", None),
+        ([("Shipping", "$5.00"), ("Total", "Including $2.00 in taxes", "$22.98")], "22.98", None),
+        (
+            [("配送费", "$4"), ("打包费", "$1"), ("满减优惠", "-$5"), ("应付", "$17.98")],
+            "17.98",
+            None,
+        ),
+    ],
+)
+def test_a_summary_adds_up_however_it_is_laid_out(lines, total, tax):
+    read = summary(*lines)
+    assert read.unit_prices == (Decimal("8.99"),)
+    assert (read.total, read.tax) == (Decimal(total), tax and Decimal(tax))
+    assert read.shipping is not None
+
+
+def test_shipping_that_is_still_to_come_is_not_free():
+    read = summary(("Shipping", "Calculated at next step"), ("Total", "$17.98"))
+    assert read.shipping is None
+
+
+@pytest.mark.parametrize(
+    ("row", "lines"),
+    [
+        (PENS_ROW, [("Shipping", "$5.00"), ("Shipping protection", "$2.00"), ("Total", "$24.98")]),
+        (("Blue Pens, Box of 12", "Qty 4", "$35.96"), [("Total", "$35.96")]),
+        (("Blue Pens, Box of 12", "$8.99", "Qty 2", "$19.98"), [("Total", "$19.98")]),
+        (("Black Pens, Box of 12", "Qty 2", "$17.98"), [("Total", "$17.98")]),
+    ],
+)
+def test_an_extra_a_doubled_line_a_wrong_subtotal_or_another_product_is_refused(row, lines):
+    with pytest.raises(Differs):
+        summary(*lines, row=row)
+
+
+def test_an_earlier_total_does_not_stand_beside_a_larger_amount_with_an_unknown_label():
+    earlier = Summary((Decimal("8.99"),), total=Decimal("22.98"), shipping=Decimal(5))
+    assert contradicts(page(("The damage", "$24.48")).root, earlier)
+    assert not contradicts(page(("The damage", "$22.98")).root, earlier)
+
+
+def test_a_payment_heading_is_a_later_step_only_below_the_button():
+    def heading():
+        return block("Payment", role="heading", level=2)
+
+    above = page(heading(), "We will bill you.", Node("button", "Next"))
+    below = page(Node("button", "Next"), heading())
+    assert is_about_paying(above) and not has_later_step(above)
+    assert has_later_step(below) and not is_about_paying(below)
+
+
+def test_shipping_is_the_cheapest_that_delivers_in_time():
+    names = ("Store pickup, free", "Standard (5-7 days) $4.00", "Express (1-2 days) $12.00")
+    now = datetime(2026, 3, 2, tzinfo=UTC)
+    methods = methods_on(page(*(Node("radio", name, group="way") for name in names)), now)
+    assert best_method(methods, None).price == 4
+    assert best_method(methods, now.replace(day=5)).price == 12
+    assert best_method(methods, now.replace(day=3)) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("Your order number is 100003.", "100003"),
+        ("Confirmation #KQMXZA", "KQMXZA"),
+        ("订单号：8801204417001", "8801204417001"),
+        ("We will email your order number shortly. Order total $12.00", None),
+    ],
+)
+def test_an_order_number_is_found_only_where_there_is_one(text, number):
+    assert number_in(text) == number
+
+
+def test_an_order_table_gives_numbers_totals_and_statuses():
+    def row(*cells):
+        return block(*(block(cell, role="cell") for cell in cells), role="row")
+
+    rows = row("Order", "Date", "Status", "Total"), row("#PW41", "May 2", "Shipped", "$15.73")
+    (order,) = orders_on(page(block(*rows, role="table")), None)
+    assert (order.number, order.total, order.status) == ("PW41", 1573, "shipped")
+
+
+def test_a_dish_is_not_its_sauce_nor_a_hotter_or_larger_one():
+    menu = {
+        "毛血旺底料": 1500,
+        "魔鬼特辣毛血旺": 3000,
+        "毛血旺（大份）": 5800,
+        "招牌毛血旺（小份）": 3200,
+    }
+    dishes = [
+        Listing(merchant="m", product_id=title, url="", title=title, price=price, currency="CNY")
+        for title, price in menu.items()
+    ]
+    matches = ranked(Errand(Wish(query="毛血旺"), spice="low"), dishes)
+    exact = [match.listing.title for match in matches if match.exact]
+    assert exact == ["招牌毛血旺（小份）", "毛血旺（大份）"]
+
+
+@pytest.mark.parametrize(
+    ("query", "value"), [("medium shirt", "M"), ("extra large shirt", "XL"), ("shirt", None)]
+)
+def test_a_size_is_known_by_any_of_its_names(query, value):
+    assert asked_value(Errand(Wish(query=query)), ["S", "M", "L", "XL"], "Shirt") == value
+
+
+def test_only_listed_hosts_and_ports_are_reached():
+    site = Site("shop", "https://shop.test/", ("cdn.test:8443",))
+    assert is_listed("https://SHOP.test/cart", site) and is_listed("https://cdn.test:8443/", site)
+    for url in ("https://shop.test@other.test/", "https://cdn.test/", "file:///shop.test"):
+        assert not is_listed(url, site)
+    with pytest.raises(ValueError, match="not a host name"):
+        resolver_rules(Site("shop", "https://shop.test/", ("*",)))
