@@ -26,7 +26,7 @@ from sqlalchemy import text
 from bot.app import Earmark
 from bot.logs import configure_logs
 from sandbox.world import Clock
-from tests.databases import empty_database, postgres_cluster, postgres_programs
+from tests.databases import postgres_cluster, postgres_programs
 from tests.operations.drill import FROM_THE_BUDGET, FROM_THE_WALLET, PAID_ORDERS, Trap, drill_in
 from tests.processes import eventually
 from tests.purchase.office import buttons
@@ -63,12 +63,8 @@ def drill(database_url=None, **options):
 
 @contextmanager
 def drill_on_postgres(**options):
-    with (
-        postgres_cluster() as cluster,
-        empty_database(cluster) as url,
-        drill(url, **options) as one,
-    ):
-        yield one
+    with postgres_cluster() as cluster, drill(f"{cluster}/postgres", **options) as running:
+        yield running
 
 
 def until(running, thread, state):
@@ -175,7 +171,7 @@ def database(_options):
 
         def control(*words):
             command = [postgres_programs() / "pg_ctl", "-D", data, "--wait", "--silent", *words]
-            subprocess.run(command, user=user, cwd=data, check=True)
+            subprocess.run(command, user=user, cwd=data, check=True, capture_output=True)
 
         running.serve(2)
         # Unlike `start`, `restart` reuses the options of the last start.
