@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import segno
 from playwright.sync_api import expect
 
 from tests.browser import browser_page
@@ -87,6 +88,15 @@ def test_a_suggestion_gets_a_card_in_its_thread_where_one_can_click_and_reply(pa
     asked, _, reply = app.read("messages")
     assert asked["text"] == f"<@UEARMARK> {PENS}"
     assert (reply["text"], reply["thread_ts"]) == ("make it three", asked["ts"])
+
+
+def test_an_attached_picture_is_shown_and_can_be_downloaded(page, tmp_path):
+    segno.make_qr("pay").save(str(tmp_path / "code.png"))
+    with page.expect_file_chooser() as chooser:
+        press(page, "Attach a file")
+    chooser.value.set_files(tmp_path / "code.png")
+    expect(page.get_by_role("img", name="code.png")).to_have_js_property("naturalWidth", 29)
+    expect(page.get_by_role("link", name="code.png")).to_have_attribute("download", "code.png")
 
 
 def test_private_messages_show_only_to_their_person(page, app):
