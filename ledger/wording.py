@@ -111,6 +111,10 @@ def tell(entry: Entry, intent: Intent | None, zone: tzinfo) -> list[str]:
 def _after_the_order(entry: Entry) -> list[str]:
     data, actor = entry.data, entry.actor
     match entry.type:
+        case "link.sent":
+            return [
+                f"A link to pay {_money(data)} for order {data['number']} went to the requester."
+            ]
         case "order.seen":
             facts = [f"order {data['number']}"] if data["number"] else []
             facts += [_words(data["status"])] if data["status"] else []

@@ -9,6 +9,8 @@ from ledger.intent import Intent
 from ledger.journal import Journal
 from payments.rail import LANDING, Funding, Payment, Refund
 
+LINK_SENT = "link.sent"
+
 
 class PayLinkRail:
     """No provider can be asked, so the payment's evidence is the shop's word, as journalled."""
@@ -35,7 +37,8 @@ class PayLinkRail:
         seen, reference = sightings.of(record), f"cashier-{intent_hash[:32]}"
         priced = next((one for one in reversed(seen) if one.total is not None), None)
         statuses = {one.status for one in seen}
-        if priced and priced.total and statuses & set(sightings.PAID):
+        # Without the link, the requester cannot be the one who paid.
+        if record.last(LINK_SENT) and priced and priced.total and statuses & set(sightings.PAID):
             refund = Refund(priced.total, reference) if "refunded" in statuses else None
             currency = priced.currency or intent.currency
             return Payment("charged", reference, priced.total, currency, refund)

@@ -27,6 +27,7 @@ _SHOPS = (
     r"amazon|walmart|target|staples|costco|best ?buy|office ?depot|home ?depot|ebay|lowe'?s|newegg"
 )
 _MERCHANT = (
+    r"^(?:(?:get|buy|order) (?:it|them|this|these) )?from (?P<e>[\w-]{2,40}?)(?:\.com)? instead\b|"
     rf"\b(?:from|on|at|via|off) (?P<a>{_SHOPS})(?:\.com)?\b(?! ?basics)"
     r"|\bfrom (?P<b>(?-i:[A-Z][\w'&]{1,20}(?: [A-Z][\w'&]{1,20}){0,3}))"
     r"|[在从去用]?(?P<c>京东|淘宝|淘寶|天猫|拼多多|美团|饿了么|亚马逊)上?的?"

@@ -1,5 +1,6 @@
 """An order that waits at a shop's cashier: sending the link, and ending it when it lapses."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from bot.messages import cash, said
@@ -16,7 +17,7 @@ from commerce.shop.merchant_orders import Kept
 from ledger import exceptions, sightings
 from ledger.database import Transaction
 from ledger.record import Record
-from payments.pay_link import PayLinkRail
+from payments.pay_link import LINK_SENT, PayLinkRail
 
 QR_CODE = "qr_code"
 UNPAID = "unpaid_order"
@@ -52,6 +53,8 @@ def send_link(desk: Desk, transaction: Transaction, purchase: Purchase) -> None:
     ):
         return
     total = next(one.total for one in sightings.of(record) if one.total is not None)
+    sent = {"number": kept.number, "amount": total, "currency": record.intent.currency}
+    desk.journal.append(transaction, LINK_SENT, purchase.id, sent)
     amount = cash(total, record.intent.currency)
     line = said(
         "shop.pay",
@@ -74,25 +77,22 @@ def attend(desk: Desk, purchase: Purchase, record: Record, read_at: datetime) ->
     """For an order that was unpaid at `read_at`. It may have been paid since."""
     kept = Kept.of(accepted(desk, purchase))
     first_seen = datetime.fromisoformat(record.all(sightings.SEEN)[0].at)
-    over_at = lapses_at(kept, record) if payable(kept, record) else first_seen
+    over_at = lapses_at(kept, record) if record.last(LINK_SENT) else first_seen
     if read_at < over_at:
         return
     if read_at < over_at + GRACE:
-        try:
+        # A refusal can mean that it has just been paid. The next look says.
+        with suppress(MerchantUnavailable, MerchantRefused):
             desk.route(record.intent).cancel(accepted(desk, purchase))
-            return
-        except MerchantUnavailable:
-            return
-        except MerchantRefused:
-            pass
+        return
     with desk.store.commit(purchase) as transaction:
         endings.end(desk, transaction, purchase, State.FAILED, said("ending.left_unpaid"))
         evidence = {"order_id": purchase.order_id, "shop": record.intent.merchant}
         exceptions.flag(desk.journal, transaction, purchase.id, UNPAID, evidence)
 
 
-def why_cancelled(desk: Desk, purchase: Purchase, record: Record) -> str:
+def why_cancelled(record: Record) -> str:
     """The message for an order that was cancelled before anyone paid."""
-    if not payable(Kept.of(accepted(desk, purchase)), record):
+    if not record.last(LINK_SENT):
         return "ending.cashier_differs"
     return "ending.cancelled_unpaid" if requests.of(record) else "ending.lapsed_unpaid"

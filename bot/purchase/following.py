@@ -1,6 +1,7 @@
 """From an accepted order to the last cent: placed, settled, shipped, refunded and closed."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from bot.messages import known, said
@@ -16,6 +17,7 @@ from ledger import accounts, books, exceptions, sightings
 from ledger.canonical import Json, now
 from ledger.intent import SHOP, Intent
 from ledger.record import Record
+from payments.pay_link import LINK_SENT, PayLinkRail
 from payments.rail import RailUnavailable
 
 # Zinc usually takes minutes. Past this, an order that has not settled needs a person.
@@ -43,12 +45,21 @@ def follow_order(desk: Desk, purchase: Purchase, record: Record) -> float | None
         silent.append("provider")
     if _read_order(desk, purchase, record) is None:
         silent.append("merchant")
-    uncaptured = purchase.state == State.PLACED and record.intent.route == SHOP
-    slow = now() - purchase.since > (SLOW_CAPTURE if uncaptured else SLOW)
+    slow = now() - purchase.since >= _patience(purchase, record)
     if purchase.state in (State.SUBMITTED, State.PLACED) and slow:
         evidence = {"state": purchase.state.value, "charged": record.charged, "silent": silent}
-        money.flag(desk, record, UNSETTLED, evidence | {"currency": record.intent.currency})
+        evidence |= {"currency": record.intent.currency}
+        money.flag(desk, record, UNSETTLED, evidence, still=purchase.state)
     return desk.next_look_seconds(record.intent, _last_news(record))
+
+
+def _patience(purchase: Purchase, record: Record) -> timedelta:
+    if purchase.state != State.PLACED or record.intent.route != SHOP:
+        return SLOW
+    if record.intent.rail != PayLinkRail.name:
+        return SLOW_CAPTURE
+    # Paid, though nobody was sent its link: someone else's money did it.
+    return SLOW if record.last(LINK_SENT) else timedelta(0)
 
 
 def follow_after(desk: Desk, purchase: Purchase, record: Record) -> float | None:
@@ -96,7 +107,7 @@ def _read_order(desk: Desk, purchase: Purchase, record: Record) -> Evidence | No
     if sightings.news(record, evidence.order.seen):
         # They have just been journalled, and the next step starts from them.
         return evidence
-    if cashier.waits(purchase, record) and evidence.order.status == "pending":
+    if cashier.waits(purchase, record) and evidence.order.cancellable:
         cashier.attend(desk, purchase, record, evidence.read_at)
     if purchase.state not in ENDS:
         _apply(desk, purchase, record, evidence.order)
@@ -136,13 +147,16 @@ def _flag_overdue(desk: Desk, record: Record) -> None:
 
 def _apply(desk: Desk, purchase: Purchase, record: Record, report: OrderReport) -> None:
     journal, intent = desk.journal, record.intent
+    if intent.route == SHOP and record.charged and report.status == "pending":
+        # Many shops word no status that can be read. One that has taken the money has the order.
+        report = replace(report, status="placed")
     if report.status in ("failed", "cancelled"):
         cause = f"problem.{report.problem}"
         why = said(
             f"ending.order_{report.status}", why=said(cause if known(cause) else "problem.other")
         )
         if cashier.waits(purchase, record) and not record.charged:
-            why = said(cashier.why_cancelled(desk, purchase, record))
+            why = said(cashier.why_cancelled(record))
         with desk.store.commit(purchase) as transaction:
             exceptions.resolve(journal, transaction, purchase.id, UNSETTLED, "the order ended")
             endings.end(desk, transaction, purchase, State(report.status), why)

@@ -7,6 +7,7 @@ from bot.purchase.aftercare.resolving import TAKE_A_DESTINATION
 from bot.purchase.aftercare.tables import refund_figures
 from bot.purchase.desk import Desk
 from bot.purchase.purchase import Purchase
+from bot.purchase.states import State
 from commerce.merchant import OrderReport
 from ledger import accounts, books, exceptions
 from ledger.canonical import Json
@@ -92,11 +93,23 @@ def book_credits(desk: Desk, record: Record, order: OrderReport) -> None:
                 books.refund(*where, amount=one.credited, source=source, reference=one.id)
 
 
-def flag(desk: Desk, record: Record, kind: str, evidence: Json, about: str = "") -> None:
-    """Raise an exception for finance, unless it has been raised."""
+def flag(
+    desk: Desk,
+    record: Record,
+    kind: str,
+    evidence: Json,
+    about: str = "",
+    *,
+    still: State | None = None,
+) -> None:
+    """Raise an exception for finance, unless it has been raised.
+
+    One that is about a state names it as `still`, since another worker may have moved on from it.
+    """
     if not exceptions.flagged(record, kind, about):
-        with desk.store.change(record.purchase) as (transaction, _):
-            exceptions.flag(desk.journal, transaction, record.purchase, kind, evidence, about)
+        with desk.store.change(record.purchase) as (transaction, current):
+            if still in (None, current.state):
+                exceptions.flag(desk.journal, transaction, record.purchase, kind, evidence, about)
 
 
 def _figures(connection: Connection, purchase_id: str) -> list[Refund]:

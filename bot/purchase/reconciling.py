@@ -6,7 +6,7 @@ from bot.purchase.aftercare.resolving import UNKNOWN_PAYMENT
 from bot.purchase.desk import Desk
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
-from commerce.merchant import Accepted, Unconfirmed
+from commerce.merchant import Accepted, MerchantUnavailable, Unconfirmed
 from ledger import authorization as authorizations
 from ledger import exceptions, sightings
 from ledger.canonical import now
@@ -46,7 +46,12 @@ def reconcile(desk: Desk, purchase: Purchase, record: Record) -> float | None:
         sent = authorizations.live(desk.journal, connection, purchase.id)
     if sent is None:
         return None
-    outcome = desk.route(record.intent).find(sent)
+    try:
+        route = desk.route(record.intent)
+    except MerchantUnavailable as gone:
+        outcome: Accepted | Unconfirmed = Unconfirmed(str(gone))
+    else:
+        outcome = route.find(sent)
     if isinstance(outcome, Accepted) or purchase.state == State.SUBMITTING:
         conclude(desk, purchase.id, outcome)
         return None
@@ -73,5 +78,5 @@ def reconcile(desk: Desk, purchase: Purchase, record: Record) -> float | None:
     if landed or exists or record.charged:
         evidence = {"merchant": outcome.detail, "provider": payment.status if payment else "silent"}
         evidence |= {"intent_hash": sent.intent_hash}
-        money.flag(desk, record, UNKNOWN_PAYMENT, evidence)
+        money.flag(desk, record, UNKNOWN_PAYMENT, evidence, still=State.UNKNOWN)
     return desk.next_look_seconds(record.intent, purchase.since)

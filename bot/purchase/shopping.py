@@ -28,21 +28,21 @@ TRY_AGAIN = (Why.LOGIN_LAPSED, Why.LOGIN_NEEDED, Why.NO_DELIVERY, *MISSING)
 
 def direct(desk: Desk, draft: Draft, text: str) -> list[Shop]:
     """Send the draft to the shop that it names; else a meal to the first food shop; else to the
-    first shop in its budget's currency, if Zinc does not sell in that.
+    first other shop in its budget's currency, if Zinc does not sell in that.
 
     Returns the shops concerned. With more than one, the draft is left as it is.
     """
     shops = desk.shops.listed.all()
     meant = naming.named(shops, text, draft)
-    if not meant and draft.meal and not (draft.merchant or draft.shop):
+    unsaid = not (meant or draft.merchant or draft.shop or any(w.item.url for w in draft.wants))
+    if unsaid and draft.meal:
         meant = [shop for shop in shops if shop.food][:1]
-    if not meant and draft.budget and not (draft.merchant or draft.shop):
-        foreign = draft.budget.currency != desk.merchant.currency
-        meant = [shop for shop in shops if foreign and shop.currency == draft.budget.currency][:1]
+    elif unsaid and draft.budget and draft.budget.currency != desk.merchant.currency:
+        meant = [s for s in shops if s.currency == draft.budget.currency and not s.food][:1]
     if len(meant) == 1:
         naming.assign(draft, meant[0])
-    elif draft.merchant:
-        draft.shop = None
+    elif draft.merchant and draft.shop:
+        naming.leave(draft, desk.shops.listed.get(draft.shop))
     return meant
 
 

@@ -39,6 +39,6 @@ NEXT: dict[State, frozenset[State]] = {
     State.SUBMITTING: _BACK_OR_OUT | {State.SUBMITTED, State.UNKNOWN},
     State.UNKNOWN: _BY_HAND | {State.SUBMITTED, State.FAILED},
     State.SUBMITTED: _BY_HAND | {State.PLACED, State.FAILED, State.CANCELLED},
-    State.PLACED: frozenset({State.SETTLED, State.FAILED, State.CANCELLED}),
+    State.PLACED: _BY_HAND | {State.FAILED, State.CANCELLED},
     State.SETTLED: frozenset({State.FAILED, State.CANCELLED}),
 }

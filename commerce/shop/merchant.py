@@ -52,14 +52,15 @@ class WebShop:
     ) -> Accepted | Unconfirmed:
         """Raises Stopped if a person must take over, which is always before `pay`."""
         released: list[Sent] = []
+        send_by = now()
 
         def authorize(checkout: Checkout, earlier: tuple[str, ...] | None) -> Card | None:
+            nonlocal send_by
             sent = self._sent(intent, checkout, earlier)
             allowed = pay(self._order(intent, checkout, address), canonical(sent.as_json()))
             released.append(sent)
             self._attempts.begin(intent_hash, checkout.total)
-            if now() >= allowed.authorization.send_by:
-                raise MerchantUnavailable("too late for the last click")
+            send_by = allowed.authorization.send_by
             return _card(allowed.credential) if self._by_card else None
 
         try:
@@ -71,6 +72,7 @@ class WebShop:
                     authorize,
                     by_card=self._by_card,
                     deadline=intent.deliver_by,
+                    in_time=lambda: now() < send_by,
                 )
                 return self._accepted(intent_hash, released[0], outcome)
         except (Stopped, MerchantUnavailable) as stop:

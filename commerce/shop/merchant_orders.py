@@ -71,18 +71,18 @@ def report(shop: str, kept: Kept, order: ShopOrder | None, listed: bool) -> Orde
     seen += [sighting("status", order)] if order and status else []
     if status in ("cancelled", "refunded"):
         return OrderReport("cancelled", parcels=(), seen=tuple(seen))
-    if status not in PAID and not (sent.by_card and (kept.confirmed or status is None)):
-        return OrderReport("pending", cancellable=True, parcels=(), seen=tuple(seen))
+    is_placed = status in PAID or (sent.by_card and kept.confirmed and status != "unpaid")
     shown = (order.total if order else None, kept.confirmed_total, sent.total)
     total = next(one for one in shown if one is not None)
     number, parcels = kept.number or "", None
     if stage := STAGES.get(status):
         parcels = (Parcel(number, shop, number, (Scan(number, None, stage, source=shop),)),)
     return OrderReport(
-        "placed",
+        "placed" if is_placed else "pending",
+        cancellable=status == "unpaid",
         numbers=(number,) if number else (),
         total=max(total - sent.fees, 0),
         parts=sent.parts if total == sent.total else {},
-        parcels=parcels or (() if status in PAID else None),
+        parcels=parcels or (() if status else None),
         seen=tuple(seen),
     )

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from bot.shops.listing import Listed, Shop
 from commerce.listing import Listing
+from commerce.merchant import MerchantUnavailable
 from commerce.shop.facts import Cashier, Checkout, Outcome, Pick, Quote, ShopOrder
 from ledger.canonical import now
 from ledger.cart import Line, goods
@@ -62,11 +63,13 @@ class ScriptedShop:
         listing = Listing(**named, merchant=self._name, price=2800, currency=self._currency)
         return Quote(self._checkout([line]), (Pick(listing),))
 
-    def buy(self, lines, seller, recipient, authorize, *, by_card, deadline):
+    def buy(self, lines, seller, recipient, authorize, *, by_card, deadline, in_time):
         checkout = self._checkout(lines)
         signed_in = self.listed.site(self.shop).login
         card = authorize(checkout, tuple(self.placed) if signed_in else None)
         self.after_authorize()
+        if not in_time():
+            raise MerchantUnavailable("too late")
         number, total = f"N{len(self.placed) + 1}", checkout.total + self.surcharge
         if card and not self._office.sandbox.link.charge_card(card.number, total, self._currency):
             return Outcome(declined=True)

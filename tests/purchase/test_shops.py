@@ -8,13 +8,15 @@ import pytest
 from filelock import FileLock
 
 from bot.cli.demo import MARKET, with_shops
-from commerce.shop.facts import Outcome, Stopped, Why
-from ledger import accounts, sightings
+from bot.purchase import reconciling
+from commerce.shop.facts import Outcome, ShopOrder, Stopped, Why
+from ledger import accounts, authorization, sightings
 from ledger.cart import Line
+from payments.rail import Payment
 from tests.purchase.office import Crash, buttons, words
 from tests.purchase.scripted_shop import URL, ScriptedShop
 
-MEAL = "for lunch, 1 mapo tofu, not too spicy, under ¥40"
+MEAL = f"1 mapo tofu from {MARKET}, not too spicy, under ¥40"
 STAPLER = "a stapler from paper co"
 
 
@@ -160,6 +162,21 @@ def test_a_click_that_made_no_order_is_not_repeated(office, market):
     assert office.record().held == 0
 
 
+def test_a_worker_that_wakes_after_the_end_raises_no_exception(office, market, monkeypatch):
+    market.after_authorize = crash
+    with pytest.raises(Crash):
+        office.fund(MEAL)
+    office.wait(1)
+    stale, record = office.purchase(), office.record()
+    with office.desk.database.read() as connection:
+        sent = authorization.live(office.desk.journal, connection, stale.id)
+    office.wait(200, times=3)
+    monkeypatch.setattr(authorization, "live", lambda *_: sent)
+    monkeypatch.setattr(office.desk.rails["pay_link"], "payment", lambda *_: Payment("open", ""))
+    reconciling.reconcile(office.desk, stale, record)
+    assert (stale.state, office.purchase().state, office.exceptions()) == ("unknown", "failed", [])
+
+
 def test_two_lost_purchases_do_not_share_one_order(office, market):
     office.say(MEAL)
     office.say(MEAL)
@@ -274,3 +291,75 @@ def test_yuan_do_not_count_towards_a_limit_in_dollars(office, market):
     office.fund(MEAL)
     office.say("a box of blue ballpoint pens")
     assert len(office.record().intent.approvers) == 1
+
+
+def test_no_last_click_is_made_after_the_send_by_time(office, market):
+    market.after_authorize = lambda: office.sandbox.world.clock.advance(121)
+    office.fund(MEAL)
+    assert market.placed == {}
+
+
+def test_an_order_whose_status_is_unreadable_is_not_cancelled_and_finance_can_end_it(
+    office, market
+):
+    office.fund(MEAL)
+    market.set_status(None)
+    market.cancel = crash
+    office.wait(4 * 3600, times=2)
+    assert (office.record().held, office.exceptions()) == (3700, ["unsettled_order"])
+    office.click("resolve", "UFINANCE")
+    office.submit("UFINANCE", reason="The shop has no such order")
+    assert (office.purchase().state, office.record().held) == ("handed_over", 0)
+    assert office.exceptions() == []
+
+
+def test_an_order_paid_from_the_shops_account_is_not_the_requesters_money(office, market):
+    def paid_at_once(outcome):
+        market.set_status("paid")
+        return Outcome(market.placed["N1"], market.placed["N1"])
+
+    market.after_click = paid_at_once
+    office.fund(MEAL)
+    office.wait(20)
+    assert (office.record().charged, office.exceptions()) == (0, ["unsettled_order"])
+
+
+def test_a_listed_order_whose_card_was_declined_is_not_called_placed(office, store):
+    def declined(*_, **__):
+        store.placed["N1"] = ShopOrder("N1", 3700, "USD")
+        return Outcome(listed=store.placed["N1"], declined=True)
+
+    office.sandbox.link.charge_card = lambda *_: True
+    store.after_click = declined
+    office.buy(STAPLER)
+    assert office.purchase().state == "submitted" and "order.placed" not in office.entry_types()
+
+
+def test_a_payment_is_still_followed_after_its_shop_is_unlisted(office, store):
+    def unlisted(_):
+        store.listed.remove(store.shop)
+        return Outcome()
+
+    store.after_click = unlisted
+    office.buy(STAPLER)
+    assert (office.record().charged, office.exceptions()) == (3700, ["unknown_payment"])
+
+
+def test_only_a_request_that_means_a_shop_goes_there(office, market):
+    ScriptedShop(office, "staples", "card", "USD")
+    meant = {
+        "buy paper and staples": None,
+        "buy paper and staples from amazon": None,
+        "买一盒圆珠笔，预算40元": None,
+        "buy paper at Staples": "staples",
+    }
+    for text in meant:
+        office.say(text, run=False)
+    office.jobs.run(only="inbox")
+    assert [one.draft.shop for one in office.purchases()] == list(meant.values())
+
+
+def test_a_correction_can_take_a_cart_back_to_zinc(office, store):
+    thread = office.say(STAPLER)
+    office.reply(thread, "get it from amazon instead")
+    assert (office.record().intent.route, office.record().intent.merchant) == ("zinc", "amazon")

@@ -126,13 +126,15 @@ class Driver:
             picks.append(Pick(Listing(**named, merchant=self._site.name, price=1, currency="USD")))
         return Quote(self._page("checkout", lambda: self._shops.checkout(lines)), tuple(picks))
 
-    def buy(self, lines, seller, recipient, authorize, *, by_card, deadline):
+    def buy(self, lines, seller, recipient, authorize, *, by_card, deadline, in_time):
         shops, world = self._shops, self._world
         purchase = world.scheduler.current.job.subject
         earlier = tuple(one.number for one in self.orders()) if self._site.login else None
         checkout = self._page("checkout", lambda: shops.checkout(lines))
         shops.offered.append((self._site.name, checkout.total, purchase))
         card = authorize(checkout, earlier)
+        if not in_time():
+            raise MerchantUnavailable("too late for the last click")
         world.wires.prepare(paying=True)
         world.witness.sees_click(purchase, checkout, URL)
         click = partial(shops.take_order, purchase, self._site, checkout, card)

@@ -19,6 +19,7 @@ from ledger import accounts, approvals, books, budgets, exceptions, recoding
 from ledger.canonical import Json, now
 from ledger.database import Transaction
 from ledger.entry import Entry
+from ledger.intent import SHOP
 from ledger.journal import Journal
 from ledger.money import MoneyError, show, to_minor
 from ledger.objection import Objection
@@ -127,7 +128,7 @@ def resolve(
         _book_forgotten(journal, transaction, record, raised, resolution.total, person)
     elif resolution.total is not None:
         _settle(journal, transaction, record, resolution.total, person)
-    elif kind == UNKNOWN_PAYMENT and _undecided(record):
+    elif _undecided(record) and (kind == UNKNOWN_PAYMENT or _never_charged(kind, record)):
         # The authorization stays spoken for, so this intent can never be paid again.
         state = State.HANDED_OVER.value
         approvals.end(journal, transaction, record.purchase, state, "resolved_by_hand", person)
@@ -157,7 +158,7 @@ def catch_up(desk: Desk, purchase: Purchase, record: Record) -> bool:
         if record.ended:
             purchase.ended_by = record.all("purchase.ended")[-1].actor
             purchase.ending = said("after.ended_by_hand")
-            if purchase.order_id:
+            if purchase.order_id and not exceptions.flagged(record, UNSETTLED, ""):
                 found = {"order_id": purchase.order_id}
                 exceptions.flag(desk.journal, transaction, purchase.id, "order_after_end", found)
     return True
@@ -204,6 +205,11 @@ def _minor(total: Decimal, currency: str) -> int:
         return to_minor(total, currency)
     except MoneyError:
         raise Refused(said("after_refused.bad_total")) from None
+
+
+def _never_charged(kind: str, record: Record) -> bool:
+    """Zinc always ends an order in time. A web shop may never say another word."""
+    return kind == UNSETTLED and record.intent.route == SHOP and not record.charged
 
 
 def _undecided(record: Record) -> bool:

@@ -1,7 +1,6 @@
 """The first lines of a card: what has happened, on what evidence, and who must act."""
 
 from bot.messages import Cash, People, Said, When, cash, people, said
-from bot.purchase import cashier
 from bot.purchase.approvers import waiting_for
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.sources import WALLET
@@ -9,6 +8,7 @@ from bot.purchase.states import State
 from ledger.entry import SYSTEM
 from ledger.intent import Intent
 from payments.differences import Difference, Reason
+from payments.pay_link import LINK_SENT
 
 MONEY_REASONS = (
     Reason.PRICE_ROSE,
@@ -34,7 +34,7 @@ def status(snapshot: Snapshot) -> list[Said]:
         case State.FUNDING:
             own = record.intent.rail == WALLET
             lines = [said("status.funding" if own else "status.checking", requester=requester)]
-        case State.SUBMITTED if cashier.waits(purchase, record) and not record.charged:
+        case State.SUBMITTED if record.last(LINK_SENT) and not record.charged:
             lines = [said("status.at_cashier", requester=requester)]
         case State.SUBMITTING | State.SUBMITTED | State.UNKNOWN:
             lines = [said(f"status.{purchase.state}")]
