@@ -8,6 +8,7 @@ Memory is the peak of the real command in a process of its own. Exits with 1 if 
 
 import argparse
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -127,14 +128,16 @@ def speed(entries, rounds, scratch):
             write_books(
                 connection, keys.trusted, Period(), zone, settings.accounting, "beancount", file
             )
+        cold, _ = timed(lambda: report(Period()))
         check = [sys.executable, "-c", BEAN_CHECK, books]
         pairs = [
             (timed(lambda: report(Period()))[0], float(subprocess.check_output(check)))
             for _ in range(rounds)
         ]
     whole, beancount = map(min, zip(*pairs, strict=True))
+    print(f"  The whole ledger, the first time: {cold:.2f} s; ratio {beancount / cold:.2f}")
     return met & judge(
-        *("  The whole ledger", f"{whole:.2f} s", f"bean-check {beancount:.2f} s"),
+        *("  The whole ledger, again", f"{whole:.2f} s", f"bean-check {beancount:.2f} s"),
         *(beancount / whole, f"at least {LEAST_TIMES_BEANCOUNT}"),
         beancount / whole >= LEAST_TIMES_BEANCOUNT,
     )
@@ -162,7 +165,9 @@ def streaming(sizes, scratch):
     start_up, least = run("--help")
     print(f"Start-up: {start_up:.1f} s and {least:.0f} MB")
     met = True
-    for command, form in COMMANDS:
+    for size in sizes:
+        shutil.rmtree(ledgers.home(size).folder / "openings", ignore_errors=True)
+    for index, (command, form) in enumerate([COMMANDS[0], *COMMANDS]):
         output = ("--output", scratch / "xero.zip") if form == "xero" else ()
         each = [
             run(command, "--format", form, "--home", ledgers.home(size).folder, *output)
@@ -171,7 +176,7 @@ def streaming(sizes, scratch):
         small, large = ((each[end][0] - start_up) / sizes[end] for end in (0, -1))
         peak = max(megabytes for _, megabytes in each)
         met &= judge(
-            f"  {command} {form}",
+            f"  {command} {form}" + ("" if index else ", the first time"),
             f"{peak:.0f} MB (limit {MOST_MEGABYTES}), {large * 1e6:.1f} us each at {sizes[-1]:,}",
             f"{small * 1e6:.1f} us at {sizes[0]:,}",
             *(large / small, f"at most {MOST_SLOWDOWN}"),

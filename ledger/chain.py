@@ -38,6 +38,7 @@ class Link(msgspec.Struct, gc=False):
     data: msgspec.Raw
     postings: list[Posted]
     hash: str = ""
+    signature: str = ""
 
     def fields(self) -> Json:
         return msgspec.json.decode(self.data, type=dict)
@@ -50,11 +51,11 @@ def batches(
     connection: Connection, after: int | None = None, through: int | None = None, size: int = BATCH
 ) -> Iterator[list[Stored]]:
     """Rows, unchecked. Each batch is its own query, so the connection is free in between."""
-    for rows in _tuples(connection, after, through, size):
+    for rows in tuples(connection, after, through, size):
         yield list(map(Stored._make, rows))
 
 
-def _tuples(
+def tuples(
     connection: Connection, after: int | None, through: int | None, size: int = BATCH
 ) -> Iterator[Sequence[tuple[Any, ...]]]:
     while rows := statements.rows(connection, after, through, size):
@@ -82,8 +83,8 @@ def stream(
     that was yielded can be relied on until the stream has run out.
     """
     last_by_key = {}
-    for row in chain.from_iterable(_tuples(connection, after, through)):
-        seq, at, type, purchase, body, stored_hash, _ = row
+    for row in chain.from_iterable(tuples(connection, after, through)):
+        seq, at, type, purchase, body, stored_hash, signature = row
         try:
             link = decode(body)
         except (ValueError, RecursionError):
@@ -98,7 +99,8 @@ def stream(
             or link.purchase != purchase
         ):
             raise _damage(Stored(*row), after)
-        after, after_hash, link.hash = seq, stored_hash, stored_hash
+        after, after_hash = seq, stored_hash
+        link.hash, link.signature = stored_hash, signature
         last_by_key[link.key] = row
         if until is not None and at >= until:
             break

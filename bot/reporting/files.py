@@ -4,6 +4,7 @@ import codecs
 import csv
 import json
 from itertools import islice
+from json.encoder import encode_basestring_ascii
 from typing import IO
 
 from bot.reporting import tables
@@ -19,7 +20,7 @@ JSON_ESCAPES = "earmark.json"
 
 def _json_escapes(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
-    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+    return encode_basestring_ascii(error.object[error.start : error.end])[1:-1], error.end
 
 
 codecs.register_error(JSON_ESCAPES, _json_escapes)

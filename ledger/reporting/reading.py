@@ -16,6 +16,7 @@ from ledger.entry import NO_HASH, STORED, JournalDamaged, Stored, authentic
 from ledger.findings import Finding, Problem, about
 from ledger.periods import Period
 from ledger.reporting.openings import Opening, Openings
+from ledger.reporting.projection import Projection
 from ledger.reporting.tally import Tally
 from ledger.verify import balance_findings, trigger_findings, verify
 
@@ -26,6 +27,7 @@ MALFORMED = (KeyError, TypeError, ValueError)
 # Told how many entries are done, and of how many.
 Progress = Callable[[int, int], None]
 _journal = tables.journal.c
+_FIRST_SEQ = select(func.min(_journal.seq))
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,17 @@ class Checked:
     last: int
     # Whether later entries exist, which were not read.
     stopped_early: bool = False
+    every_signature: bool = False
 
     @property
     def text(self) -> str:
         if self.level == "full":
             return "Checked: the whole ledger, as `earmark ledger verify` does."
+        if self.every_signature:
+            return (
+                f"Checked: the hash chain and signatures of all {self.last:,} entries, or that "
+                "they are unchanged since a report did. Not checked: the audit of releases."
+            )
         read = f"Checked: the hash chain of entries {self.first:,} to {self.last:,}"
         if self.first > self.last:
             read = f"Checked: that the ledger ends at entry {self.last:,}"
@@ -97,8 +105,14 @@ class Reader:
         last = connection.execute(newest).one()
         if head is None or (head.seq, head.hash) != (last.seq, last.hash):
             return None
-        if any(trigger_findings(connection)):
+        if any(trigger_findings(connection)) or connection.scalar(_FIRST_SEQ) != 1:
             return None
+        if self.openings and not (start or end):
+            Projection(connection, self.openings, tally, self.progress).catch_up(head.seq)
+            if any(balance_findings(connection, tally.posted())):
+                return None
+            whole = Checked("chain", 1, head.seq, every_signature=True)
+            return Reading(tally, whole, str(head.mode))
         if opening:
             before = connection.scalar(select(_journal.hash).where(_journal.seq == opening.seq))
             if before != opening.hash:
@@ -148,7 +162,12 @@ class Reader:
                 self.progress(done, size)
 
         verdict = verify(self.connection, self.trusted, advance)
-        reading = Reading(tally, Checked("full", 1, size), verdict.mode, list(verdict.findings))
+        reading = Reading(
+            tally,
+            Checked("full", 1, size, every_signature=True),
+            verdict.mode,
+            list(verdict.findings),
+        )
         entries = self._undamaged(reading, verdict.damaged_purchases)
         while True:
             try:

@@ -40,7 +40,7 @@ class Tally:
         # Called with the time and the packed opening of each month that the pass enters.
         self.on_month: Callable[[str, bytes], None] | None = None
         self.opening_balances: dict[str, dict[str, int]] = {}
-        self._zone, self._daily = zone, daily
+        self.zone, self.daily = zone, daily
         self._start, self._end = period.start(zone) or "", period.end(zone) or NEVER
         self._slice, self._next_cut, self._month, self._over = "", "", "", False
 
@@ -51,6 +51,17 @@ class Tally:
         for currency, balances in opening.balances.items():
             self.balances[currency].update(balances)
         self.shelf.at_hand.update({purchase.id: purchase for purchase in opening.purchases})
+
+    def resume_whole(self, opening: Opening, purchases: Iterable[Purchase]) -> None:
+        """Go on with a pass that began at the first entry, and so with no opening balance."""
+        self._begin()
+        self.resume(opening)
+        for purchase in purchases:
+            self.shelf.put(purchase)
+
+    def opening(self, at: str, purchases: list[Purchase]) -> Opening:
+        balances = {name: dict(sums) for name, sums in self.balances.items()}
+        return Opening(at, self.seq, self.hash, balances, self.exceptions, self.budgets, purchases)
 
     def add_all(self, entries: Iterable[Link]) -> None:
         """Entries after the period are passed over, so that their source can run to its end."""
@@ -115,9 +126,9 @@ class Tally:
         """Move on to the slice of this moment. False if the period is over."""
         if self._over:
             return False
-        day = day_of(at, self._zone)
+        day = day_of(at, self.zone)
         month = Period.around("month", day)
-        began = month.start(self._zone) or ""
+        began = month.start(self.zone) or ""
         if began > self._month and began <= self._end:
             if self.on_month and self.seq:
                 self.on_month(began, self._packed(began))
@@ -125,14 +136,14 @@ class Tally:
         if at >= self._end:
             self._over = True
             return False
-        self._next_cut = min(month.end(self._zone) or NEVER, self._end)
+        self._next_cut = min(month.end(self.zone) or NEVER, self._end)
         if at < self._start:
             self._next_cut = min(self._next_cut, self._start)
             return True
         self._begin()
-        self._slice = str(day if self._daily else month.first)
-        if self._daily:
-            self._next_cut = midnight(day + timedelta(days=1), self._zone)
+        self._slice = str(day if self.daily else month.first)
+        if self.daily:
+            self._next_cut = midnight(day + timedelta(days=1), self.zone)
         return True
 
     def _begin(self) -> None:
@@ -147,7 +158,4 @@ class Tally:
             for one in self.shelf.at_hand.values()
             if one.last_at >= since or any(one.sums[HELD:])
         ]
-        balances = {name: dict(sums) for name, sums in self.balances.items()}
-        return msgspec.msgpack.encode(
-            Opening(at, self.seq, self.hash, balances, self.exceptions, self.budgets, purchases)
-        )
+        return msgspec.msgpack.encode(self.opening(at, purchases))
