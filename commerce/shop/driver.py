@@ -244,7 +244,7 @@ class Driver:
             return self._account.cashier(number, url)
 
     def cancel(self, number: str, url: str | None = None) -> None:
-        """Returns once the shop shows the order as cancelled or refunded. Safe to repeat."""
+        """Cancels only an unpaid order, and returns once the shop says so. Safe to repeat."""
         with self._explained():
             self._arrive_once()
             self._account.cancel(number, url)

@@ -1,6 +1,7 @@
 """Where the browser may go."""
 
 import re
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from commerce.shop.facts import Site
@@ -40,3 +41,12 @@ def resolver_rules(site: Site) -> str:
     """Routes miss redirects, sockets and workers. Every connection asks the resolver."""
     listed = [f"MAP {endpoint} {endpoint}" for endpoint in sorted(endpoints(site))]
     return ", ".join([*listed, "MAP * ~NOTFOUND"])
+
+
+def takes_cards(url: str, site: Site) -> bool:
+    """The shop itself or a payment host, and never in clear beyond this machine."""
+    parts = urlsplit(url)
+    own = (urlsplit(site.url).hostname or "").removeprefix("www.")
+    is_own = (parts.hostname or "").removeprefix("www.") == own and is_listed(url, site)
+    is_private = parts.scheme == "https" or parts.hostname in ("localhost", "127.0.0.1", "::1")
+    return is_private and (is_own or is_listed(url, replace(site, hosts=())))

@@ -29,33 +29,26 @@ _SUCCESS = anywhere(
     r"payment (?:was )?(?:successful|received|complete)|下单成功|支付成功|订单已提交|提交成功",
 )
 _NOT_YET = anywhere(r"\b(?:not|once|when|until|will be|after|before)\b")
-_STATUSES: tuple[tuple[OrderStatus, re.Pattern[str]], ...] = (
-    ("refunded", anywhere(r"\brefunded\b|已退款|退款成功")),
-    ("cancelled", anywhere(r"\bcancell?ed\b|\b(?:expired|voided|failed)\b|已取消|已关闭|已过期")),
-    (
-        "unpaid",
-        anywhere(
-            r"\bunpaid|not paid|(?:awaiting|pending) payment|payment (?:pending|due)"
-            r"|[待未](?:支付|付款)"
-        ),
-    ),
-    ("delivered", anywhere(r"(?<!be )(?<!not )\bdelivered\b|已送达|已签收|已完成")),
-    (
-        "shipped",
-        anywhere(
-            r"(?<!be )(?<!not )\b(?:shipped|dispatched)\b|in transit|on its way"
-            r"|out for delivery|配送中|已发货"
-        ),
-    ),
-    (
-        "preparing",
-        anywhere(r"\b(?:preparing|processing|being processed|packed)\b|备餐|制作中|已接单|待发货"),
-    ),
-    (
-        "paid",
-        anywhere(r"^(?:status\W+)?paid$|payment (?:received|accepted)|已支付|已付款|支付成功"),
-    ),
-)
+_PHRASES: dict[OrderStatus, str] = {
+    "refunded": "(?:fully )?refunded|已退款|退款成功",
+    "cancelled": "cancell?ed|voided|已取消|已关闭|已过期",
+    "unpaid": "unpaid|not paid|(?:awaiting|pending) payment|payment (?:pending|due)"
+    "|(?:等?待|未)(?:支付|付款)",
+    "delivered": "delivered|completed|已送达|已签收|已完成",
+    "shipped": "shipped|dispatched|in transit|on its way|out for delivery|配送中|已发货|待收货",
+    "preparing": "preparing|processing|being (?:processed|prepared)|packed"
+    "|(?:商家)?(?:备餐中|制作中|已接单)|待发货|待配送",
+    "paid": "paid|payment (?:received|accepted)|已支付|已付款|支付成功",
+}
+# The whole text must be the status: "Can be cancelled within 30 minutes" is none.
+_STATUSES = {
+    status: re.compile(
+        r"(?:(?:order )?status\W+|(?:订单)?状态\W*|(?:your |this )?order (?:is |was |has been )?"
+        rf"|订单(?:已提交\W)?)?(?:{phrases})(?: on \w+ \d[\w ,]*| on \d[\w ,/-]*)?[.!。！]?",
+        re.IGNORECASE,
+    )
+    for status, phrases in _PHRASES.items()
+}
 _STATUS_LABEL = anywhere(r"^(?:order )?status\b|状态")
 _CODE = anywhere(r"\bqr|二维码|扫码|付款码|scan")
 _LAPSE = anywhere(
@@ -84,16 +77,18 @@ def _status(texts: list[Node]) -> tuple[OrderStatus | None, str]:
         if _STATUS_LABEL.search(node.name):
             texts = texts[at : at + 2]
             break
-    found = [
-        next(((status, node.name) for status, words in _STATUSES if words.search(node.name)), None)
+    stated = {
+        status: node.name
+        for status, phrase in _STATUSES.items()
         for node in texts
-    ]
-    stated = list(filter(None, found))
-    is_clear = len({status for status, _ in stated}) in (1, 2)
-    if not is_clear:
-        return None, ""
-    order = [status for status, _ in _STATUSES]
-    return min(stated, key=lambda pair: order.index(pair[0]))
+        if phrase.fullmatch(node.name)
+    }
+    if stated.keys() == {"refunded", "cancelled"}:
+        del stated["cancelled"]
+    # Only "paid" goes with another status, that of the delivery.
+    if len(stated) == 2 and stated.keys() & {"preparing", "shipped", "delivered"}:
+        stated.pop("paid", None)
+    return next(iter(stated.items())) if len(stated) == 1 else (None, "")
 
 
 def _order(

@@ -1,6 +1,7 @@
 """Which button leads on through a checkout, and whether it could be the one that orders."""
 
 import re
+from collections.abc import Collection
 from decimal import Decimal
 
 from commerce.shop.reading import labels
@@ -20,6 +21,11 @@ WITHOUT_CARD = anywhere(
     r"\binvoiced?\b.{0,20}\b(?:later|after|sent|days|follow)|(?:bank|wire) transfer|money order",
     r"pay (?:later|when|the (?:driver|courier))|no payment (?:is )?(?:needed|required)|on account",
     r"(?:saved card|card on file|ending (?:in )?\d{4})|billed to your|货到付款|支付方式|付款方式",
+)
+_OTHER_MEANS = anywhere(
+    r"saved card|card on file|ending (?:in )?\d{4}|[•*]{2} ?\d{4}(?<!\d[•*]{4}\d{4})\b",
+    r"(?:account|wallet|stored|your) balance|store credit|(?:cash|pay|payment) (?:up)?on delivery",
+    r"余额|免密|货到付款|尾号",
 )
 _BINDING = anywhere(
     r"\bby (?:clicking|placing|pressing|continuing|submitting).{0,80}\b(?:order|purchase|pay)",
@@ -67,6 +73,15 @@ def payment_methods(view: View) -> list[Node]:
             p.search(line_of(node)) for p in (BY_CARD, BY_CODE, WITHOUT_CARD, anywhere("paypal"))
         )
     ]
+
+
+def pays_by_itself(view: View) -> bool:
+    """Whether the order would be settled with nobody opening a link: from a balance, say."""
+    chosen = [line_of(node) for node in fields_on(view) if node.checked]
+    shown = [node.name for node in view.content if not node.within("label", "link", "button")]
+    unchosen = " ".join(line_of(node) for node in payment_methods(view) if not node.checked)
+    means = [*chosen, *(text for text in shown if text not in unchosen)]
+    return any(map(_OTHER_MEANS.search, means))
 
 
 def is_about_paying(view: View) -> bool:
@@ -127,7 +142,9 @@ def leads_on(button: Node) -> bool:
     return button.says(labels.ONWARD) and not button.says(labels.PLACE)
 
 
-def forward_button(view: View, *, disabled: bool = False) -> Node | None:
+def forward_button(
+    view: View, *, disabled: bool = False, skip: Collection[str] = ()
+) -> Node | None:
     kinds = (
         labels.ONWARD,
         labels.GUEST,
@@ -142,6 +159,8 @@ def forward_button(view: View, *, disabled: bool = False) -> Node | None:
     has_address = sum(node.role in TYPED for node in fields) > 2
     found = []
     for node in view.root.all(*PRESSED):
+        if node.name in skip:
+            continue
         if node.disabled != disabled or node.form in unused or node.within("banner", "navigation"):
             continue
         kind = next((at for at, label in enumerate(kinds) if node.says(label)), None)

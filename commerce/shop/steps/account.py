@@ -126,6 +126,9 @@ class Account:
             raise tab.stop(Why.NOT_FOUND, f"The shop shows no page for order {number}.")
         if order.status in ("cancelled", "refunded"):
             return
+        # It may have been paid since it was last looked at.
+        if order.status != "unpaid" and not orders.is_cashier(tab.view):
+            raise tab.stop(Why.PAGE_UNCLEAR, f"The shop does not show order {number} as unpaid.")
         button = next((node for node in tab.view.controls if node.says(labels.CANCEL_ORDER)), None)
         if not button:
             raise tab.stop(Why.PAGE_UNCLEAR, f"The shop offers no way to cancel order {number}.")

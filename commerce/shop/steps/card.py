@@ -3,6 +3,7 @@
 import re
 from calendar import month_abbr, month_name
 
+from commerce.shop.browser.hosts import takes_cards
 from commerce.shop.browser.tab import Tab
 from commerce.shop.facts import Card, Recipient, Why
 from commerce.shop.reading.forms import card_fields, fields_on, matching
@@ -18,8 +19,12 @@ _BRANDS = (
 
 
 def require_listed(tab: Tab) -> None:
-    if not all(tab.may_open(tab.frame_url(node)) for node in card_fields(tab.view).values()):
-        raise tab.stop(Why.UNLISTED_HOST, "The card form is on a host that is not listed.")
+    if not all(
+        takes_cards(tab.frame_url(node), tab.site) for node in card_fields(tab.view).values()
+    ):
+        raise tab.stop(
+            Why.UNLISTED_HOST, "The card form is not on the shop or its payment host, over HTTPS."
+        )
 
 
 def _spellings(card: Card, purpose: str, node: Node, holder: str) -> list[str]:

@@ -55,7 +55,8 @@ class Walk:
         self._is_addressed = False
         self._has_met_payment = False
         self._has_form = False
-        self._shipping_is_pending = False
+        # Buttons such as "Save address", which did their work and stayed on the page.
+        self._spent: set[str] = set()
 
     def begin(self) -> None:
         tab, cart = self._tab, self._cart
@@ -77,7 +78,6 @@ class Walk:
         self._items = priced(self._items, summary)
         if scope.prices:
             self._currency = currency_on(self._tab.view, self._currency or self._tab.site.currency)
-        self._shipping_is_pending |= is_pending(scope, "shipping")
         if summary.total is not None and summary.shipping is not None:
             self._full = summary
         elif self._full and (
@@ -170,7 +170,8 @@ class Walk:
         view = self._tab.view
         if saved := addressing.saved_address_button(view, self.recipient):
             return saved
-        return progress.forward_button(view) or progress.lone_submit(view)
+        button = progress.forward_button(view, skip=self._spent) or progress.lone_submit(view)
+        return button if button and button.name not in self._spent else None
 
     def is_safe(self, button: Node) -> bool:
         """Whether it is certain, or as good as, that this click does not place the order."""
@@ -199,13 +200,25 @@ class Walk:
 
     def go_on(self, button: Node) -> None:
         tab = self._tab
-        step = progress.step_of(tab.view)
         self.accept_terms()
-        tab.follow(tab.view.again(button) or button)
-        tab.until(lambda view: progress.step_of(view) != step or progress.has_errors(view), 4)
-        if progress.step_of(tab.view) == step:
+        before, step = tab.view, progress.step_of(tab.view)
+        tab.follow(before.again(button) or button)
+
+        def has_new_amounts(view: View) -> bool:
+            return view.root.prices != before.root.prices and not progress.has_errors(view)
+
+        def has_answered(view: View) -> bool:
+            is_refused = progress.has_errors(view) and view.text != before.text
+            return progress.step_of(view) != step or is_refused or has_new_amounts(view)
+
+        tab.until(has_answered, 5)
+        if progress.step_of(tab.view) != step:
+            self._spent = set()
+        elif has_new_amounts(tab.view):
+            self._spent.add(button.name)
+        else:
             raise_refusal(tab, is_addressed=self._is_addressed, has_form=self._has_form)
-            raise stuck(self._tab)
+            raise stuck(tab)
 
     def advance(self, *, until_known: bool) -> None:
         """Stops before the first unsafe click, or sooner if only the total is wanted."""

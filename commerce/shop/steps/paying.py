@@ -75,6 +75,9 @@ class Payment:
             is_last = button.says(labels.PLACE) or progress.is_about_paying(view)
             if is_last and not asks_later:
                 raise tab.stop(Why.PAGE_UNCLEAR, "The shop would take the order without the card.")
+        elif not self._by_card and progress.pays_by_itself(view):
+            message = "The shop would take payment some other way than by a link."
+            raise tab.stop(Why.PAGE_UNCLEAR, message)
         elif not self._by_card and chosen and not any(map(progress.BY_CODE.search, chosen)):
             raise tab.stop(Why.PAGE_UNCLEAR, "The shop offers no payment by link or QR code.")
 
@@ -119,9 +122,10 @@ class Payment:
             return "cashier"
         is_numbered = orders.number_in(view.text) and not orders.number_in(before.text)
         is_thanked = orders.success_lines(view) - old
-        if not wants_card and (is_thanked or (is_numbered and not card_fields(view))):
+        is_unpaid = self._by_card and not self._is_typed
+        if not is_unpaid and (is_thanked or (is_numbered and not card_fields(view))):
             return "success"
-        if not was_final and self._is_further_step(before, view):
+        if not was_final and not is_thanked and self._is_further_step(before, view):
             return "step"
         if wants_card:
             return "card"

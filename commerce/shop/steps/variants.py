@@ -85,7 +85,8 @@ def choose_variant(
             _set(tab, choice, value)
         elif is_custom:
             tab.page.keyboard.press("Escape")
-            tab.look()
+            if tab.look().root.all("option") and choice.box:
+                tab.click(choice.box)
         if value and not PLAIN.search(value.name):
             variant.values.append(value.name)
             variant.rivals += [other.name for other in values if other.name != value.name]

@@ -2,19 +2,22 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
+from unittest.mock import Mock
 
 import pytest
 
 from commerce.listing import Listing, Wish
-from commerce.shop.browser.hosts import is_listed, resolver_rules
+from commerce.shop.browser.hosts import is_listed, resolver_rules, takes_cards
 from commerce.shop.choosing import asked_value, ranked
-from commerce.shop.facts import Errand, Site
+from commerce.shop.facts import Errand, Site, Stopped
 from commerce.shop.reading.delivery import best_method, methods_on
-from commerce.shop.reading.orders import number_in, orders_on
+from commerce.shop.reading.orders import number_in, order_on, orders_on
 from commerce.shop.reading.prices import prices_in
-from commerce.shop.reading.progress import has_later_step, is_about_paying
+from commerce.shop.reading.progress import has_later_step, is_about_paying, pays_by_itself
 from commerce.shop.reading.summary import Differs, Item, Summary, contradicts, read_summary
 from commerce.shop.reading.tree import Node, View
+from commerce.shop.steps.account import Account
+from commerce.shop.steps.paying import Payment
 
 PENS = Item("1", "", "Blue Pens, Box of 12", 2)
 PENS_ROW = ("Blue Pens, Box of 12", "Qty 2", "$17.98")
@@ -171,3 +174,62 @@ def test_only_listed_hosts_and_ports_are_reached():
         assert not is_listed(url, site)
     with pytest.raises(ValueError, match="not a host name"):
         resolver_rules(Site("shop", "https://shop.test/", ("*",)))
+
+
+@pytest.mark.parametrize(
+    ("texts", "status"),
+    [
+        (["Delivery attempt failed"], None),
+        (["Paid", "Can be cancelled within 30 minutes"], "paid"),
+        (["Unpaid", "Order will be cancelled in 15 minutes"], "unpaid"),
+        (["Shipped", "Returns are refunded in 5 days"], "shipped"),
+        (["Processing fee", "Shipped to"], None),
+        (["Paid", "Cancelled"], None),
+        (["Paid", "Shipped on May 2"], "shipped"),
+        (["Paid", "Shipped", "Delivered", "Status:", "Paid"], "paid"),
+        (["订单已提交，等待支付", "超时订单将自动取消"], "unpaid"),
+        (["订单状态：", "商家备餐中"], "preparing"),
+        (["待收货"], "shipped"),
+    ],
+)
+def test_only_a_whole_phrase_is_a_status(texts, status):
+    assert order_on(page(*texts), None).status == status
+
+
+@pytest.mark.parametrize(
+    ("text", "is_other"),
+    [
+        ("Visa ending in 4242", True),
+        ("支付方式：余额支付", True),
+        ("Pay on delivery", True),
+        ("支付方式：扫码支付", False),
+        ("张三 138****5678", False),
+    ],
+)
+def test_a_stored_means_of_payment_is_no_pay_link(text, is_other):
+    assert pays_by_itself(page(text, Node("button", "Place order"))) == is_other
+
+
+def test_a_card_goes_only_to_the_shop_or_its_payment_host_and_never_in_clear():
+    site = Site(
+        "shop", "https://shop.test/", ("shop.test", "www.shop.test", "cdn.test"), ("pay.test",)
+    )
+    urls = ("https://www.shop.test/", "https://pay.test/", "https://cdn.test/", "http://shop.test/")
+    assert [takes_cards(url, site) for url in urls] == [True, True, False, False]
+
+
+def test_an_order_that_was_paid_meanwhile_is_not_cancelled():
+    view = page("Order #1042", "Status: Paid", Node("button", "Cancel order"))
+    tab = Mock(view=view, status=200, site=Site("shop", view.url, ()))
+    tab.open.return_value = view
+    tab.stop = lambda why, message: Stopped(why, message, "paying")
+    with pytest.raises(Stopped, match="as unpaid"):
+        Account(tab).cancel("1042", view.url)
+    tab.click.assert_not_called()
+
+
+@pytest.mark.parametrize(("by_card", "is_success"), [(True, False), (False, True)])
+def test_an_order_number_is_no_success_while_the_card_was_never_typed(by_card, is_success):
+    payment = Payment(Mock(), Mock(), Mock(), by_card=by_card, in_time=Mock())
+    answer = payment._answer(page("Checkout"), page("Order #1042"), was_final=True)
+    assert (answer == "success") == is_success
