@@ -1,27 +1,23 @@
 """Times a guest's pass from the shop's first page to its checkout, in a browser already open."""
 
 import re
-import shutil
 import time
 from dataclasses import replace
 from decimal import Decimal
 from statistics import median
-from urllib.parse import urlsplit
-
-from commerce.shop.driver import Driver
-from playwright.sync_api import sync_playwright
 
 from benchmarks.shops.buying import labels, plan_of
 from benchmarks.shops.counters import RECIPIENT, Counter
 from benchmarks.shops.scripts import SCRIPTS
+from commerce.shop.browser.launching import shop_browser
+from commerce.shop.driver import Driver
 from commerce.shop.facts import Browsing, Site
 
 
 def by_script(site: Site) -> tuple[float, int]:
-    hosts = (*site.hosts, *site.payment_hosts)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.route(lambda url: urlsplit(url).netloc not in hosts, lambda route: route.abort())
+    # The driver's own browser, so that only the way of shopping differs.
+    with shop_browser(site, Browsing()) as browser:
+        page = browser.new_page()
         start = time.perf_counter()
         page.goto(site.url)
         total = re.findall(r"\d+(?:\.\d\d)?", SCRIPTS[site.name](page))[-1]
