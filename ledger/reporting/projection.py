@@ -19,15 +19,12 @@ from ledger.audit.rows import unfitting
 from ledger.entry import untrusted
 from ledger.keys import retired_at
 from ledger.reporting.openings import Opening, Openings
-from ledger.reporting.purchase import Purchase
 from ledger.reporting.tally import Tally
 
 # Raise the number whenever `Opening`, the digest or the way of adding up changes.
-KIND = b"earmark projection 1\n"
+KIND = b"earmark projection 2\n"
 # Rows are digested in batches of this many, and a projection ends where a batch does.
 STEP_ENTRIES = 250
-PURCHASES_A_LINE = 1000
-_purchases = msgspec.json.Decoder(list[Purchase]).decode
 Progress = Callable[[int, int], None]
 
 
@@ -50,7 +47,7 @@ class Projection:
         step = (head - 1) // STEP_ENTRIES * STEP_ENTRIES
         if step > self._tally.seq:
             self._add(step, head)
-            self._openings.keep_signed(self._name, self._lines())
+            self._openings.keep_signed(self._name, self._parts())
         self._add(head, head)
 
     def _resume(self) -> None:
@@ -63,15 +60,13 @@ class Projection:
             if self._digest_through(opening.seq) != digest:
                 self._digest, self._digested = "", 0
                 return
-            self._tally.resume_whole(opening, (one for line in file for one in _purchases(line)))
+            self._tally.resume_whole(opening, file)
 
-    def _lines(self) -> Iterator[bytes]:
+    def _parts(self) -> Iterator[bytes]:
         tally = self._tally
         yield self._terms
         yield msgspec.json.encode((self._digest_through(tally.seq), tally.opening("", []))) + b"\n"
-        purchases = iter(tally.shelf)
-        while batch := list(islice(purchases, PURCHASES_A_LINE)):
-            yield msgspec.json.encode(batch) + b"\n"
+        yield from tally.shelf.saved()
 
     def _digest_through(self, through: int) -> str:
         for rows in chain.tuples(self._connection, self._digested, through, STEP_ENTRIES):

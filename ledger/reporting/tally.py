@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta, tzinfo
+from typing import IO
 
 import msgspec
 from msgspec.structs import replace
@@ -52,12 +53,11 @@ class Tally:
             self.balances[currency].update(balances)
         self.shelf.at_hand.update({purchase.id: purchase for purchase in opening.purchases})
 
-    def resume_whole(self, opening: Opening, purchases: Iterable[Purchase]) -> None:
+    def resume_whole(self, opening: Opening, shelf: IO[bytes]) -> None:
         """Go on with a pass that began at the first entry, and so with no opening balance."""
         self._begin()
         self.resume(opening)
-        for purchase in purchases:
-            self.shelf.put(purchase)
+        self.shelf.load(shelf)
 
     def opening(self, at: str, purchases: list[Purchase]) -> Opening:
         balances = {name: dict(sums) for name, sums in self.balances.items()}

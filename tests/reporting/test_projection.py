@@ -21,7 +21,6 @@ def long_ledger(monkeypatch):
     monkeypatch.setattr(reading, "SMALL_LEDGER_ENTRIES", 0)
     monkeypatch.setattr(shelf, "MOST_IN_MEMORY", 2)
     monkeypatch.setattr(projection, "STEP_ENTRIES", STEP)
-    monkeypatch.setattr(projection, "PURCHASES_A_LINE", 3)
 
 
 @pytest.fixture
