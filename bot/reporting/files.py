@@ -7,8 +7,6 @@ from itertools import islice
 from json.encoder import encode_basestring_ascii
 from typing import IO
 
-import msgspec
-
 from bot.reporting import tables
 from bot.reporting.page import write_page
 from bot.reporting.workbook import write_workbook
@@ -45,7 +43,7 @@ def write_report(report: Report, form: str, stream: IO[bytes], piped: bool = Fal
 
 def _json(report: Report, stream: IO[bytes]) -> None:
     """In ASCII, so that no title can send a terminal a control character."""
-    stream.write(msgspec.json.format(json.dumps(heading(report))).removesuffix("\n}").encode())
+    stream.write(json.dumps(heading(report), indent=2).removesuffix("\n}").encode())
     for name, lines in (("groups", groups(report)), ("purchases", purchases(report))):
         stream.write(f',\n  "{name}": ['.encode())
         before = "\n    "
