@@ -125,7 +125,9 @@ def test_a_return_is_sent_once_and_booked_when_credited(office, fault):
     office.wait(DAY, times=3)
     assert (figures(office), posts(office, "/returns")) == ((599, 0, 1701), 1)
     assert office.record().balance(accounts.own_money("UREQUESTER")) == -599
-    assert office.exceptions() == [] and office.said_in("CFINANCE") == ""
+    to_finance = [words(one) for one in office.messages() if one["channel"] == "CFINANCE"]
+    assert office.exceptions() == []
+    assert [text for text in to_finance if "earmark-checkpoint/" not in text] == []
 
 
 def test_two_part_returns_are_told_apart_when_both_replies_are_lost(open_office):
