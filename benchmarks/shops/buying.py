@@ -7,14 +7,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from commerce.shop.driver import Driver
-
 from benchmarks.shops.counters import RECIPIENT, Counter
 from bot.dialogue.builtin import BuiltinReader
 from bot.dialogue.request import Context
 from bot.purchase.corrections import new_draft
 from bot.shops.plans import plan_for
 from commerce.merchant import MerchantUnavailable
+from commerce.shop.driver import Driver
 from commerce.shop.facts import Browsing, Card, Checkout, Plan, Stopped
 
 VERDICTS = ("right order", "right refusal", "miss", "WRONG order")
