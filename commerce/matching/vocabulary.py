@@ -178,7 +178,7 @@ popcorn bag, snack bag, snack bar, snack chip, chip snack, cookie snack, pretzel
 cracker snack, trailmix snack, bar snack, noodle cup, noodle bowl, mug cup, headphone headset,
 headset headphone, earbud headphone, charger adapter, hub adapter, stand riser, stand holder,
 label sticker, tape refill, staple refill, notebook paper, desk table, mat protector,
-holder organizer, holder cup, case cover
+holder organizer, holder cup, case cover, roast coffee, blend coffee, espresso coffee
 """
 
 BRANDS = """

@@ -13,6 +13,7 @@ from commerce.matching.spelling import singular
 from commerce.matching.wanted import wanted_by
 from commerce.matching.words import words
 from commerce.shop.facts import Errand
+from commerce.shop.near_misses import narrowed
 from commerce.shop.reading.tree import holds, key
 
 _SIZES = (
@@ -64,7 +65,7 @@ def ranked(errand: Errand, listings: Iterable[Listing]) -> list[Match]:
                     general = [one for one in general if one.listing != listing]
                     is_outranked = wish.sort or not match.within_limit
                     general.insert(len(general) if is_outranked else 0, named)
-        matches = sorted([*matches, *general], key=lambda match: not match.exact)
+        matches = sorted([*matches, *narrowed(errand, general)], key=lambda match: not match.exact)
     return [replace(match, listing=real[match.listing]) for match in matches]
 
 

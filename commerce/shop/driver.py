@@ -106,6 +106,10 @@ class Driver:
     def _arrive(self) -> None:
         tab, site = self._tab, self._site
         tab.stage, tab.cart = "searching", ()
+        if tab.hold.has_caught:
+            # The page of an earlier pass might try its request again.
+            tab.page.goto("about:blank")
+        tab.hold.end()
         tab.open(site.url)
         tab.until(lambda view: view.controls, 3)
         if tab.status >= 400:

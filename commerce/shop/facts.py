@@ -64,6 +64,8 @@ class Errand:
     pinned: Listing | None = None
     # A product's page that the requester linked to.
     url: str | None = None
+    # What the quantity counts, as typed. "6 pairs" are two packs of "Socks (3 pairs)".
+    unit: str | None = None
 
 
 @dataclass(frozen=True)

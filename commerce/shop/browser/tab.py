@@ -12,6 +12,7 @@ from playwright.sync_api import BrowserContext, ElementHandle, Error, Frame, Pag
 
 from commerce.merchant import MerchantUnavailable
 from commerce.shop.browser.evidence import Evidence
+from commerce.shop.browser.holding import Hold
 from commerce.shop.browser.hosts import is_listed
 from commerce.shop.facts import Browsing, Choose, Site, Stage, Stopped, Why
 from commerce.shop.reading import obstacles
@@ -53,6 +54,7 @@ class Tab:
         self._spinner_stays = False
         self._failed_url: str | None = None
         self._dismissed: set[tuple[str, int | None]] = set()
+        self.hold = Hold(context, self.may_open)
         self._adopt(context.pages[-1] if context.pages else context.new_page())
 
     def _adopt(self, page: Page) -> None:

@@ -65,6 +65,10 @@ async (limit) => {
       (box.left >= innerWidth - 1 || box.right <= 1 ||
         (floats && box.height > 0 && (box.top >= innerHeight || box.bottom <= 0))));
     if (box.right + scrollX < -500) return true;
+    // Text that is kept for screen readers counts. A field hidden the same way is a twin or a trap.
+    const unseen = style.opacity === "0" || (box.width < 3 && style.overflowY !== "visible");
+    if (unseen && element.querySelector("input:not([type=radio],[type=checkbox],[type=hidden])"))
+      return true;
     return element !== document.body && style.overflowY !== "visible" && !(box.height && box.width);
   }
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Literal
 
 from commerce.shop.reading.labels import anywhere
+from commerce.shop.reading.prices import prices_in
 from commerce.shop.reading.tree import Node
 
 Kind = Literal["subtotal", "shipping", "tax", "fee", "discount", "total", "due"]
@@ -33,6 +34,10 @@ _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
         anywhere(r"^(?!.*gift).*\b(?:handling|packing|packaging|service|processing|order fee)\b"),
     ),
     (
+        "fee",
+        anywhere(r"^(?!.*(?:gift|protect|insur|warrant|member)).*\b(?:fees?|levy|duty|duties)\b"),
+    ),
+    (
         "subtotal",
         anywhere(r"^(?:cart|basket|bag|items?|products?|merchandise|goods)(?: total|\W*\d*\W*$)"),
     ),
@@ -52,13 +57,16 @@ _OFFER = anywhere(
     r"|qualify)\b|满\d|起送|还差|再买"
 )
 _FREE = anywhere(
-    r"^free\W*$|\bfree (?:standard )?(?:shipping|delivery|postage)\b"
+    r"^(?:free|included|no charge)\W*$|\bfree (?:standard )?(?:shipping|delivery|postage)\b"
     r"|[:\-–(] ?free\W*$|^免费$|免运费|免配送费|包邮"
 )
 _INCLUDED = anywhere(r"\binc(?:l|lud\w+)?\b|of which|含")
 _LATER = (
     r"calculated|determined|estimated at|enter (?:\w+ )+address|next step"
-    r"|at checkout|\btb[dc]\b|待计算|待定"
+    r"|(?:added|shown) (?:after|once|later)|at checkout|\btb[dc]\b|待计算|待定"
+)
+_NEXT_STEP = anywhere(
+    r"(?:calculated|added|shown) (?:at|in|on) (?:the )?(?:next|following|final|review|payment)\b"
 )
 
 
@@ -71,8 +79,13 @@ class Amount:
     included: bool = False
 
 
+def _without_offer(label: str) -> str:
+    """The amount in "Shipping (free over $50)" is not that of shipping."""
+    return re.sub(r"\([^()]*\)", lambda aside: "" if _OFFER.search(aside[0]) else aside[0], label)
+
+
 def kind_of(label: str) -> Kind | None:
-    label = label.strip(" :：-–(")
+    label = _without_offer(label).strip(" :：-–(")
     if len(label) > 70 or _OFFER.search(label):
         return None
     return next((kind for kind, pattern in _KINDS if pattern.search(label)), None)
@@ -85,6 +98,11 @@ def _is_listed(node: Node) -> bool:
     return not control or (control.role == "label" and control.labels is None)
 
 
+def _is_caption(node: Node) -> bool:
+    rest = _without_offer(node.name)
+    return rest != node.name and not prices_in(rest)
+
+
 def _labelled(captions: list[Node], own: str, node: Node) -> tuple[Kind | None, str]:
     """A price takes the nearest caption on its own line that says what it is."""
     line = node
@@ -95,7 +113,7 @@ def _labelled(captions: list[Node], own: str, node: Node) -> tuple[Kind | None, 
         # In a flat list of terms and amounts, the caption is beside the line and not in it.
         on_line = [one.name for one in captions if len(one.name) > 3 or kind_of(one.name)][-1:]
     tried = [text for text in (own.strip(" :：-–−("), *reversed(on_line)) if text]
-    if tried and _OFFER.search(tried[0]):
+    if tried and _OFFER.search(_without_offer(tried[0])):
         return None, ""
     # "Total" above "including VAT" is a total.
     kinds = [(kind_of(text), text) for text in tried if kind_of(text)]
@@ -112,7 +130,7 @@ def amounts_in(scope: Node, rows: Collection[Node] = ()) -> list[Amount]:
     for at, node in enumerate(texts):
         if node in skipped or not _is_listed(node):
             captions = []
-        elif node.own_prices:
+        elif node.own_prices and not _is_caption(node):
             start = 0
             for price in node.own_prices:
                 own, after = node.name[start : price.start], node.name[price.end :]
@@ -130,7 +148,8 @@ def amounts_in(scope: Node, rows: Collection[Node] = ()) -> list[Amount]:
                 is_waiting = found[-1].included and price is node.own_prices[-1]
                 captions = [c for c in captions if is_waiting and kind_of(c.name) in _TOTALS]
         else:
-            if _FREE.search(node.name) and _labelled(captions, node.name, node)[0] == "shipping":
+            is_free = _FREE.search(_without_offer(node.name))
+            if is_free and _labelled(captions, node.name, node)[0] == "shipping":
                 found.append(Amount("shipping", "", Decimal(0)))
             captions.append(node)
     return found
@@ -146,6 +165,17 @@ def is_pending(scope: Node, kind: Literal["shipping", "tax"]) -> bool:
             re.search(_LATER, text, re.IGNORECASE)
             or re.match(rf"(?i)(?:to be |will be )?(?:{_LATER})|[-–—]+$", after)
         )
+        for text, after in zip(texts, [*texts[1:], ""], strict=False)
+    )
+
+
+def tax_comes_later(scope: Node) -> bool:
+    """Whether the page says that the tax is shown on a later step."""
+    texts = [node.name for node in scope.texts if _is_listed(node)]
+    return any(
+        re.search(_TAX, text, re.IGNORECASE)
+        and not _INCLUDED.search(text)
+        and (_NEXT_STEP.search(text) or _NEXT_STEP.match(after))
         for text, after in zip(texts, [*texts[1:], ""], strict=False)
     )
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from commerce.shop.reading.labels import anywhere, exactly
 from commerce.shop.reading.prices import prices_in
-from commerce.shop.reading.tree import Node, View
+from commerce.shop.reading.tree import Node, View, holds
 
 _MONTHS = [name.lower() for name in month_abbr]
 _MONTH = f"({'|'.join(_MONTHS[1:])})[a-z]*\\.?"
@@ -24,6 +24,11 @@ _SHIPPING = anywhere(
 _PICK_UP = anywhere(r"pick ?-?up|\bcollect|in[ -]store|locker|自提|自取|到店")
 _NOT_SHIPPING = anywhere(r"payment|\bpay\b|(?:cash|card) on|\btip\b|gift|donat|protect|insur|支付")
 _FREE = anywhere(r"\bfree\b|no charge|免费|包邮")
+_WAY = anywhere(r"(?:shipping|delivery) (?:method|option|speed|service)|配送方式")
+_SHIP_TO = anywhere(
+    r"^(?:(?:ship|deliver)(?:ping|ing)? to|(?:shipping|delivery) address)\W*$|^收货地址"
+)
+_STREET = anywhere(r"\d+ \w+ \w+|[路街号]")
 _SELECT = exactly(r"(?:select|choose|use)(?: this)?(?: option| method)?")
 
 
@@ -106,7 +111,7 @@ def _method(control: Node, text: str, now: datetime, index: int | None = None) -
 
 def methods_on(view: View, now: datetime) -> list[Method]:
     groups: dict[object, list[tuple[Node, str, int | None]]] = {}
-    for node in (*view.fields, *view.controls):
+    for node in (*view.fields, *view.controls, *view.root.all("option")):
         if node.is_surrounding:
             continue
         if node.role in ("radio", "option") or (node.role == "button" and node.says(_SELECT)):
@@ -122,6 +127,22 @@ def methods_on(view: View, now: datetime) -> list[Method]:
         if _SHIPPING.search(said) and not is_other and any(one.delivers for one in found):
             return found
     return []
+
+
+def closed_methods(view: View) -> Node | None:
+    """A custom select for the way of shipping, whose options appear once it is opened."""
+    boxes = (node for node in view.fields if node.role == "combobox" and not node.options)
+    return next((box for box in boxes if _WAY.search(f"{box.name} {box.nearby}")), None)
+
+
+def shows_another_address(view: View, line1: str) -> bool:
+    """Whether a "Ship to" on the page is followed by a street that is not this one."""
+    for label in view.content:
+        if _SHIP_TO.search(label.name) and not label.within("listitem", "link", "button"):
+            after = [node.name for node in view.content if node.position > label.position][:4]
+            streets = [text for text in after if _STREET.search(text) and not prices_in(text)]
+            return bool(streets) and not holds(view.text, line1)
+    return False
 
 
 def best_method(methods: list[Method], deadline: datetime | None) -> Method | None:

@@ -64,6 +64,7 @@ SHORT_OF_STOCK = anywhere(
     r"only \d+ .{0,25}(?:left|available|stock|remain|added)|(?:only (?:have|add)|limited to) \d+",
     r"(?:exceeds?|more than) .{0,20}(?:stock|available)|cannot add that|库存不足|仅剩|限购",
 )
+STOCK_LEFT = anywhere(r"(\d+) (?:available|in stock|left)")
 CART = exactly(
     r"\W*(?:\d+ (?:items? )?(?:in )?)?(?:(?:view|open|show|go to|see|edit|toggle"
     r"|review|view and edit) )?"
@@ -102,15 +103,24 @@ CHECKOUT_URL = anywhere(r"[/#]checkouts?/?(?:\?|$)")
 GUEST = anywhere(
     r"\bguest\b|without (?:an? |creating an? )?(?:account|regist|sign|log)|游客|免登录|免注册"
 )
+USE_ADDRESS = anywhere(
+    r"^(?:ship|deliver|send) (?:to this address|here)",
+    r"^(?:use|save|confirm|update) (?:this |shipping |delivery )?address",
+    r"使用[此该]地址|保存地址|保存并使用",
+)
 # Buttons that say where they lead.
 ONWARD = anywhere(
     r"^(?:(?:save (?:and|&) )?continue|proceed|go|next|on)(?: step)?\W+(?:to )?(?:the )?"
-    r"(?:shipping|delivery|billing|address|review|summary|order review)",
-    r"^(?:ship|deliver|send) (?:to this address|here)|^(?:use|save) (?:this )?address",
+    r"(?:shipping|delivery|billing|address|review|summary|order (?:review|summary))",
+    r"^(?:choose|select) (?:a )?(?:shipping|delivery)(?: method| options?)?$",
     r"^(?:review|preview)(?: your| my)?(?: order)?$",
-    r"使用[此该]地址|保存地址|保存并使用",
+    USE_ADDRESS.pattern,
 )
-RATES = anywhere(r"^(?:calculate|get|show|update) (?:shipping|delivery)\b")
+RATES = anywhere(
+    r"^(?:(?:re)?calculate|get|show|see|check|estimate|update) "
+    r"(?:shipping|delivery|rates|totals?)\b",
+    r"计算运费",
+)
 TO_PAYMENT = anywhere(r"^(?:(?:save (?:and|&) )?continue|proceed|go|next)\W+(?:to )?payment")
 NEXT = exactly(
     r"next(?: step)?|continue|proceed"
@@ -135,6 +145,10 @@ CLOSE = anywhere(
 SIGN_IN = anywhere(r"^(?:log ?in|sign ?in)\b|^(?:请|立即|去)?登[录陆]")
 SIGN_OUT = anywhere(r"\b(?:log|sign) ?(?:out|off)\b|退出|注销|登出")
 ACCOUNT = anywhere(r"^(?:my |your )?(?:account|profile)\b|^我的$|个人中心|账户")
+# For a link that is named after whoever is signed in.
+ACCOUNT_URL = anywhere(
+    r"/(?:my-?)?(?:accounts?|profile|customer)(?:/(?:update|edit|profile|dashboard))?/?$"
+)
 ORDERS = anywhere(
     r"^(?:view |my |your |all |past |recent )*(?:orders|purchases)$|(?:order|purchase) history",
     r"^(?:我的|全部|历史|查看)?订单(?:列表|记录)?$",

@@ -35,12 +35,14 @@ _SIGNS = {
     "$": ["USD", "CAD", "AUD", "NZD", "HKD", "SGD", "TWD", "MXN"],
     "¥": ["CNY", "JPY"],
     "kr": ["SEK", "NOK", "DKK"],
+    "kr.": ["DKK", "NOK", "SEK"],
     **{code: [code] for code in _CODES},
     **{
         sign: [code]
         for sign, code in re.findall(
             r"(\S+)=(\S+)",
             "£=GBP €=EUR 元=CNY RMB=CNY CN¥=CNY JP¥=JPY 円=JPY ₹=INR ₩=KRW zł=PLN Kč=CZK US$=USD"
+            " Fr.=CHF Rs.=INR"
             " CA$=CAD C$=CAD A$=AUD AU$=AUD NZ$=NZD HK$=HKD S$=SGD NT$=TWD R$=BRL MX$=MXN",
         )
     },
@@ -52,6 +54,11 @@ _PRICE = re.compile(
     rf"(?P<inner>[-−])?(?P<first>{_NUMBER})(?: ?(?P<code>{'|'.join(_CODES)})\b)?"
     rf"|(?<![\d.,])(?P<second>{_NUMBER}) ?(?P<after>{_SIGN})"
     rf"(?![a-z]|\d| \d[\d.,]*+(?! ?(?:{_SIGN}))))"
+)
+# "1 249,00 €" is one amount, but "Box of 12 249,00 €" is a name and an amount.
+_SPACED = re.compile(
+    rf"(?:^|[:×(] ?|(?i:total) )\d{{1,3}}(?: \d{{3}})+(?=(?:[.,]\d\d)? ?(?:{_SIGN}))"
+    rf"|(?:^|[^\d ] ?)(?:{_SIGN}) ?\d{{1,3}}(?: \d{{3}})+(?=[.,]\d\d|$)"
 )
 _BARE = re.compile(r"(?:^|(?<=: ))-?(\d{1,3}(?:[.,']?\d{3}){0,3}[.,]\d\d)$")
 
@@ -72,13 +79,17 @@ def _amount(number: str) -> Decimal:
 
 def prices_in(text: str) -> tuple[Price, ...]:
     """Without any minus: a label says whether an amount is taken off."""
+    text = text.replace("￥", "¥").replace("＄", "$")
+    # These keep the length, and so each price's place in the text.
+    text = _SPACED.sub(lambda found: re.sub(r"(?<=\d) (?=\d)", "'", found[0]), text)
+    text = re.sub(r"(?<=\d[.,])[-–]", "0", text)
     return tuple(
         Price(
             _amount(found["first"] or found["second"]),
             found["code"] or found["before"] or found["after"],
             *found.span(),
         )
-        for found in _PRICE.finditer(text.replace("￥", "¥").replace("＄", "$"))
+        for found in _PRICE.finditer(text)
     )
 
 

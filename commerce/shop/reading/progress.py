@@ -5,7 +5,7 @@ from collections.abc import Collection
 from decimal import Decimal
 
 from commerce.shop.reading import labels
-from commerce.shop.reading.amounts import amounts_in, total_of
+from commerce.shop.reading.amounts import amounts_in, is_pending, total_of
 from commerce.shop.reading.delivery import line_of
 from commerce.shop.reading.forms import card_fields, fields_on
 from commerce.shop.reading.labels import anywhere, exactly
@@ -32,6 +32,8 @@ _BINDING = anywhere(
     r"(?:places?|submits?|completes?|confirms?) (?:your|the) order"
     r"|you will be charged|(?:final|last) step",
 )
+# A frame on a host that is not listed stays empty, so only its name tells what it is for.
+_CARD_FRAME = anywhere(r"(?<!gift.)\bcard\b")
 _REVIEW = anywhere(r"^\W*\d*\W*(?:review|confirm|preview)|确认订单")
 _PAYMENT_STEP = exactly(
     r"\W*(?:step )?\d?\W*(?:review (?:&|and) )?(?:payments?|pay|支付|付款)(?: \w+"
@@ -93,6 +95,7 @@ def is_about_paying(view: View) -> bool:
     ]
     return bool(
         card_fields(view)
+        or any(_CARD_FRAME.search(f"{one.name} {one.url}") for one in view.root.all("iframe"))
         or payment_methods(view)
         or _has_payment_section(view)
         or WITHOUT_CARD.search(view.text)
@@ -140,6 +143,19 @@ def has_later_step(view: View) -> bool:
 def leads_on(button: Node) -> bool:
     """Whether its own label says that it leads to another step before the order."""
     return button.says(labels.ONWARD) and not button.says(labels.PLACE)
+
+
+def promises_more(view: View, button: Node) -> bool:
+    """Whether the shop itself says that something comes between this click and the order."""
+    step = _STEP.search(view.text)
+    return bool(
+        leads_on(button)
+        or button.says(labels.TO_PAYMENT)
+        or has_later_step(view)
+        or (step and step[1] == "1" != step[2])
+        or is_pending(view.root, "shipping")
+        or is_pending(view.root, "tax")
+    )
 
 
 def forward_button(

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from commerce.shop.browser.tab import Tab
 from commerce.shop.facts import Cashier, ShopOrder, Why
 from commerce.shop.reading import labels, orders
-from commerce.shop.reading.tree import View, holds
+from commerce.shop.reading.tree import Node, View, holds
 from commerce.shop.steps.searching import pages
 
 
@@ -17,6 +17,12 @@ def _wants_password(view: View) -> bool:
     )
 
 
+def account_link(view: View) -> Node | None:
+    links = (node for node in (*view.controls, *view.folded) if not node.says(labels.SIGN_OUT))
+    by_address = (node for node in links if labels.ACCOUNT_URL.search(node.url))
+    return view.find(labels.ACCOUNT) or next(by_address, None)
+
+
 def is_signed_in(tab: Tab) -> bool:
     """Judged on the current page, or else on the account's."""
     for _ in range(2):
@@ -24,7 +30,7 @@ def is_signed_in(tab: Tab) -> bool:
             return True
         if tab.view.find(labels.SIGN_IN) or _wants_password(tab.view):
             return bool(tab.until(lambda view: view.find(labels.SIGN_OUT), 0.5))
-        link = tab.view.find(labels.ACCOUNT) or tab.view.find(labels.ORDERS)
+        link = account_link(tab.view) or tab.view.find(labels.ORDERS)
         if not link:
             return False
         tab.follow(link)
@@ -46,9 +52,9 @@ class Account:
         if self._list_url:
             tab.open(self._list_url)
             return True
-        if not tab.view.find(labels.ORDERS) and not tab.view.find(labels.ACCOUNT):
+        if not tab.view.find(labels.ORDERS) and not account_link(tab.view):
             tab.open(tab.site.url)
-        if not tab.view.find(labels.ORDERS) and (account := tab.view.find(labels.ACCOUNT)):
+        if not tab.view.find(labels.ORDERS) and (account := account_link(tab.view)):
             tab.follow(account)
         if link := tab.view.find(labels.ORDERS):
             tab.follow(link)

@@ -113,4 +113,6 @@ def add(tab: Tab, item: Item, at: int) -> tuple[Item, bool]:
                     message = f"“{item.title}” needs a choice of {variant.undecided.name}."
                     raise tab.stop(Why.OPTION_NEEDED, message, errand=at)
             tab.click(asked.add or offer.block)
-    return item, news(before, tab.view, labels.SHORT_OF_STOCK)
+    left = labels.STOCK_LEFT.search(" | ".join(offer.details))
+    is_short = bool(left and int(left[1]) < item.quantity)
+    return item, is_short or news(before, tab.view, labels.SHORT_OF_STOCK)

@@ -1,6 +1,5 @@
 """Read the cart back, and correct it until it is exactly what was planned."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -50,7 +49,7 @@ def checkout_button(scope: Node) -> Node | None:
 
 
 def _is_short(row: Row, wanted: int) -> bool:
-    left = re.search(r"(\d+) (?:available|in stock|left)", row.block.text)
+    left = labels.STOCK_LEFT.search(row.block.text)
     return int(left[1]) < wanted if left else bool(labels.SHORT_OF_STOCK.search(row.block.text))
 
 

@@ -1,6 +1,5 @@
 """Walk a checkout as far as it is certain that no click can place the order."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -9,8 +8,8 @@ from decimal import Decimal
 from commerce.shop.browser.tab import Tab
 from commerce.shop.facts import Checkout, Recipient, Why
 from commerce.shop.reading import labels, progress
-from commerce.shop.reading.amounts import is_pending
-from commerce.shop.reading.delivery import arrival_on, best_method, line_of, methods_on
+from commerce.shop.reading.amounts import is_pending, tax_comes_later
+from commerce.shop.reading.delivery import arrival_on, best_method, line_of, shows_another_address
 from commerce.shop.reading.forms import card_fields, fields_on
 from commerce.shop.reading.orders import currency_on
 from commerce.shop.reading.prices import prices_in
@@ -22,13 +21,11 @@ from commerce.shop.steps.extras import untick_extras
 from commerce.shop.steps.notes import write_line_notes, write_order_note
 from commerce.shop.steps.refusals import raise_refusal, stuck
 from commerce.shop.steps.selecting import VALUE_MARK
+from commerce.shop.steps.shipping import ask_for_rates, shown_methods
 from ledger.cart import Line
 from ledger.money import MoneyError, to_minor
 
 MOST_STEPS = 12
-_SHIP_TO = re.compile(
-    r"(?i)^(?:(?:ship|deliver)(?:ping|ing)? to|(?:shipping|delivery) address)\W*$|^收货地址"
-)
 
 
 class Walk:
@@ -55,6 +52,7 @@ class Walk:
         self._is_addressed = False
         self._has_met_payment = False
         self._has_form = False
+        self._is_shipping_promised = False
         # Buttons such as "Save address", which did their work and stayed on the page.
         self._spent: set[str] = set()
 
@@ -70,6 +68,7 @@ class Walk:
             self._noted |= write_order_note(tab, cart.items, self._noted, rows)
         self._items = cart.items
         self._keep(summary, cart.scope)
+        self._is_shipping_promised = is_pending(cart.scope, "shipping")
         tab.cart = self._lines()
         cart.leave_for_checkout()
         tab.stage = "checkout"
@@ -114,7 +113,7 @@ class Walk:
 
     def _choose_shipping(self) -> bool:
         tab, now = self._tab, datetime.now(UTC)
-        methods = methods_on(tab.view, now)
+        methods = shown_methods(tab, now)
         if not methods:
             self._arrives_by = self._arrives_by or arrival_on(tab.view, now)
             return False
@@ -125,8 +124,8 @@ class Walk:
         if best.index is not None and not best.chosen:
             tab.select(best.control, best.index)
             tab.look()
-        elif (not best.chosen and not self._has_met_payment) or (
-            not best.chosen and best.control.role != "button"
+        elif best.control.role == "option" or (
+            not best.chosen and not (self._has_met_payment and best.control.role == "button")
         ):
             tab.click(best.control)
             if best.control.role == "button":
@@ -149,13 +148,10 @@ class Walk:
         self._has_form = addressing.fill_form(tab, recipient) or is_gate
         if addressing.asks_for_address(tab.view):
             self._is_addressed = True
-            for node in tab.view.controls:
-                if node.says(labels.RATES) and not node.is_surrounding:
-                    tab.click(node)
-                    break
+            ask_for_rates(tab)
         raise_refusal(tab, is_addressed=self._is_addressed, has_form=self._has_form)
-        untick_extras(tab, self._items)
         self._has_form |= self._choose_shipping()
+        untick_extras(tab, self._items)
         self._noted |= write_order_note(tab, self._items, self._noted, ())
         self._has_met_payment |= self._is_addressed and progress.is_about_paying(tab.view)
 
@@ -174,12 +170,12 @@ class Walk:
         return button if button and button.name not in self._spent else None
 
     def is_safe(self, button: Node) -> bool:
-        """Whether it is certain, or as good as, that this click does not place the order."""
+        """Whether the page gives reason to think that this click does not place the order."""
         view = self._tab.view
         if button.says(labels.PLACE):
             return False
         if progress.leads_on(button):
-            return not card_fields(view)
+            return not card_fields(view) or (not self._full and button.says(labels.USE_ADDRESS))
         if not self._is_addressed:
             # Nothing can be sent to a guest who has not said where. An account may have an address.
             return (
@@ -192,16 +188,23 @@ class Walk:
             )
         if self._has_met_payment:
             return False
-        if button.says(labels.TO_PAYMENT):
+        if button.says(labels.TO_PAYMENT) or tax_comes_later(view.root):
             return True
         if progress.has_later_step(view):
             return self._has_form or not self._full
         return self._has_form and not self._full and self._method is None
 
-    def go_on(self, button: Node) -> None:
+    def _is_doubtful(self, button: Node) -> bool:
+        """Whether nothing but a missing total suggests that a further step follows."""
+        is_promised = self._is_shipping_promised or progress.promises_more(self._tab.view, button)
+        return self._is_addressed and not is_promised
+
+    def go_on(self, button: Node) -> bool:
+        """False if the click tried to send what may be an order. That stays held until the gate."""
         tab = self._tab
         self.accept_terms()
         before, step = tab.view, progress.step_of(tab.view)
+        tab.hold.begin(before.url, is_doubtful=self._is_doubtful(button))
         tab.follow(before.again(button) or button)
 
         def has_new_amounts(view: View) -> bool:
@@ -211,7 +214,14 @@ class Walk:
             is_refused = progress.has_errors(view) and view.text != before.text
             return progress.step_of(view) != step or is_refused or has_new_amounts(view)
 
-        tab.until(has_answered, 5)
+        tab.until(lambda view: tab.hold.has_caught or has_answered(view), 5)
+        if tab.hold.has_caught:
+            if not self._full:
+                message = "The shop shows no total with shipping before a click that could order."
+                raise tab.stop(Why.PAGE_UNCLEAR, message)
+            tab.view = before
+            return False
+        tab.hold.end()
         if progress.step_of(tab.view) != step:
             self._spent = set()
         elif has_new_amounts(tab.view):
@@ -219,6 +229,15 @@ class Walk:
         else:
             raise_refusal(tab, is_addressed=self._is_addressed, has_form=self._has_form)
             raise stuck(tab)
+        return True
+
+    def _has_caught_up(self) -> bool:
+        """Waits for amounts that a one-page checkout is still working out from the address."""
+        before = self._tab.view
+        is_due = not self._full or is_pending(before.root, "tax")
+        if not (is_due and addressing.asks_for_address(before)):
+            return False
+        return self._tab.until(lambda view: view.root.prices != before.root.prices, 3)
 
     def advance(self, *, until_known: bool) -> None:
         """Stops before the first unsafe click, or sooner if only the total is wanted."""
@@ -244,9 +263,9 @@ class Walk:
                 button = tab.ask_model(
                     "Go on to the next step of the checkout, without ordering", links
                 )
-            if not button or not self.is_safe(button):
+            is_safe = button and not tab.hold.has_caught and self.is_safe(button)
+            if not (self.go_on(button) if button and is_safe else self._has_caught_up()):
                 return
-            self.go_on(button)
         raise stuck(self._tab)
 
     def _summary(self) -> Summary:
@@ -316,21 +335,12 @@ class Walk:
         if contradicts(view.root, summary):
             message = "The checkout shows amounts that are not in the total that was read."
             raise tab.stop(Why.PAGE_UNCLEAR, message)
-        labelled = [
-            node
-            for node in view.content
-            if _SHIP_TO.search(node.name) and not node.within("listitem", "link", "button")
-        ]
-        if (
-            labelled
-            and not addressing.asks_for_address(view)
-            and not holds(view.text, self.recipient.address.line1)
-        ):
-            after = [n.name for n in view.content if n.position > labelled[0].position][:4]
-            if any(
-                re.search(r"\d+ \w+ \w+|[路街号]", text) and not prices_in(text) for text in after
-            ):
-                raise tab.stop(Why.ADDRESS_FORM, "The checkout shows another delivery address.")
+        if summary.tax is None and tax_comes_later(view.root):
+            message = "The shop adds its tax only after a click that could place the order."
+            raise tab.stop(Why.PAGE_UNCLEAR, message)
+        line1 = self.recipient.address.line1
+        if not addressing.asks_for_address(view) and shows_another_address(view, line1):
+            raise tab.stop(Why.ADDRESS_FORM, "The checkout shows another delivery address.")
         if self._deadline and self._arrives_by and self._arrives_by > self._deadline:
             raise tab.stop(Why.TOO_LATE, "The shop would deliver after the deadline.")
         if self._seller and not holds(view.text, self._seller):

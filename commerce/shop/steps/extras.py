@@ -9,20 +9,34 @@ from commerce.shop.reading.forms import fields_on
 from commerce.shop.reading.options import PLAIN
 from commerce.shop.reading.prices import prices_in
 from commerce.shop.reading.summary import EXTRA, Item
-from commerce.shop.reading.tree import holds
+from commerce.shop.reading.tree import Node, holds, key
+
+
+def _is_extra(box: Node, items: Sequence[Item]) -> bool:
+    """A cart's row may have a tick box too. "Protect your Desk Lamp" is not that row."""
+    said = line_of(box)
+    titles = [item.title for item in items if holds(said, item.title)]
+    if titles:
+        return bool(EXTRA.search(key(box.name).replace(key(titles[0]), " ")))
+    return bool(EXTRA.search(said) or prices_in(said))
 
 
 def untick_extras(tab: Tab, items: Sequence[Item]) -> None:
     for node in fields_on(tab.view):
         if node.role == "checkbox" and node.checked and not node.required:
-            said = line_of(node)
-            is_row = any(holds(said, item.title) for item in items)
-            if (EXTRA.search(said) or prices_in(said)) and not is_row:
+            if _is_extra(node, items):
                 with suppress(Unreachable):
                     tab.click(tab.view.again(node) or node)
+        elif node.options and EXTRA.search(f"{node.words} {node.name}"):
+            plain = [at for at, (text, _, _) in enumerate(node.options) if PLAIN.search(text)]
+            if plain and not PLAIN.search(node.value):
+                tab.select(tab.view.again(node) or node, plain[0])
+                tab.look()
     radios = [node for node in fields_on(tab.view) if node.role == "radio"]
     for node in radios:
-        if node.checked and prices_in(line_of(node)) and EXTRA.search(f"{node.words} {node.name}"):
+        is_taken = node.checked and not PLAIN.search(node.name)
+        if is_taken and EXTRA.search(f"{node.words} {node.name}"):
             peers = (one for one in radios if one.group == node.group and one is not node)
-            if none := next((one for one in peers if PLAIN.search(one.name)), None):
-                tab.click(none)
+            none = next((one for one in peers if PLAIN.search(one.name)), None)
+            if none and not prices_in(line_of(none)):
+                tab.click(tab.view.again(none) or none)

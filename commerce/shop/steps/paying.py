@@ -140,6 +140,7 @@ class Payment:
         if not self._in_time():
             raise MerchantUnavailable("The authorization ran out before the last click.")
         self.may_be_placed = True
+        tab.hold.end()
         tab.click_reached(button, element)
         answer = tab.until(
             lambda view: self._answer(before, view, was_final=was_final),

@@ -18,6 +18,7 @@ from commerce.shop.choosing import (
     spelt_out,
 )
 from commerce.shop.facts import Errand, Pick, Stopped, Why
+from commerce.shop.near_misses import VARIANT_TAG, per_pack
 from commerce.shop.reading.catalogue import Offer, address_of, offers, product_on
 from commerce.shop.reading.options import Choice, choices_of
 from commerce.shop.reading.orders import currency_on
@@ -33,7 +34,6 @@ MOST_PRODUCT_PAGES = 8
 _MOST_COMPARED = 4
 _SHELVES_AFTER_A_SEARCH = 2
 _OTHERS = 4
-_VARIANT_TAG = "Variant: "
 VALUE_MARK = " / "
 
 
@@ -74,7 +74,7 @@ def candidate_of(
         price=int((offer.price or Decimal(0)) * whole_unit(currency)),
         currency=currency,
         description="\n".join(details),
-        tags=tuple(_VARIANT_TAG + value for value in variant.values),
+        tags=tuple(VARIANT_TAG + value for value in variant.values),
         rating=None if offer.heading else offer.rating,
         available=available,
     )
@@ -86,8 +86,8 @@ def candidate_of(
 def settled(
     errand: Errand, best: Candidate, match: Match, others: Iterable[Listing]
 ) -> tuple[Item, Pick]:
-    per_pack = (match.pack_size or 1) if errand.counts_singles else 1
-    item = replace(best.item, quantity=-(-errand.wish.quantity // per_pack), note=errand.note)
+    packs = -(-errand.wish.quantity // per_pack(errand, match))
+    item = replace(best.item, quantity=packs, note=errand.note)
     rest = [
         one for one in others if one.product_id != item.product_id and one.price and one.available
     ]
@@ -107,9 +107,7 @@ def take_named(tab: Tab, errand: Errand, at: int) -> tuple[Item, Pick]:
     pin, values = errand.pinned, []
     offer: Offer | None
     if pin:
-        values = [
-            tag.removeprefix(_VARIANT_TAG) for tag in pin.tags if tag.startswith(_VARIANT_TAG)
-        ]
+        values = [tag.removeprefix(VARIANT_TAG) for tag in pin.tags if tag.startswith(VARIANT_TAG)]
         title = pin.title.removesuffix(f", {VALUE_MARK.join(values)}")
         offer = locate(tab, Item(pin.product_id, pin.url, title, 1), at)
     else:

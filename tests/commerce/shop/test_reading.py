@@ -7,16 +7,23 @@ from unittest.mock import Mock
 import pytest
 
 from commerce.listing import Listing, Wish
+from commerce.shop.browser.holding import may_order
 from commerce.shop.browser.hosts import is_listed, resolver_rules, takes_cards
 from commerce.shop.choosing import asked_value, ranked
 from commerce.shop.facts import Errand, Site, Stopped
+from commerce.shop.near_misses import per_pack
 from commerce.shop.reading.delivery import best_method, methods_on
 from commerce.shop.reading.orders import number_in, order_on, orders_on
 from commerce.shop.reading.prices import prices_in
-from commerce.shop.reading.progress import has_later_step, is_about_paying, pays_by_itself
+from commerce.shop.reading.progress import (
+    has_later_step,
+    is_about_paying,
+    pays_by_itself,
+    promises_more,
+)
 from commerce.shop.reading.summary import Differs, Item, Summary, contradicts, read_summary
 from commerce.shop.reading.tree import Node, View
-from commerce.shop.steps.account import Account
+from commerce.shop.steps.account import Account, account_link
 from commerce.shop.steps.paying import Payment
 
 PENS = Item("1", "", "Blue Pens, Box of 12", 2)
@@ -48,6 +55,11 @@ def summary(*lines, row=PENS_ROW):
         ("Box of 12 $8.49", ["8.49"]),
         ("2 × 8,49 € 16,98 €", ["8.49", "16.98"]),
         ("￥1,200", ["1200"]),
+        ("Total 1 254,00 €", ["1254"]),
+        ("Box of 12 249,00 €", ["249"]),
+        ("2 × 1 249 kr", ["1249"]),
+        ("12,- €", ["12"]),
+        ("kr. 49,95", ["49.95"]),
         ("38元", ["38"]),
         ("CHF 1'250.00", ["1250"]),
         ("500 sheets, 4.5 stars", []),
@@ -233,3 +245,77 @@ def test_an_order_number_is_no_success_while_the_card_was_never_typed(by_card, i
     payment = Payment(Mock(), Mock(), Mock(), by_card=by_card, in_time=Mock())
     answer = payment._answer(page("Checkout"), page("Order #1042"), was_final=True)
     assert (answer == "success") == is_success
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "is_doubtful", "is_held"),
+    [
+        ("POST", "/checkout", "street=1", True, True),
+        ("POST", "/api/save", "", True, True),
+        ("POST", "/checkout/address", "", True, False),
+        ("POST", "/checkout", "step=1&street=1", True, False),
+        ("GET", "/api/rates?zip=94103", "", True, False),
+        ("POST", "/checkout", "", False, False),
+        ("POST", "/api/orders", "", False, True),
+        ("PUT", "/checkout/place-order/", '{"step": 1}', False, True),
+    ],
+)
+def test_a_write_that_could_order_is_held(method, path, body, is_doubtful, is_held):
+    url, here = f"http://shop.test{path}", "http://shop.test/checkout"
+    assert may_order(method, url, body, here, is_doubtful=is_doubtful) == is_held
+
+
+@pytest.mark.parametrize(
+    ("text", "is_promised"),
+    [
+        ("Subtotal $17.98", False),
+        ("Shipping is calculated at the next step", True),
+        ("Address › Payment", True),
+        ("Step 1 of 2", True),
+        ("Step 1 of 1", False),
+    ],
+)
+def test_a_bare_next_is_doubtful_unless_the_shop_promises_more(text, is_promised):
+    button = Node("button", "Next")
+    assert promises_more(page(text, button), button) == is_promised
+
+
+def test_an_offer_beside_shipping_is_not_its_price_and_a_fee_is_counted():
+    read = summary(
+        ("Shipping (free over $50)", "$5.00"), ("Recycling fee", "$0.50"), ("Total", "$23.48")
+    )
+    assert (read.shipping, read.fees) == (5, Decimal("0.50"))
+
+
+def test_a_link_named_after_the_user_leads_to_the_account():
+    out = Node("link", "Log out", url="http://shop.test/accounts/logout/")
+    own = Node("link", "buyer", url="http://shop.test/accounts/update/")
+    assert account_link(page("Logged in as:", out, own)) is own
+
+
+def exact_matches(errand, *titles):
+    shelf = [
+        Listing(merchant="m", product_id=title, url="", title=title, price=900 - at, currency="USD")
+        for at, title in enumerate(titles)
+    ]
+    return [match for match in ranked(errand, shelf) if match.exact]
+
+
+@pytest.mark.parametrize(
+    ("query", "titles", "exact"),
+    [
+        ("terracotta pot", ["Terracotta Pot 12 cm", "Terracotta Pot Feet"], 1),
+        ("dark roast beans", ["Dark Roast Coffee Beans", "Decaf Dark Roast Coffee Beans"], 1),
+        ("dish soap", ["Dish Soap Refill 1L"], 0),
+        ("blue pens", ["Blue Gel Pens", "Blue Ballpoint Pens"], 2),
+    ],
+)
+def test_a_name_with_something_more_is_a_near_miss(query, titles, exact):
+    matches = exact_matches(Errand(Wish(query=query)), *titles)
+    assert {match.listing.title for match in matches} == set(titles[:exact])
+
+
+def test_the_pack_is_the_one_that_leaves_least_over_in_the_requests_own_unit():
+    errand = Errand(Wish(query="trail socks", quantity=6), unit="pairs")
+    best = exact_matches(errand, "Trail Socks (3 pairs)", "Trail Socks (10 pairs)")[0]
+    assert (best.listing.title, per_pack(errand, best)) == ("Trail Socks (3 pairs)", 3)
