@@ -26,7 +26,8 @@ def of(record: Record) -> list[Sighting]:
 
 def news(record: Record, seen: Iterable[Sighting]) -> list[Sighting]:
     """The first from each page, and then each status or total that none before it showed."""
-    known, found = of(record), []
+    known = of(record)
+    found: list[Sighting] = []
     for one in seen:
         if one.proof == "status":
             facts = {(other.status, other.total) for other in known + found}

@@ -53,13 +53,13 @@ class Attempts:
 
     def has_rival(self, sent: Authorization, total: int) -> bool:
         """Whether another purchase of about that time is looking for an order of this total."""
-        span = (timestamp(sent.send_by + sign * RIVALS_WITHIN) for sign in (-1, 1))
+        earliest, latest = (timestamp(sent.send_by + sign * RIVALS_WITHIN) for sign in (-1, 1))
         rivals = (
             select(attempts.c.intent_hash)
             .filter_by(shop=self._shop, total=total, number=None)
             .join(authorizations, authorizations.c.intent_hash == attempts.c.intent_hash)
             .where(authorizations.c.live_purchase != sent.purchase)
-            .where(authorizations.c.send_by.between(*span))
+            .where(authorizations.c.send_by.between(earliest, latest))
         )
         with self._database.read() as connection:
             return connection.execute(rivals).first() is not None

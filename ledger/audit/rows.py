@@ -69,7 +69,8 @@ def _read_slowly(row: Stored) -> tuple[Read, bool] | JournalDamaged:
         is_canonical = canonical(entry.as_json()) == row.entry
     except ValueError:
         is_canonical = False
-    return Read(**dict(entry) | {"postings": postings}), is_canonical
+    fields: dict[str, Any] = dict(entry) | {"postings": postings}
+    return Read(**fields), is_canonical
 
 
 def unfitting(signed: Sequence[tuple[str, str, str]], threads: Executor) -> set[tuple[str, ...]]:

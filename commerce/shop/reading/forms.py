@@ -11,7 +11,7 @@ from commerce.shop.reading.labels import anywhere
 from commerce.shop.reading.regions import region_names
 from commerce.shop.reading.tree import TYPED, Node, View, holds, key
 
-_AUTOCOMPLETE = dict(
+_AUTOCOMPLETE: dict[str, str] = dict(
     re.findall(
         r"(\S+)=(\S+)",
         "email=email given-name=first_name family-name=last_name name=name tel=phone"

@@ -31,7 +31,7 @@ _CODES = [
     "ZAR",
 ]
 # The first of each is what the sign means where nothing says otherwise.
-_SIGNS = {
+_SIGNS: dict[str, list[str]] = {
     "$": ["USD", "CAD", "AUD", "NZD", "HKD", "SGD", "TWD", "MXN"],
     "¥": ["CNY", "JPY"],
     "kr": ["SEK", "NOK", "DKK"],

@@ -32,7 +32,7 @@ class Meal:
     @property
     def goods(self) -> Decimal:
         items = [pair[0] for pair in self.chosen if pair]
-        return sum(((item.price or 0) * item.quantity for item in items), Decimal(0))
+        return sum(((item.price or Decimal(0)) * item.quantity for item in items), Decimal(0))
 
 
 def _is_unfit(dish: Listing, count: int, merchant: Merchant, plan: Plan) -> tuple[bool, bool]:
@@ -60,7 +60,7 @@ def _meal_at(tab: Tab, merchant: Merchant, plan: Plan) -> Meal:
             exact.sort(key=lambda one: _is_unfit(one.listing, errand.wish.quantity, merchant, plan))
         best = next(iter(exact), None)
         others = (one.listing for one in matches)
-        meal.chosen.append(best and settled(errand, menu[best.listing], best, others))
+        meal.chosen.append(settled(errand, menu[best.listing], best, others) if best else None)
     return meal
 
 
