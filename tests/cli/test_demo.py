@@ -36,10 +36,10 @@ def test_a_newcomer_buys_the_pens_after_a_price_rise_is_caught(tmp_path):
         page.get_by_role("radio", name="Requester").click()
 
         press("Approve")
-        page.get_by_role("switch", name="price rise").click()
+        page.get_by_role("switch", name="price rise", exact=True).click()
         pay_in_link()
         expect(page.get_by_text("The price rose from $14.99 to $17.24")).to_be_visible()
-        page.get_by_role("switch", name="price rise").click()
+        page.get_by_role("switch", name="price rise", exact=True).click()
 
         press("Edit")
         page.get_by_label("Ceiling in USD").fill("26.50")
