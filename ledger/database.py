@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,13 +47,15 @@ class Database:
             pool_pre_ping=not self.is_sqlite,
         )
         self._turn = threading.Lock()
+        # SQLite's one writing connection, between two turns.
+        self._resting: list[Connection] = []
         if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         """One transaction. Nothing slow belongs inside: on SQLite it excludes all other writers."""
-        with self._own_turn(), self.engine.connect() as connection, connection.begin():
+        with self._writer() as connection, connection.begin():
             if self.is_sqlite:
                 # A reader that later turns writer fails at once if it lost a race; this waits.
                 run(connection, "BEGIN IMMEDIATE")
@@ -73,16 +75,30 @@ class Database:
             yield connection
 
     @contextmanager
-    def _own_turn(self) -> Iterator[None]:
-        """SQLite's waiting writers sleep and poll, so one can starve. This process's queue here."""
-        taken = self.is_sqlite and self._turn.acquire(timeout=SQLITE_WAIT_SECONDS)
+    def _writer(self) -> Iterator[Connection]:
+        """SQLite's waiting writers sleep and poll, so one can starve. This process's queue here.
+
+        They hand one connection on, since a trip to the pool would hold up all who wait.
+        """
+        if not (self.is_sqlite and self._turn.acquire(timeout=SQLITE_WAIT_SECONDS)):
+            with self.engine.connect() as connection:
+                yield connection
+            return
         try:
-            yield
+            connection = self._resting.pop() if self._resting else self.engine.connect()
+            try:
+                yield connection
+            except BaseException:
+                # The pool rolls back whatever a failed commit has left open.
+                connection.close()
+                raise
+            self._resting.append(connection)
         finally:
-            if taken:
-                self._turn.release()
+            self._turn.release()
 
     def close(self) -> None:
+        with suppress(IndexError):
+            self._resting.pop().close()
         self.engine.dispose()
 
 

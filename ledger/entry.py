@@ -1,6 +1,6 @@
 """A journal entry, and the checks that one stored row must pass by itself."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
@@ -70,7 +70,7 @@ class Entry(Value):
 
 
 def balanced(postings: Iterable[Posting]) -> bool:
-    sums: Counter[str] = Counter()
+    sums: defaultdict[str, int] = defaultdict(int)
     for posting in postings:
         sums[posting.currency] += posting.amount
     return not any(sums.values())

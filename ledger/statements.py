@@ -3,7 +3,7 @@
 SQLAlchemy would take longer to prepare each of them than the database takes to run it.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -44,7 +44,7 @@ def lock_tip(connection: Connection) -> tuple[int, str, int | None, Stored | Non
 
 def add(connection: Connection, row: Stored, postings: Iterable[Posting]) -> None:
     """Store an entry, and move the head and the balances with it."""
-    sums: Counter[tuple[str, str]] = Counter()
+    sums: defaultdict[tuple[str, str], int] = defaultdict(int)
     for posting in postings:
         sums[posting.account, posting.currency] += posting.amount
     moves = [value for place, amount in sums.items() for value in (*place, amount)]
