@@ -37,6 +37,7 @@ PRUNE_BATCH = 500
 PURCHASE_ID = re.compile(r"P[2-9A-Z]{8}")
 
 _still_mine: ContextVar[Callable[[], bool]] = ContextVar("still_mine", default=lambda: True)
+_at_hand: ContextVar["Job | None"] = ContextVar("at_hand", default=None)
 
 
 @dataclass(frozen=True)
@@ -202,7 +203,7 @@ class DurableJobs:
             options["workflow_id"] = f"{job.kind}:{once}"
         if delay_seconds > 0:
             options["delay_seconds"] = delay_seconds
-        elif self._wakers[queue] not in transaction.after_commit:
+        elif not _follows_itself(job) and self._wakers[queue] not in transaction.after_commit:
             transaction.after_commit.append(self._wakers[queue])
         self._client.enqueue_in_transaction(connection, options, asdict(job))
 
@@ -223,7 +224,11 @@ class DurableJobs:
         misplaced = "person" not in fields and queue_for(job.kind) != GENERAL
         if term is not None and not misplaced:
             _still_mine.set(lambda: self._term() == term)
-            runner.run(job)
+            taken_up = _at_hand.set(job)
+            try:
+                runner.run(job)
+            finally:
+                _at_hand.reset(taken_up)
             if self._term() == term:
                 return
         # After a freeze it may have drawn an old card over a new one. Once more puts that right.
@@ -261,6 +266,12 @@ class DurableJobs:
     def _wake(self, queue: str) -> None:
         if self._running and not self._rush.is_on():
             DBOS.wake_queue(queue)
+
+
+def _follows_itself(job: Job) -> bool:
+    """It waits in the lane of the job that queues it, whose end wakes the queue soon enough."""
+    own = _at_hand.get()
+    return own is not None and (own.kind, own.subject) == (job.kind, job.subject)
 
 
 def _insist(action: Callable[[], None]) -> None:

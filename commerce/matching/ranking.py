@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from statistics import median_low
 
 from commerce.listing import Listing, Wish
@@ -91,14 +92,22 @@ def _value(match: Match, peers: Sequence[Match]) -> tuple[bool, bool, float]:
     return _stars(listing) < _POOR_STARS, is_bulk, round(cost, 6)
 
 
+@lru_cache(maxsize=1024)
+def _placed(wish: Wish, listing: Listing) -> tuple[tuple[int, ...], Match] | None:
+    """A candidate's tier and match. A line is ranked again after each page that is read."""
+    match = judge(wish, listing)
+    if not _is_candidate(wish, match):
+        return None
+    wrong_thing, *misfit = _misfit(wish, match)
+    return (not match.exact, wrong_thing, not match.within_limit, *misfit), match
+
+
 def rank(wish: Wish, listings: Iterable[Listing]) -> list[Match]:
     """The listings that could be offered, best first, whatever order they came in."""
-    judged = (judge(wish, listing) for listing in set(listings))
     tiers: dict[tuple[int, ...], list[Match]] = {}
-    for match in judged:
-        if _is_candidate(wish, match):
-            wrong_thing, *misfit = _misfit(wish, match)
-            tier = (not match.exact, wrong_thing, not match.within_limit, *misfit)
+    for listing in set(listings):
+        if placed := _placed(wish, listing):
+            tier, match = placed
             tiers.setdefault(tier, []).append(match)
     return [match for tier in sorted(tiers) for match in _by_preference(wish, tiers[tier])]
 
