@@ -17,7 +17,6 @@ from tests.simulation.planted import BUGS
 from tests.simulation.world import simulate
 
 PURCHASES_A_WORLD = 25
-TARGET_CPU_SECONDS = 15 * 60 / 10_000
 
 
 def run_world(seed, purchases, keep_history, bug):
@@ -68,12 +67,7 @@ def main():
     print_counts("Purchases by rail, with those split off or quoted again", rails)
     print_counts("By ending, and open exceptions", endings)
     print_counts("Faults", faults)
-    each = cpu_seconds / rails.total()
-    print(
-        f"\n{rails.total():,} purchases in {len(sizes)} worlds, {cpu_seconds:.0f} CPU seconds: "
-        f"{each * 1000:.0f} ms each, {each / TARGET_CPU_SECONDS:.2f} of the "
-        f"{TARGET_CPU_SECONDS * 1000:.0f} ms aimed at"
-    )
+    print(f"\n{rails.total():,} purchases in {len(sizes)} worlds, {cpu_seconds:.0f} CPU seconds")
     print(f"Violations: {dict(broken) or 'none'}")
     return 1 if broken else 0
 

@@ -60,8 +60,26 @@ def _broken(state, record, facts, raised, habits):
     if state in (*ENDS, State.SETTLED):
         if record.held:
             yield "still holds budget"
-        if record.spent != sum(order.cost for order in facts.orders):
+        if record.spent != _cost(record, facts, raised):
             yield "the cost differs from the merchant's"
+
+
+def _cost(record, facts, raised):
+    """The merchant's, except where its own figures conflict and an exception is open."""
+    cost = sum(order.cost for order in facts.orders)
+    if "unexpected_refund" in raised and _refunded_though_owed(record.intent, facts):
+        return facts.paid
+    if "refund_overdue" in raised and facts.refund_lost and cost and record.intent.route == "zinc":
+        # Only the refund would have shown that Zinc kept less than the fee that it asked for.
+        return cost + record.intent.fee - ORDER_FEE
+    return cost
+
+
+def _refunded_though_owed(intent, facts):
+    """The total was above what the merchant could take, and yet it paid a return back in full."""
+    return intent.rail == "link" and any(
+        order.total > intent.ceiling and order.credits for order in facts.orders
+    )
 
 
 def _has_cause(kind, record, facts, habits):
@@ -81,8 +99,8 @@ def _has_cause(kind, record, facts, habits):
         case "credit_without_amount":
             return order and 0 in order.credits
         case "unexpected_refund":
-            # Zinc asked for a higher fee than it kept.
-            return intent.route == "zinc" and intent.fee != ORDER_FEE
+            kept_a_lower_fee = intent.route == "zinc" and intent.fee != ORDER_FEE
+            return kept_a_lower_fee or _refunded_though_owed(intent, facts)
         case "lines_differ":
             return order and any(
                 (product, quantity) != (line.product_id, line.quantity) or price > line.unit_price
