@@ -3,9 +3,7 @@
 import re
 from decimal import Decimal
 from functools import cache
-from ipaddress import ip_address
 from typing import Annotated, Self
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
@@ -34,6 +32,8 @@ from bot.typed import refusal_at
 from commerce.address import Address
 from ledger.intent import Mode
 from payments.issuing.settings import IssuingSettings
+from payments.urls import ServiceUrl as ServiceUrl
+from payments.urls import is_loopback as is_loopback
 
 STATES = dict(
     entry.strip().split(" ", 1)
@@ -107,24 +107,6 @@ def _deliverable(office: Address) -> Address:
     return office.model_copy(update=clean)
 
 
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return host == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
-def _private_transport(url: str) -> str:
-    parts = urlsplit(url)
-    if not parts.hostname or not (
-        parts.scheme == "https" or (parts.scheme == "http" and is_loopback(url))
-    ):
-        raise ValueError("must start with https://, unless it is on this machine")
-    return url
-
-
-ServiceUrl = Annotated[str, AfterValidator(_private_transport)]
 TimeZone = Annotated[ZoneInfo, BeforeValidator(_time_zone)]
 Office = Annotated[Address, AfterValidator(_deliverable)]
 

@@ -3,11 +3,10 @@
 import re
 import unicodedata
 from typing import Literal
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-LOOPBACK = ("127.0.0.1", "::1", "localhost")
+from payments.urls import ServiceUrl, is_loopback
 
 
 def words(text: str) -> str:
@@ -35,7 +34,7 @@ class IssuingSettings(BaseModel):
     descriptors: dict[str, list[str]] = Field(
         {}, description="By merchant, the names under which it charges. Any other is declined."
     )
-    api_url: str = Field("https://api.stripe.com", description="Where Stripe's API is.")
+    api_url: ServiceUrl = Field("https://api.stripe.com", description="Where Stripe's API is.")
 
     @property
     def configured(self) -> bool:
@@ -43,7 +42,7 @@ class IssuingSettings(BaseModel):
 
     @property
     def on_this_machine(self) -> bool:
-        return urlsplit(self.api_url).hostname in LOOPBACK
+        return is_loopback(self.api_url)
 
     def descriptors_of(self, merchant: str) -> list[str]:
         known = self.descriptors.items()
@@ -77,8 +76,5 @@ class IssuingSettings(BaseModel):
 
     @field_validator("api_url")
     @classmethod
-    def _is_private(cls, url: str) -> str:
-        parts = urlsplit(url)
-        if parts.scheme != "https" and not (parts.scheme == "http" and parts.hostname in LOOPBACK):
-            raise ValueError("should start with https://, unless it is on this machine")
+    def _without_final_slash(cls, url: str) -> str:
         return url.rstrip("/")
