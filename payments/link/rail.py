@@ -83,9 +83,11 @@ class LinkRail:
             if details and details.state in RECEIVED and details.currency == outcome.currency:
                 refund = Refund(details.amount, f"{request.id}:{details.created}")
             return Payment("charged", request.id, outcome.amount, outcome.currency.upper(), refund)
-        if request.status in UNPAID_ENDS or (outcome and outcome.outcome == "failure"):
-            return Payment("dead", request.id)
         action = _funding(request) if request.status == "requires_action" else None
+        # A failed try is not the end of a request that Link may yet resume or charge.
+        given_up = outcome and outcome.outcome == "failure" and action and action.status != "action"
+        if request.status in UNPAID_ENDS or given_up:
+            return Payment("dead", request.id)
         return Payment("open", request.id, action=action)
 
     def withdraw(self, purchase: str, keep: str | None) -> None:
@@ -98,7 +100,7 @@ class LinkRail:
 
     def _create(self, intent: Intent, intent_hash: str, attempt: int) -> SpendRequest:
         with self._database.write() as transaction:
-            transaction.insert_new(
+            first_try = transaction.insert_new(
                 wallet_requests,
                 intent_hash=intent_hash,
                 attempt=attempt,
@@ -114,7 +116,9 @@ class LinkRail:
             # A near-identical request may belong to another purchase: only ours is adopted.
             duplicate = refusal.problem.get("duplicate_spend_request") or {}
             if duplicate.get("metadata") != fields["metadata"]:
-                self._update(intent_hash, attempt, open=False)
+                # The refusal of a repeat says nothing about a try whose reply was lost.
+                if first_try:
+                    self._update(intent_hash, attempt, open=False)
                 raise
             request = self._client.read(intent.requester, duplicate["id"])
         self._update(intent_hash, attempt, link_id=request.id)

@@ -34,7 +34,7 @@ from ledger.cart import Payee
 from ledger.intent import Intent
 from ledger.lookups import Meter
 from payments.balance import BalanceRail
-from payments.link.client import LinkClient
+from payments.link.client import LinkClient, SpendRequest
 from payments.link.login import LoginClient
 from payments.link.rail import LinkRail
 from payments.link.wallets import Wallets
@@ -341,3 +341,38 @@ class TestEveryPayer:
             driver.rail.credential(intent, released)
         driver.consent(intent, approve=False)
         assert driver.rail.fund(intent, intent_hash, 0).status == "denied"
+
+
+@pytest.mark.parametrize("driver", ["link"], indirect=True)
+class TestLink:
+    def test_a_failed_try_is_dead_only_once_the_request_is(self, office, driver, monkeypatch):
+        sent = send(office, driver)
+
+        def after_a_failure(status, resolution=None):
+            shown = SpendRequest(
+                id="lsrq_1",
+                status=status,
+                status_details={"requires_action": {"next_action": {"resolution": resolution}}},
+                payment_status_details={"outcome": "failure", "amount": 1, "currency": "usd"},
+            )
+            monkeypatch.setattr(LinkClient, "read", lambda *_: shown)
+            return payment(driver, sent).status
+
+        assert after_a_failure("approved") == after_a_failure("submitted") == "open"
+        assert after_a_failure("requires_action", "auto_resume") == "open"
+        assert after_a_failure("requires_action", "create_new_spend_request") == "dead"
+        assert after_a_failure("failed") == "dead"
+
+    def test_a_lost_request_is_cancelled_though_its_repeat_was_refused(
+        self, office, driver, monkeypatch
+    ):
+        intent, intent_hash = approved(office, driver)
+        driver._faults.switch("link_lost_create_reply")
+        with pytest.raises(RailUnavailable):
+            driver.rail.fund(intent, intent_hash, 0)
+        with monkeypatch.context() as patched:
+            throttled = httpx.MockTransport(lambda _: httpx.Response(429, json={"error": "slow"}))
+            patched.setattr(driver.rail._client._http, "_transport_for_url", lambda _: throttled)
+            assert driver.rail.fund(intent, intent_hash, 0).status == "blocked"
+        driver.rail.withdraw(PURCHASE, keep=None)
+        assert [one["status"] for one in driver._link.report()["wallet_requests"]] == ["canceled"]
