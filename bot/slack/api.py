@@ -1,5 +1,6 @@
 """Calls to Slack's Web API from jobs. A hold-up postpones the job, and a post is made only once."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from http.client import HTTPException
 from typing import Any
@@ -15,6 +16,7 @@ from ledger.canonical import Json
 
 PASSING = ("fatal_error", "internal_error", "service_unavailable", "request_timeout", "ratelimited")
 LOOK_BACK_MESSAGES = 200
+LONGEST_THREAD_PAGES = 10
 LONGEST_RETRY_AFTER_SECONDS = 3600
 
 
@@ -91,16 +93,24 @@ class SlackApi:
         return str(posted["ts"])
 
     def _find(self, channel: str, thread: str | None, tag: str) -> str | None:
-        query = {"channel": channel, "include_all_metadata": True, "limit": LOOK_BACK_MESSAGES}
         with suppress(SlackRefused):
-            if thread:
-                page = self.call("conversations_replies", ts=thread, **query)
-            else:
-                page = self.call("conversations_history", **query)
-            for message in page["messages"]:
+            for message in self._messages(channel, thread):
                 if (message.get("metadata") or {}).get("event_payload", {}).get("id") == tag:
                     return str(message["ts"])
         return None
+
+    def _messages(self, channel: str, thread: str | None) -> Iterator[Json]:
+        """A channel is listed newest first, but a thread has its latest post on its last page."""
+        query = {"channel": channel, "include_all_metadata": True, "limit": LOOK_BACK_MESSAGES}
+        if not thread:
+            yield from self.call("conversations_history", **query)["messages"]
+            return
+        cursor = None
+        for _ in range(LONGEST_THREAD_PAGES):
+            page = self.call("conversations_replies", ts=thread, cursor=cursor, **query)
+            yield from page["messages"]
+            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+                return
 
 
 def _retry_after_seconds(headers: Json) -> float:

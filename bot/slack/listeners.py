@@ -24,6 +24,7 @@ from ledger.canonical import Json
 
 ANY = re.compile("")
 TYPED_SUBTYPES = (None, "thread_broadcast", "file_share")
+LATE_EDIT_SECONDS = 24 * 3600
 
 
 class Listeners:
@@ -47,6 +48,10 @@ class Listeners:
     def message(self, event: Json, context: BoltContext) -> None:
         """A mention arrives as two events, and again if it is edited: all have one key."""
         if event.get("subtype") not in TYPED_SUBTYPES or event.get("bot_id") or "user" not in event:
+            return
+        # The inbox forgets old keys, and would take a late edit for a new message.
+        edited_at = (event.get("edited") or event)["ts"]
+        if float(edited_at) - float(event["ts"]) > LATE_EDIT_SECONDS:
             return
         text, direct = event.get("text") or "", event.get("channel_type") == "im"
         incoming = Incoming(

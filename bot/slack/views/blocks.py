@@ -49,7 +49,9 @@ def usable_url(url: str | None) -> bool:
 
 
 def link(url: str, escaped_label: str) -> str:
-    return f"<{quote(url, safe=':/?=%#')}|{escaped_label}>"
+    """Quoting a URL's own punctuation would change where it leads."""
+    address = quote(url, safe=":/?=%#&+,;@!$'()[]").replace("&", "&amp;")
+    return f"<{address}|{escaped_label}>"
 
 
 def button(voice: Voice, one: Button, danger: bool = False) -> Json:
