@@ -115,7 +115,8 @@ def _plain(character: str) -> str:
 _PRIVATE = re.escape(PLACEHOLDER)
 _NOISE = (
     (r"(?<![\w])@[a-z][\w.-]{0,30}[,:]?|^ ?/?earmark\b[,:]?", " "),
-    (r"(?<!\d):[a-z+][a-z0-9_+-]{1,30}:", " "),
+    # Slack sends an emoji as its name, and a few names open with a figure.
+    (r":[a-z+][a-z0-9_+-]{1,60}:|(?<!\w):(?:[a-z]|-1|100|1234|8ball|\d\w\w_place_medal):", " "),
     (r"(?m)^ ?(?:(?!-\d+$)[-*•·▪>] ?|\d{1,2}(?:[.)] |、|[.)](?=[^\d ])))", ""),
     (r"^(?:采购|购物)?清单:", ""),
     # A signature.

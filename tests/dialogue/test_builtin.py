@@ -24,6 +24,11 @@ def test_the_reference_request_is_read_in_full():
     assert read(text) == Request(act="buy", items=(pens,), budget=budget, purpose="office supplies")
 
 
+@pytest.mark.parametrize("emoji", [":pray:", " :100:", " :-1:", " :v:", " :1st_place_medal:"])
+def test_an_emoji_is_neither_an_item_nor_a_figure(emoji):
+    assert read(f"2 mice under $25{emoji}") == read("2 mice under $25")
+
+
 def test_the_reference_meal_is_read_in_full():
     assert read("帮我订一份附近评分最高的川菜馆的毛血旺，不要太辣，预算 40 以内") == Request(
         act="buy",
