@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 TEAM = "TSANDBOX"
 CHANNEL = "CGENERAL"
 FINANCE_CHANNEL = "CFINANCE"
+LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
 
 
 @dataclass

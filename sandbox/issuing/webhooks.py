@@ -11,9 +11,8 @@ import httpx
 
 from sandbox.issuing.wire import VERSION, new_id
 from sandbox.link.wire import Json
-from sandbox.world import World
+from sandbox.world import LOOPBACK_HOSTS, World
 
-LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
 EVENT_TIMEOUT_SECONDS = 10
 TRIES = 3
 

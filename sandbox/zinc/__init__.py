@@ -30,7 +30,6 @@ class Zinc(Pace):
         self.api_key = self._accounts.live.key
         self.test_api_key = self._accounts.test.key
         self.calls: list[tuple[str, str]] = []
-        self.webhooks_sent = webhooks.sent
         products = Products(world, self._accounts, self._catalogue)
         ordering = Ordering(world, link, self._accounts, self._fulfilment)
         aftercare = Aftercare(world, self._accounts, self._fulfilment, webhooks)

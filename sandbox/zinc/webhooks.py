@@ -8,11 +8,11 @@ from contextlib import suppress
 import httpx
 
 from sandbox.link.wire import Call, Json, timestamp
+from sandbox.world import LOOPBACK_HOSTS
 from sandbox.zinc.accounts import Accounts
 from sandbox.zinc.records import Order
 from sandbox.zinc.schemas import NewEndpoint, parse
 
-LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
 TIMEOUT_SECONDS = 3
 
 
@@ -21,7 +21,6 @@ class Webhooks:
         self._accounts = accounts
         # Off the event loop, since the receiver may read the order before it answers.
         self._sender = ThreadPoolExecutor(1, "zinc-webhooks")
-        self.sent: list[Json] = []
 
     def endpoint(self, call: Call) -> Json:
         account = self._accounts.caller(call)
@@ -51,7 +50,6 @@ class Webhooks:
             "X-Webhook-Event": event,
             "X-Webhook-Signature": hmac.new(secret, body, "sha256").hexdigest(),
         }
-        self.sent.append(payload)
         self._sender.submit(_deliver, url, body, headers)
 
 
