@@ -86,7 +86,7 @@ def assemble(home: Home, journal: Journal, jobs: Jobs, slack: SlackApi, opened: 
         journal=journal,
         jobs=jobs,
         store=store,
-        notices=Notices(jobs),
+        notices=Notices(jobs, keys),
         merchant=merchant,
         rails={rail.name: rail for rail in rails},
         routes={LinkRail.name: merchant, BalanceRail.name: account},

@@ -11,6 +11,9 @@ from bot.purchase.purchase import Purchase
 from bot.purchase.tables import notices
 from ledger.canonical import Value, now, timestamp
 from ledger.database import Transaction
+from ledger.keys import Keys
+
+SEALED = "sealed:"
 
 
 class Button(Value):
@@ -66,6 +69,27 @@ class Notice(Value):
     lines: tuple[Said | Row, ...]
     buttons: tuple[Button, ...] = ()
 
+    def stored(self, keys: Keys) -> str:
+        """Its links are sealed: a pay link or a return label opens for anyone who has it."""
+        buttons = tuple(
+            one.model_copy(update={"url": SEALED + keys.seal(one.url.encode()).decode()})
+            if one.url
+            else one
+            for one in self.buttons
+        )
+        return self.model_copy(update={"buttons": buttons}).model_dump_json()
+
+    @classmethod
+    def from_stored(cls, body: str, keys: Keys) -> "Notice":
+        notice = cls.model_validate_json(body)
+        buttons = tuple(
+            one.model_copy(update={"url": keys.unseal(one.url[len(SEALED) :].encode()).decode()})
+            if one.url and one.url.startswith(SEALED)
+            else one
+            for one in notice.buttons
+        )
+        return notice.model_copy(update={"buttons": buttons})
+
 
 class Refused(Exception):
     """A person asked for something that cannot be done. Nothing changes, and they are told why."""
@@ -76,8 +100,8 @@ class Refused(Exception):
 
 
 class Notices:
-    def __init__(self, jobs: Jobs) -> None:
-        self._jobs = jobs
+    def __init__(self, jobs: Jobs, keys: Keys) -> None:
+        self._jobs, self._keys = jobs, keys
 
     def tell(
         self,
@@ -89,6 +113,6 @@ class Notices:
     ) -> None:
         """Of several notices with the same `once`, only the first is sent."""
         notice_id = once or secrets.token_hex(12)
-        body = Notice(audience=audience, lines=lines, buttons=buttons).model_dump_json()
+        body = Notice(audience=audience, lines=lines, buttons=buttons).stored(self._keys)
         if transaction.insert_new(notices, id=notice_id, created_at=timestamp(now()), body=body):
             self._jobs.enqueue(transaction, Job(NOTICE, notice_id, person=audience.person))

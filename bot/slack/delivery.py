@@ -78,7 +78,7 @@ class Delivery:
             )
         if row is None or row.sent_at:
             return
-        notice = Notice.model_validate_json(row.body)
+        notice = Notice.from_stored(row.body, self._desk.journal.keys)
         audience, message = notice.audience, blocks.notice(notice)
         channel = ts = None
         try:

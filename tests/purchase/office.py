@@ -4,7 +4,7 @@ import json
 import time
 
 import httpx
-from sqlalchemy import select
+from sqlalchemy import inspect, select
 
 from bot.app import Earmark
 from bot.cli.demo import furnish, sandbox_settings
@@ -209,6 +209,12 @@ class Office:
     def findings(self):
         with self.desk.database.read() as connection:
             return verify(connection, self.desk.journal.keys.trusted).findings
+
+    def stored(self):
+        """Every row of every table, as one who has only the database would read it."""
+        with self.desk.database.read() as connection:
+            names = inspect(connection).get_table_names()
+            return str([connection.exec_driver_sql(f"SELECT * FROM {n}").all() for n in names])
 
     def leaks(self, logs):
         """Each secret that is somewhere it must never be."""

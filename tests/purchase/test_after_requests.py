@@ -109,6 +109,7 @@ def test_a_problem_is_an_exception_and_can_be_claimed_once(open_office, problem,
     assert posts(office, "/returns") == 1
     assert any("label_1" in buttons(one) for one in office.direct()) == label
     assert "/labels/" not in str([one for one in office.messages() if one["channel"][0] == "C"])
+    assert "/labels/" not in office.stored()
     office.wait(2 * DAY)
     assert figures(office)[:2] == (spent - 1619, 0)
 

@@ -53,6 +53,7 @@ def test_a_meal_is_paid_by_link_and_booked_in_its_own_currency(office, market):
     office.click("approve")
     assert links(office) == [URL + "pay/N1"] and URL + "pay" not in office.said_in("CGENERAL")
     assert "CN¥37.00" in "".join(map(words, office.direct()))
+    assert URL + "pay" not in office.stored()
     assert [one["name"][-8:] for m in office.direct() for one in m.get("files") or ()] == [
         "-pay.png"
     ]

@@ -61,7 +61,7 @@ class People:
     def get_link(self, notice_id):
         with self._world.server.desk.database.read() as connection:
             body = connection.scalar(select(notices.c.body).filter_by(id=notice_id))
-        [button] = Notice.model_validate_json(body).buttons
+        [button] = Notice.from_stored(body, self._world.server.desk.journal.keys).buttons
         if self._scheduler.chance(0.9):
             pay = partial(self._world.shops.pay, button.url)
             self._scheduler.after(self._scheduler.seconds(5, 1000), pay)

@@ -20,7 +20,7 @@ def mark_outdated(desk: Desk, api: SlackApi, job: Job) -> None:
     # A private answer cannot be edited, and an erased one is not drawn again.
     if not row.ts or not row.body:
         return
-    answer = Notice.model_validate_json(row.body)
+    answer = Notice.from_stored(row.body, desk.journal.keys)
     marked = Notice(audience=answer.audience, lines=(said("after.outdated"), *answer.lines))
     try:
         api.show("chat_update", blocks.notice(marked), channel=row.channel, ts=row.ts)
