@@ -131,4 +131,4 @@ def _confirm_refunds(desk: Desk, found: Comparison) -> None:
                 books.refund(
                     *where, amount=amount, source=accounts.ZINC_BALANCE, reference=reference
                 )
-                exceptions.resolve(*where, "refund_overdue", "Zinc's balance shows it")
+                exceptions.resolve(*where, exceptions.REFUND_OVERDUE, "Zinc's balance shows it")

@@ -11,6 +11,8 @@ from ledger.entry import STORED, SYSTEM, Entry, authentic
 from ledger.journal import Journal
 from ledger.record import Record
 
+REFUND_OVERDUE = "refund_overdue"
+
 
 def flag(
     journal: Journal,

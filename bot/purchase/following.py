@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from bot.messages import known, said
 from bot.purchase import cashier, endings, money
 from bot.purchase.aftercare import requests, sending, watching
-from bot.purchase.aftercare.resolving import CREDIT_NOT_LOCATED, REFUND_OVERDUE, UNSETTLED
+from bot.purchase.aftercare.resolving import CREDIT_NOT_LOCATED, UNSETTLED
 from bot.purchase.desk import LONGEST_LOOK_SECONDS, Desk
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
@@ -140,7 +140,7 @@ def _flag_overdue(desk: Desk, record: Record) -> None:
         cause, balance = entry if balance <= 0 < step else cause, balance + step
     overdue = timedelta(days=desk.settings.finance.refund_overdue_days)
     if record.refund_due and cause and now() - datetime.fromisoformat(cause.at) > overdue:
-        kind = CREDIT_NOT_LOCATED if cause.type == "return.credited" else REFUND_OVERDUE
+        kind = CREDIT_NOT_LOCATED if cause.type == "return.credited" else exceptions.REFUND_OVERDUE
         evidence = {"due": record.refund_due, "currency": record.intent.currency, "since": cause.at}
         money.flag(desk, record, kind, evidence, str(cause.seq))
 

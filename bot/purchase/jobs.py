@@ -25,7 +25,6 @@ from ledger.database import Database, Transaction
 APPLICATION = "earmark"
 # Pinned: DBOS strands the jobs of any other version, and by default hashes the source for one.
 VERSION = "1"
-QUEUE = GENERAL
 WORKFLOW = "job"
 WORKERS = 16
 QUEUE_POLL_SECONDS = 0.5

@@ -129,7 +129,7 @@ class Bookings:
             books.explain_refunds(journal, transaction, purchase, "a later event explains it")
             if not record.refund_due:
                 why = "the refund arrived"
-                exceptions.resolve(journal, transaction, purchase, "refund_overdue", why)
+                exceptions.resolve(journal, transaction, purchase, exceptions.REFUND_OVERDUE, why)
 
     def _unassigned(
         self, transaction: Transaction, purchase: str | None, movement: Movement

@@ -26,10 +26,10 @@ from ledger.objection import Objection
 from ledger.record import Record
 
 UNKNOWN_PAYMENT, UNSETTLED = "unknown_payment", "unsettled_order"
-REFUND_OVERDUE, CREDIT_NOT_LOCATED = "refund_overdue", "credit_not_located"
+CREDIT_NOT_LOCATED = "credit_not_located"
 FORGOTTEN_PAYMENT = "forgotten_payment"
 TAKE_A_TOTAL = (UNKNOWN_PAYMENT, UNSETTLED)
-TAKE_A_DESTINATION = (REFUND_OVERDUE, CREDIT_NOT_LOCATED)
+TAKE_A_DESTINATION = (exceptions.REFUND_OVERDUE, CREDIT_NOT_LOCATED)
 AMOUNTS = ("amount", "authorized", "beyond_due", "ceiling", "charged", "cost", "due")
 LONGEST_REASON = 500
 
