@@ -6,7 +6,6 @@ Run: python -m benchmarks.request_to_card
 """
 
 import argparse
-import logging
 import statistics
 import sys
 import tempfile
@@ -15,11 +14,10 @@ from pathlib import Path
 
 import httpx
 
-from bot.app import Earmark
 from bot.cli.demo import furnish, sandbox_settings
 from bot.home import Home
-from bot.logs import configure_logs
 from sandbox.server import Sandbox
+from tests.operations.drill import Server
 
 ONE = "buy blue ballpoint pens"
 FIVE = "buy blue ballpoint pens, staples, sticky notes, AA batteries and packing tape"
@@ -44,21 +42,25 @@ def seconds_to_card(sandbox: Sandbox, text: str) -> float:
 
 
 def medians(rounds: int, paced: bool, pause_seconds: float) -> list[float]:
-    """For one item and for five."""
+    """For one item and for five. The server has its own process, as the services would."""
     sandbox = Sandbox()
     settings = sandbox_settings(sandbox) | ({"operations": {}} if paced else {})
     seconds: dict[str, list[float]] = {ONE: [], FIVE: []}
     with tempfile.TemporaryDirectory() as folder:
-        home = Home(Path(folder))
+        home = Home(Path(folder, "home"))
         furnish(home, sandbox, settings)
         sandbox.start()
-        with Earmark(home):
+        server = Server(home, Path(folder, "log"))
+        try:
+            server.started()
             seconds_to_card(sandbox, FIVE)
             sandbox.world.latency_seconds = LATENCY_SECONDS
             for text in (ONE, FIVE) * rounds:
                 time.sleep(pause_seconds)
                 seconds[text].append(seconds_to_card(sandbox, text))
-        sandbox.stop()
+        finally:
+            server.kill()
+            sandbox.stop()
     return [statistics.median(taken) for taken in seconds.values()]
 
 
@@ -66,7 +68,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=ROUNDS)
     rounds = parser.parse_args().rounds
-    configure_logs(logging.WARNING)
     one, five = medians(rounds, paced=False, pause_seconds=0)
     print(f"one item {one:.2f} s, five items {five:.2f} s: {five / one:.2f} (target {TARGET})")
     waits = WAITS_IN_A_ROW * LATENCY_SECONDS
