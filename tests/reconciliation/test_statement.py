@@ -43,6 +43,13 @@ DIRECTED = {
         "交易时间,交易对方,收/支,金额\n2030年1月31日 09:30,ZINC,支出,１２３４.５６\n"
         "2030/2/3 10:00:00,ZINC,收入,0.82\n"
     ),
+    "a wallet, with a refund and a transfer that are neither in nor out": (
+        "交易时间,交易对方,商品说明,收/支,金额,交易状态\n2030-01-31,ZINC,外卖,支出,1234.56,交易成功\n"
+        "2030-02-03,ZINC,外卖,不计收支,0.82,退款成功\n2030-02-04,银行,提现,不计收支,9.00,交易成功\n"
+    ),
+    "a reversal among the debits": (
+        "Date,Partner Name,Debit,Credit\n2030-01-31,ZINC,1234.56,\n2030-02-03,ZINC,-0.82,\n"
+    ),
     "OFX": OFX,
 }
 HEADER = "Date,Description,Amount\n"
@@ -97,7 +104,34 @@ def test_what_reads_two_ways_is_settled_by_an_option(read):
     assert (one.day, one.amount, one.currency) == (date(2030, 2, 1), 120000, "EUR")
 
 
+def test_a_banks_own_names_for_the_seller_and_the_currency_are_read(read):
+    statement = read(
+        "Buchungstag;Verwendungszweck;Beguenstigter/Zahlungspflichtiger;Betrag;Waehrung;Info\n"
+        "31.01.30;;New Balance Berlin;-9,50;EUR;Umsatz gebucht\n"
+        "31.01.30;;Zinc;-1,00;EUR;Umsatz vorgemerkt\n"
+    )
+    [one] = statement.movements
+    assert (one.description, one.amount, one.currency) == ("New Balance Berlin", -950, "EUR")
+    assert not statement.currency_assumed
+    assert read(HEADER + "2030-01-31,A,1\n").currency_assumed
+
+
+@pytest.mark.parametrize("header", ["", "Day,Sum,Flag,Cheque,To\n"])
+def test_columns_can_be_named_in_place_of_a_header(read, header):
+    text = f'{header}"01/31/2030","1234.56","*","","ZINC"\n"02/03/2030","-0.82","*","","ZINC"\n'
+    assert found(read(text, columns="Date, amount,,,description")) == [CHARGE, REFUND]
+    for columns, cause in {
+        None: "--columns date",
+        "amount,date,,,description": "no date where",
+        "date,price": "choose from",
+    }.items():
+        with pytest.raises(Refused, match=cause):
+            read(text, columns=columns)
+
+
 REFUSED = {
+    "row 3: 'Fee' does not say": "Date,Memo,Type,Amount\n2030-01-01,A,Credit,1\n2030-01-01,B,Fee,2",
+    "it is a PDF": "%PDF-1.7",
     "row 2: '01/02/2030' reads two ways": HEADER + "01/02/2030,A,1\n",
     "some dates have the day first": HEADER + "13/01/2030,A,1\n01/13/2030,A,1\n",
     "row 2: 1.200 reads differently": HEADER + "2030-01-01,A,1.200\n",

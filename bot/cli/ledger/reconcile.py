@@ -98,6 +98,10 @@ def reconcile(
     currency: Annotated[
         str | None, _about_a_statement("Where the file names none. Otherwise USD.", "CODE")
     ] = None,
+    columns: Annotated[
+        str | None,
+        _about_a_statement("Where it has no header: date,amount,,,description.", "NAMES"),
+    ] = None,
     encoding: Annotated[str, _about_a_statement("Such as cp1252 or utf-16.")] = "utf-8-sig",
     sheet: Annotated[str | None, _about_a_statement("The workbook's sheet.")] = None,
     home: HomeOption = DEFAULT_HOME,
@@ -107,7 +111,7 @@ def reconcile(
     place = home_at(home)
     if statement and provider:
         raise typer.BadParameter("give --statement or --provider, not both")
-    if not statement and any((account, charges, dates, decimal_mark, currency, sheet)):
+    if not statement and any((account, charges, dates, decimal_mark, currency, columns, sheet)):
         raise typer.BadParameter("that option describes a file; give --statement too")
     first, last = _days(place, period)
     if statement:
@@ -116,7 +120,7 @@ def reconcile(
         except ValueError as error:
             raise typer.BadParameter(str(error)) from None
         mark: Literal[".", ","] = "." if decimal_mark == "point" else ","
-        spelling = Spelling(encoding, sheet, dates, mark if decimal_mark else None, code)
+        spelling = Spelling(encoding, sheet, dates, mark if decimal_mark else None, code, columns)
         outcome = _with_statement(place, statement.expanduser(), spelling, account, charges)
     else:
         outcome = _with_providers(place, provider or list(Asked))
@@ -184,6 +188,10 @@ def _with_statement(
     notes = []
     if sign and not charges:
         notes.append(f"A charge was taken to be {sign}. If it is not, give --charges.")
+    if statement.currency_assumed:
+        notes.append(
+            "The file names no currency, and was read as USD. If it is not, give --currency."
+        )
     if rows := statement.skipped_rows:
         listed = ", ".join(map(str, rows[:20])) + (" and more" if len(rows) > 20 else "")
         notes.append(f"Rows left out as totals, remarks, zero or not posted: {listed}.")

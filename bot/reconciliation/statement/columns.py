@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.budgets.amounts import meanings, read_currency
 from bot.budgets.changes import Refused
@@ -25,8 +25,10 @@ HEADINGS = {
     "moneyin paidin in inflow received haben gutschrift abono 收入 收入金额 存入金额 贷方金额",
     "direction": "debitcredit creditdebit debitorcredit creditordebit creditdebitindicator drcr "
     "crdr dc cd sollhaben sh afbij 收支 借贷 借贷标志 type transactiontype",
-    "currency": "billingcurrency currency currencycode ccy curr wahrung devise moneda 币种 货币",
-    "status": "status state transactionstatus 交易状态",
+    "currency": "billingcurrency paymentcurrency accountcurrency settlementcurrency currency "
+    "currencycode transactioncurrency ccy curr wahrung waehrung devise moneda divisa "
+    "入账币种 交易币种 币种 货币",
+    "status": "status state transactionstatus info 交易状态 当前状态",
     "text": "description transactiondescription originaldescription details transactiondetails "
     "extendeddetails payee name merchant merchantname vendor counterparty counterpartyname memo "
     "narrative narration particulars text note notes reference ref referencenumber referenceno "
@@ -36,6 +38,13 @@ HEADINGS = {
 }
 _FIELDS = {word: field for field, words in HEADINGS.items() for word in words.split()}
 MONEY = ("amount", "debit", "credit")
+# Banks have too many names for the other party to list, so a part of one is enough.
+_DESCRIBES = re.compile(
+    "descri|payee|merchant|counterpart|partner(?!iban)|beneficia|recipient|appearson"
+    "|empfa|begu|对方(?!账号)|商品|订单号|商户单号"
+)
+NAMES = "date, description, amount, debit, credit, direction, currency and status"
+UNUSED = ("", "-", "_", "skip")
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,8 @@ def read_header(cells: Sequence[str]) -> Header:
         field: [index for word in words.split() for index, key in enumerate(keys) if key == word]
         for field, words in HEADINGS.items()
     }
-    texts = sorted(found.pop("text"))
+    texts = found.pop("text")
+    texts = sorted({*texts, *(index for index, key in enumerate(keys) if _DESCRIBES.search(key))})
     if not texts:
         raise Refused(
             "no column says whom each line paid, and an amount alone is never matched; "
@@ -80,6 +90,17 @@ def read_header(cells: Sequence[str]) -> Header:
         raise Refused(str(error)) from None
     width = max(index for index, cell in enumerate(cells) if plain(cell)) + 1
     return Header(columns, texts, currency, width)
+
+
+def named_header(typed: str) -> Header:
+    """From the names that someone gives a file's columns: date,amount,,,description."""
+    names = [plain(name) for name in re.split("[,;]", typed)]
+    for name in names:
+        if name.casefold() not in UNUSED and _key(name) not in _FIELDS:
+            raise Refused(f"--columns has {name!r}; choose from {NAMES}, or leave it empty")
+    if not is_header(names):
+        raise Refused("--columns needs a date, and an amount or a debit and a credit")
+    return replace(read_header(names), width=len(names))
 
 
 def _words(heading: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import Literal
 
@@ -56,6 +57,13 @@ def read_date(text: str, order: Order | None = None) -> date:
     except ValueError:
         pass
     raise ValueError(f"{quoted(text)} is not a date; write it in full, such as 2030-01-31")
+
+
+def is_date(text: str) -> bool:
+    for order in ("day-first", "month-first"):
+        with suppress(ValueError):
+            return bool(read_date(text, order))
+    return False
 
 
 def _bare(text: str) -> str:

@@ -1,7 +1,8 @@
 """A statement's rows as movements. A row that cannot be read stops it: none is dropped unsaid."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bot.budgets.amounts import (
@@ -16,18 +17,32 @@ from bot.budgets.changes import Refused
 from bot.budgets.sheets import Cell, Layout, Sheet, as_sheet, as_text, read_bytes
 from bot.reconciliation.lines import Movement
 from bot.reconciliation.statement import ofx
-from bot.reconciliation.statement.columns import MONEY, Header, is_header, read_header
-from bot.reconciliation.statement.dates import Order, order_shown, read_date
-from bot.typed import plain
+from bot.reconciliation.statement.columns import (
+    MONEY,
+    Header,
+    is_header,
+    named_header,
+    read_header,
+)
+from bot.reconciliation.statement.dates import Order, is_date, order_shown, read_date
+from bot.typed import plain, quoted
 
-LAYOUT = Layout("statements", is_header, "Date, Description, Amount", most_rows=20_000)
+EXAMPLE = "Date, Description, Amount. Or give their order: --columns date,amount,,,description"
+LAYOUT = Layout("statements", is_header, EXAMPLE, most_rows=20_000)
 LONGEST_DESCRIPTION = 300
 OUT = ("debit", "dr", "d", "db", "dbit", "s", "soll", "af", "支出", "借")
 BACK = ("credit", "cr", "c", "crdt", "h", "haben", "bij", "收入", "贷")
-NOT_POSTED = ("pending", "declined", "failed", "reverted", "cancelled", "canceled", "denied")
+# Wallets in China mark so what moves within the wallet, and some refunds.
+NEITHER, REFUND = ("/", "不计收支", "其他"), "退款"
+NOT_POSTED = (
+    *("pending", "declined", "failed", "reverted", "cancelled", "canceled", "denied"),
+    *("vorgemerkt", "umsatz vorgemerkt"),
+)
 NOTHING = ("", "-", "--", "–", "—", "n/a")
 _SUMMARY = re.compile(
-    r"\W*((opening|closing|beginning|ending|starting|previous|new|available) balance"
+    r"\W*((opening|closing|beginning|ending|starting|previous|available) balance"
+    # There is a shop of this name.
+    r"|new balance(\W*$| (as|on|at) )"
     r"|balance( (brought|carried))?( forward)?\W*$|(grand |sub-? ?)?totals?\W*$"
     r"|total (debits|credits|amount)|(anfangs|end)?saldo\W*$|summe\W*$|合计|总计|期[初末]余额)",
     re.IGNORECASE,
@@ -43,6 +58,8 @@ class Spelling:
     dates: Order | None = None
     decimal_mark: DecimalMark | None = None
     currency: str | None = None
+    # Their names in order, for a file with no header or an unknown one.
+    columns: str | None = None
 
 
 @dataclass
@@ -52,21 +69,45 @@ class Statement:
     directed: bool = True
     # Rows that hold something, and no movement: totals, balances, and what is not posted.
     skipped_rows: list[int] = field(default_factory=list)
+    # Whether some rows are in dollars only because nothing names a currency.
+    currency_assumed: bool = False
 
 
 def read_statement(path: Path, spelling: Spelling = Spelling()) -> Statement:
     data = read_bytes(path)
     if path.suffix.lower() in (".ofx", ".qfx", ".qbo") or ofx.is_ofx(data):
         statement = Statement(ofx.movements(as_text(data, spelling.encoding), spelling.currency))
+    elif data.startswith(b"%PDF"):
+        raise Refused("it is a PDF; download the statement as CSV, XLSX or OFX")
     else:
-        statement = _from_sheet(as_sheet(data, spelling.encoding, spelling.sheet, LAYOUT), spelling)
+        statement = _from_sheet(*_table(data, spelling), spelling)
     if not statement.movements:
         raise Refused("it has no posted transaction")
     return statement
 
 
-def _from_sheet(sheet: Sheet, spelling: Spelling) -> Statement:
-    header = read_header([cell.text for cell in sheet.rows[sheet.header_index]])
+def _table(data: bytes, spelling: Spelling) -> tuple[Sheet, Header]:
+    if spelling.columns is None:
+        sheet = as_sheet(data, spelling.encoding, spelling.sheet, LAYOUT)
+        return sheet, read_header([cell.text for cell in sheet.rows[sheet.header_index]])
+    header = named_header(spelling.columns)
+
+    def is_first(cells: Sequence[str]) -> bool:
+        place = header.columns["date"]
+        return len(cells) > max(place, 1) and is_date(cells[place])
+
+    layout = replace(LAYOUT, is_header=is_first)
+    try:
+        sheet = as_sheet(data, spelling.encoding, spelling.sheet, layout)
+    except Refused as refusal:
+        if str(refusal) != layout.no_header:
+            raise
+        raise Refused("its first rows have no date where --columns puts it") from None
+    sheet = replace(sheet, header_index=sheet.header_index - 1)
+    return sheet, replace(header, width=max(header.width, len(sheet.rows[sheet.header_index + 1])))
+
+
+def _from_sheet(sheet: Sheet, header: Header, spelling: Spelling) -> Statement:
     statement, rows = Statement(), {}
     for number, cells in enumerate(sheet.rows[sheet.header_index + 1 :], sheet.header_index + 2):
         row = _Row(header, cells)
@@ -80,23 +121,30 @@ def _from_sheet(sheet: Sheet, spelling: Spelling) -> Statement:
         order = spelling.dates or order_shown(row.text("date") for row in rows.values())
     except ValueError as error:
         raise Refused(str(error)) from None
-    # A Type column may as well hold Sale or Fee. It counts only if it always gives a direction.
-    by_column = all(row.text("direction").casefold() in OUT + BACK for row in rows.values())
     marks = {_signed(row.text("amount"))[2] for row in rows.values()} - {0}
     # Where only credits are marked, the rest are debits, and the other way round.
     unmarked = -marks.pop() if len(marks) == 1 else 0
     signed = any(_signed(row.text("amount"))[1] for row in rows.values())
+    # A Type column may as well hold Sale or Fee. With signs, it counts only if it always gives a
+    # direction. Without them nothing else tells money back from money out.
+    ways = [row.way for row in rows.values()]
+    by_column = all(ways) or (any(ways) and not signed and not marks and not unmarked)
+    usually_negative = {name for name in MONEY if _is_mostly_negative(rows.values(), name)}
     directed = set()
     for number, row in rows.items():
         try:
             row.require_whole()
-            currency = row.currency(spelling.currency)
-            amount, knows = row.amount(currency, mark, by_column, 0 if signed else unmarked)
+            currency = row.currency(spelling.currency) or "USD"
+            if "amount" in header.columns:
+                amount, knows = row.amount(currency, mark, by_column, 0 if signed else unmarked)
+            else:
+                amount, knows = row.debit_less_credit(currency, mark, usually_negative), True
             day = read_date(row.text("date"), order)
         except ValueError as error:
             raise Refused(f"row {number}: {error}") from None
         if amount:
             directed.add(knows)
+            statement.currency_assumed |= row.currency(spelling.currency) is None
             movement = Movement(f"row {number}", day, amount, currency, None, row.description)
             statement.movements.append(movement)
         else:
@@ -105,6 +153,11 @@ def _from_sheet(sheet: Sheet, spelling: Spelling) -> Statement:
         raise Refused("only some amounts are marked DR or CR; mark all, or use signs alone")
     statement.directed = directed != {False}
     return statement
+
+
+def _is_mostly_negative(rows: Collection["_Row"], column: str) -> bool:
+    signs = [_signed(text)[1] for row in rows if re.search("[1-9]", text := row.text(column))]
+    return 2 * sum(signs) > len(signs)
 
 
 @dataclass(frozen=True)
@@ -124,6 +177,13 @@ class _Row:
         texts = (plain(self.cells[i].text) for i in self.header.texts if i < len(self.cells))
         return " ".join(dict.fromkeys(filter(None, texts)))[:LONGEST_DESCRIPTION]
 
+    @property
+    def way(self) -> int:
+        """By its column of directions: 1 for money out, -1 for money back, or 0."""
+        word = self.text("direction").casefold()
+        refund = word in NEITHER and REFUND in self.description + self.text("status")
+        return 1 if word in OUT else -1 if word in BACK or refund else 0
+
     def holds_no_movement(self) -> bool:
         date, has_money = self.text("date"), any(self._filled(name) for name in MONEY)
         dated = bool(re.search(r"\d.*\d.*\d", date))
@@ -135,6 +195,7 @@ class _Row:
             or _SUMMARY.match(first)
             or self.text("status").casefold() in NOT_POSTED
             or date.casefold() in NOT_POSTED
+            or (self.text("direction") in NEITHER and not self.way)
             or (not dated and is_header([cell.text for cell in self.cells]))
         )
 
@@ -148,36 +209,46 @@ class _Row:
         if not self.text("date"):
             raise ValueError("it has an amount and no date")
 
-    def currency(self, given: str | None) -> str:
+    def currency(self, given: str | None) -> str | None:
         if self.text("currency"):
             return read_currency(self.text("currency"))
         cells = [self.cell(name) for name in MONEY]
         signs = [s for cell in cells for s in (*signs_in(_signed(cell.text)[0]), cell.sign) if s]
         if given and (not signs or given in meanings(signs[0])):
             return given
-        return self.header.currency or (read_currency(signs[0]) if signs else "USD")
+        return self.header.currency or (read_currency(signs[0]) if signs else None)
 
     def amount(
         self, currency: str, mark: DecimalMark | None, by_column: bool, unmarked: int
     ) -> tuple[int, bool]:
         """And whether its direction is known, so that money out is above zero."""
-
-        def size(name: str) -> int:
-            cell = self.cell(name)
-            if not self._filled(name):
-                return 0
-            return read_amount(_signed(cell.text)[0], currency, "." if cell.is_number else mark)
-
-        if "amount" not in self.header.columns:
-            if size("debit") and size("credit"):
-                raise ValueError("it has both a debit and a credit")
-            return size("debit") - size("credit"), True
+        size = self._size("amount", currency, mark)
         _, negative, direction = _signed(self.text("amount"))
-        if by_column:
-            direction = 1 if self.text("direction").casefold() in OUT else -1
+        if by_column and not (direction := self.way):
+            word = quoted(self.text("direction"))
+            raise ValueError(f"{word} does not say which way the money went; write Debit or Credit")
         if direction := direction or unmarked:
-            return direction * size("amount"), True
-        return -size("amount") if negative else size("amount"), False
+            return direction * size, True
+        return -size if negative else size, False
+
+    def debit_less_credit(
+        self, currency: str, mark: DecimalMark | None, usually_negative: Collection[str]
+    ) -> int:
+        """An amount against its column's usual sign is a reversal."""
+        debit, credit = (
+            self._size(name, currency, mark)
+            * (1 if _signed(self.text(name))[1] == (name in usually_negative) else -1)
+            for name in ("debit", "credit")
+        )
+        if debit and credit:
+            raise ValueError("it has both a debit and a credit")
+        return debit - credit
+
+    def _size(self, name: str, currency: str, mark: DecimalMark | None) -> int:
+        cell = self.cell(name)
+        if not self._filled(name):
+            return 0
+        return read_amount(_signed(cell.text)[0], currency, "." if cell.is_number else mark)
 
     def _filled(self, name: str) -> bool:
         return self.cell(name).unworked or self.text(name).casefold() not in NOTHING
