@@ -11,19 +11,26 @@ from bot.recovery import pausing
 from bot.slack.incoming import Act
 from bot.typed import plain
 
-# A reason follows a colon or "payments", so that "pause my standing order" stays a request.
+# A reason follows a mark or one of these words, so that "pause my standing order" stays a request.
 _COMMAND = re.compile(
     r"(?:(?P<pause>pause|暂停)|resume|unpause|恢复)"
-    r"(?:(?: ?(?:all )?(?:payments?\b|付款|支付)[:,]?| ?:)(?P<reason>.*)|[ .!。]*)",
+    r"(?:(?: ?(?:all )?(?:(?:payments?|purchases|spending|everything)\b|付款|支付)[:,]?"
+    r"| ?[:,–—]| -| (?=(?:because|due to|while)\b))(?P<reason>.*)|(?: all| now)?[ .!。]*)",
     re.IGNORECASE,
 )
+# This may be meant for all payments or for one order. It must not pass in silence, or be bought.
+_UNCLEAR = re.compile(r"pause (?!(?:my|our|the|this|that|it|standing)\b).*", re.IGNORECASE)
 
 
 def named(text: str) -> Callable[[Act], None] | None:
     found = _COMMAND.fullmatch(plain(text))
     if found is None:
-        return None
+        return _ask_which if _UNCLEAR.fullmatch(plain(text)) else None
     return partial(_switch, bool(found["pause"]), (found["reason"] or "").strip(" .!。-–—"))
+
+
+def _ask_which(_act: Act) -> None:
+    raise Refused(said("pause.unclear"))
 
 
 def _switch(paused: bool, reason: str, act: Act) -> None:

@@ -47,7 +47,13 @@ def read_period(typed: str, today: date) -> Period:
         raise Unclear(f"a period has at most {LONGEST_PERIOD_TEXT} characters; {EXAMPLES}")
     text = re.sub("[‐‑−]", "-", plain(typed).lower()).strip("\"'“”‘’ ")
     text = re.sub(r"^((in|for|during|of|the|between) )+|(?<!\.)\.$", "", text)
-    period = (None if ".." in text else _one(text, today)) or _range(text, today)
+    text = _days_of_a_month(text)
+    try:
+        period = (None if ".." in text else _one(text, today)) or _range(text, today)
+    except Ambiguous:
+        # As one date, Nov 1 - Nov 15 has too many numbers.
+        if (period := _range(text, today)) is None:
+            raise
     if period is None:
         raise Unclear(f"{plain(typed)!r} is not a period; {EXAMPLES}")
     return in_order(period)
@@ -59,6 +65,15 @@ def in_order(period: Period) -> Period:
     return period
 
 
+def _days_of_a_month(text: str) -> str:
+    """Nov 1-15 and 1-15 Nov, with the month and any year at both ends."""
+    days, year = r"(?P<first>\d\d?) ?(?:[-–]|to) ?(?P<last>\d\d?)", r"(?P<year>,? \d{4}|)"
+    for form in (rf"(?P<month>[a-z]+)\.? {days}{year}", rf"{days} (?P<month>[a-z]+)\.?{year}"):
+        if (found := re.fullmatch(form, text)) and _month_named(found["month"]):
+            return found.expand(r"\g<first> \g<month>..\g<last> \g<month>\g<year>")
+    return text
+
+
 def _range(text: str, today: date) -> Period | None:
     ends = [end.strip() for end in _BETWEEN.split(re.sub(r"^(from|since) ", "", text))]
     if len(ends) == 1 and text.startswith(("from ", "since ")):
@@ -67,6 +82,10 @@ def _range(text: str, today: date) -> Period | None:
         ends = [end.strip() for end in text.split("-")]
     if len(ends) != 2 or not any(ends):
         return None
+    # If one end is clearly a day, so is the other: Nov 1 to Nov 25.
+    days = [found for end in ends if (found := re.fullmatch(r"([a-z]+)\.? (\d\d?)", end))]
+    if len(days) == 2 and not all(_could_be_a_year(int(day[2]), today) for day in days):
+        ends = [day.expand(r"\2 \1") for day in days]
     first, last = ends[0], "today" if ends[1] == "now" else ends[1]
     start = _one(first, today) if first else Period()
     end = _one(last, today) if last else Period()
@@ -120,12 +139,18 @@ def _relative(text: str, today: date) -> Period | None:
             return Period.around(_KINDS[kind], today - back)
         case ["last" | "past", number, "days"] if re.fullmatch(r"[1-9][0-9]{0,3}", number):
             return Period(today - timedelta(days=int(number) - 1), today)
+        case ["last" | "past", number, "months"] if re.fullmatch(r"[1-9][0-9]?", number):
+            first = today.replace(day=1)
+            return Period(first - relativedelta(months=int(number)), first - timedelta(days=1))
     return None
 
 
 def _named(text: str, today: date) -> Period | None:
     if text.startswith("fy") or "fiscal" in text:
         raise Ambiguous("Earmark does not know your fiscal year; give its months: 2026-04..2027-03")
+    if half := re.fullmatch(r"(\d{4})?[ /-]*h([12])[ /-]*(\d{4})?", text):
+        first = _dated(int(half[1] or half[3] or 0), 6 * int(half[2]) - 5, 1, today)
+        return Period(first, first + relativedelta(months=6, days=-1))
     for word, number in _ORDINALS.items():
         text = re.sub(f"第?{word} ?(quarter|季度)", f" q{number}", text)
     words = re.sub(
@@ -133,7 +158,7 @@ def _named(text: str, today: date) -> Period | None:
     )
     words = re.sub(r"(?<=\d)(st|nd|rd|th)\b|\bof\b", "", words)
     words = re.sub(r"(\d\d?)月", lambda found: f" {date(2000, int(found[1]), 1):%b} ", words)
-    words = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", words).lower()
+    words = re.sub(r"^(\d{4})(\d\d)(\d\d|)$", r"\1-\2-\3", words).lower()
     parts = re.findall(r"q\d|[a-z]+|[0-9]+|[^\s,./'’年日号-]", words)
     years = [int(part) for part in parts if re.fullmatch("[0-9]{4}", part)]
     numbers = [int(part) for part in parts if re.fullmatch("[0-9]{1,2}", part)]
@@ -168,8 +193,12 @@ def _named(text: str, today: date) -> Period | None:
     return None
 
 
+def _could_be_a_year(number: int, today: date) -> bool:
+    return number > 31 or 0 <= today.year % 100 - number <= 3
+
+
 def _not_a_year(text: str, number: int, today: date) -> None:
-    if number > 31 or 0 <= today.year % 100 - number <= 3 or " " not in text or "'" in text:
+    if _could_be_a_year(number, today) or " " not in text or "'" in text:
         raise Ambiguous(
             f"{text!r} could be a day or a month of 20{number:02}; add the year in full"
         )

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date
 
 from bot.reporting.periods import Ambiguous, read_period
@@ -13,7 +14,13 @@ from ledger.reporting.selection import STATES, STEPS, TRAITS, Grouping, Selectio
 
 LONGEST_REQUEST = 500
 FORMS = {name: name for name in ("json", "csv", "xlsx", "html", "beancount", "quickbooks", "xero")}
-FORMS |= {"excel": "xlsx", "spreadsheet": "xlsx", "page": "html", "qbo": "quickbooks"}
+FORMS |= {
+    "excel": "xlsx",
+    "xls": "xlsx",
+    "spreadsheet": "xlsx",
+    "page": "html",
+    "qbo": "quickbooks",
+}
 _NAMES: dict[str, Grouping] = {name: name for name in (*TRAITS, *STEPS)}
 _NAMES |= {"requester": "person", "people": "person", "user": "person", "status": "state"}
 _NAMES |= {"vendor": "merchant", "shop": "merchant", "store": "merchant", "team": "budget"}
@@ -44,12 +51,31 @@ def select(
     return Selection(period, group_by=groups, viewer=None, **given)
 
 
-def read_words(text: str, today: date) -> Asked:
-    """With no period among the words, it is the whole ledger."""
+def read_words(text: str, today: date, budgets: Iterable[str] = ()) -> Asked:
+    """With no period among the words, it is the whole ledger. One of `budgets` needs no label."""
     if len(text) > LONGEST_REQUEST:
         raise Unclear(f"a report is asked for in at most {LONGEST_REQUEST} characters")
+    try:
+        return _labelled(text, today)
+    except Unclear:
+        for name in sorted(budgets, key=len, reverse=True):
+            bare = (
+                rf"(?:\b(?:for|of) )?(?:\bthe )?(?<!\w){re.escape(plain(name))}(?: budget)?(?!\w)"
+            )
+            rest, found = re.subn(bare, " ", plain(text), count=1, flags=re.IGNORECASE)
+            with suppress(Unclear):
+                asked = _labelled(rest, today)
+                if found:
+                    chosen = (name, *asked.selection.budget)
+                    return replace(asked, selection=replace(asked.selection, budget=chosen))
+        raise
+
+
+def _labelled(text: str, today: date) -> Asked:
     text = re.sub(r"\b(group(ed)?[ -]by|per)\b|按", " by ", plain(text), flags=re.IGNORECASE)
     text = re.sub(r"\bapproved by\b", "approver", text, flags=re.IGNORECASE)
+    text = re.sub(r"\bquick books\b", "quickbooks", text, flags=re.IGNORECASE)
+    text = re.sub(rf"\b(?:to|in|for) (?=(?:{'|'.join(FORMS)})\b)", "", text, flags=re.IGNORECASE)
     form, when, group_by = None, [], []
     clauses: list[tuple[str, list[str]]] = []
     within = None
@@ -61,6 +87,8 @@ def read_words(text: str, today: date) -> Asked:
             clauses[-1][1].append(word)
         elif key in FORMS:
             form, within = FORMS[key], None
+        elif key == "pdf":
+            raise Unclear("there is no PDF; ask for html and print it, or for xlsx or csv")
         elif key == "by":
             within = "by"
         elif within == "by" and name:
@@ -70,7 +98,7 @@ def read_words(text: str, today: date) -> Asked:
         elif name in TRAITS:
             within = name
             clauses.append((name, []))
-        elif word.startswith("<@"):
+        elif word.startswith(("<@", "@")):
             clauses.append((within if within == "approver" else "person", [word]))
         elif within in TRAITS:
             clauses[-1][1].append(word)

@@ -1,6 +1,6 @@
 """What a report holds, whatever form it is then written in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, tzinfo
 from typing import IO, Self
@@ -44,6 +44,8 @@ class Report:
     accounts: list[Json] | None = None
     service_costs: Json | None = None
     notes: list[str] = field(default_factory=list)
+    # What to call people, by member id.
+    names: Mapping[str, str] = field(default_factory=dict)
     # Told how far a writer is through the rows.
     progress: Progress | None = None
 

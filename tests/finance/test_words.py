@@ -12,6 +12,11 @@ ID = "P7K2M9QXA"
         ("Report: last month by budget xlsx.", ("report", ("last month by budget xlsx",))),
         ("report 2030-13", ("report", ("2030-13",))),
         ("报表 2030-01", ("report", ("2030-01",))),
+        ("report marketing", ("report", ("marketing",))),
+        ("Expense reports", ("report", ("",))),
+        ("export to xero", ("export", ("to xero",))),
+        ("show p0k2m9qx", ("show_purchase", ("P0K2M9QX",))),
+        ("reconcile", ("on_the_server", ())),
         ("export jsonl", ("export", ("jsonl",))),
         ("ｒｅｉｍｂｕｒｓｅｍｅｎｔｓ?", ("list_reimbursements", ())),
         ("reimbursements for <@U024BE7LH>", ("list_reimbursements", ("U024BE7LH",))),
@@ -31,6 +36,7 @@ def test_words_that_ask_for_the_books(text, task):
         *("report covers, 10", "report binders", "reporter notebooks", "report covers by Friday"),
         *("report covers for <@U024BE7LH>", "报告夹 10 个", "export cartons, 20", "receipt paper"),
         *("receipts book", "receipt printers", "evidence bags", "finance textbook", "show posters"),
+        *("report it as missing", "report a problem", "report damaged", "export boxes"),
     ],
 )
 def test_goods_with_such_names_stay_requests(text):
@@ -40,5 +46,6 @@ def test_goods_with_such_names_stay_requests(text):
 def test_a_file_is_a_receipt_only_if_its_message_says_so():
     for text in (f"Here’s the receipt for {ID}!", f"{ID} receipt", f"{ID}的发票"):
         assert receipt_for(text) == ID
-    assert receipt_for("Receipt") == ""
+    assert receipt_for(f"hi, invoice from Staples for `{ID.lower()}`, thanks") == ID
+    assert receipt_for("Receipt") == receipt_for("Here is my receipt, thanks!") == ""
     assert receipt_for("receipt rolls like these") is receipt_for("") is None

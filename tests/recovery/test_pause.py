@@ -40,6 +40,8 @@ def test_nothing_is_released_while_paused_and_purchases_go_on_after(office):
 def test_only_finance_pauses_and_resumes_from_slack(office):
     office.command("pause")
     assert "Only finance" in office.told()
+    office.command("pause odd charges", "UFINANCE")
+    assert "Nothing was paused" in office.told("UFINANCE") and not office.purchases()
     office.command("Pause payments: card leaked", "UFINANCE")
     office.command("resume")
     assert switches(office) == [("payments.paused", "UFINANCE", "card leaked")]

@@ -33,6 +33,10 @@ PERIODS = {
     "..2026-11-30": ["until Nov 2026"],
     "2026-11-29..2026-12-05": ["last 7 days"],
     "2025-11-01..2026-12-05": ["Nov 2025 to today"],
+    "2026-11-01..2026-11-25": ["Nov 1 - Nov 25", "Nov 1-25", "1–25 November 2026", "Nov 1 to 25"],
+    "2026-09-01..2026-11-30": ["last 3 months"],
+    "2025-07-01..2025-12-31": ["H2 2025", "2025-H2"],
+    "2025-11": ["202511", "Nov - 2025"],
     "all": ["all time"],
 }
 
@@ -50,6 +54,7 @@ def test_a_period_is_read_as_people_type_it_and_its_name_reads_back():
     [
         ("01/02/2026", "2026-01-02 or 2026-02-01"),
         ("Nov-26", "a day or a month of 2026"),
+        ("Nov 25 - Nov 26", "a day or a month of 2025"),
         ("11/26", "four digits"),
         ("2026-02-30", "no such date"),
         ("2026-13", "no such date"),
@@ -79,6 +84,16 @@ def test_one_line_gives_period_filters_groups_and_format():
     for typed in ("by colour", "budget", "state paid", "by month year", "person kim", "soon"):
         with pytest.raises(Unclear):
             read_words(typed, TODAY)
+
+
+def test_a_known_budget_needs_no_label_and_a_format_may_follow_to():
+    for typed in ("field sales Nov to xero", "last month for the Field Sales budget in Xero"):
+        asked = read_words(typed, TODAY, ["Sales", "Field Sales", "Nov"])
+        assert (asked.selection.budget, asked.selection.period.name) == (
+            ("Field Sales",),
+            "2026-11",
+        )
+        assert asked.form == "xero"
 
 
 def settings(text):

@@ -8,6 +8,7 @@ from bot.budgets.amounts import read_amount, read_currency
 from bot.messages import cash, people, said
 from bot.purchase.desk import Desk
 from bot.purchase.states import State
+from bot.reporting.periods import Unclear, read_period
 from bot.slack.finance.task import read_button, today
 from bot.slack.incoming import Incoming
 from bot.slack.views import blocks
@@ -16,7 +17,7 @@ from bot.slack.views.voice import Voice
 from bot.typed import plain
 from ledger import budgets
 from ledger.accounts import Coding
-from ledger.canonical import Json
+from ledger.canonical import Json, now
 from ledger.money import to_major
 from ledger.recoding import can_recode
 
@@ -39,7 +40,7 @@ def form_for(desk: Desk, incoming: Incoming) -> Json | None:
     return None
 
 
-def read_cost(answers: dict[str, str]) -> tuple[int, str, date]:
+def read_cost(answers: dict[str, str], today: date) -> tuple[int, str, date]:
     """The total, its currency and its day."""
     problems = {
         name: said("closing_form.blank")
@@ -55,21 +56,20 @@ def read_cost(answers: dict[str, str]) -> tuple[int, str, date]:
         total = read_amount(answers.get("total", ""), currency) if currency else 0
     except ValueError as error:
         problems["total"] = said("closing_form.bad_total", why=str(error))
-    if (day := _day(answers.get("bought_on", ""))) is None:
+    if (day := _day(answers.get("bought_on", ""), today)) is None or (day - today).days > 1:
         problems["bought_on"] = said("closing_form.bad_day")
     if problems or day is None:
         raise Invalid(problems)
     return total, currency, day
 
 
-def _day(typed: str) -> date | None:
-    """Year first, since 03/04 is another day in each country."""
-    found = re.fullmatch(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?) ?日?", plain(typed))
+def _day(typed: str, today: date) -> date | None:
     try:
-        day = date(*map(int, found.groups())) if found else None
-    except ValueError:
+        period = read_period(typed, today)
+    except Unclear:
         return None
-    return day if day and day.year >= EARLIEST_YEAR else None
+    day = period.first
+    return day if day and day == period.last and day.year >= EARLIEST_YEAR else None
 
 
 def _paid_form(voice: Voice, person: str, amount: int, currency: str) -> Json:
@@ -137,4 +137,7 @@ def _coding_fields(desk: Desk, voice: Voice, coding: Coding, currency: str | Non
     ]
 
 
-FORM_CHECKS: dict[str, Callable[[dict[str, str]], object]] = {"by_hand_form": read_cost}
+# The company's time zone is not at hand here, so its own today is compared afterwards.
+FORM_CHECKS: dict[str, Callable[[dict[str, str]], object]] = {
+    "by_hand_form": lambda answers: read_cost(answers, now().date())
+}

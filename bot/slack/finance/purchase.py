@@ -91,7 +91,7 @@ def record_by_hand(work: Work) -> None:
     purchase = desk.store.get(purchase_id)
     if purchase is None or purchase.state != State.HANDED_OVER:
         raise Objection("not_handed_over", id=purchase_id)
-    total, currency, day = forms.read_cost(answers)
+    total, currency, day = forms.read_cost(answers, today(desk))
     if day > today(desk):
         raise Objection("future_day", day=day.isoformat())
     bought = recoding.ByHand(

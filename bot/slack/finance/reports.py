@@ -51,6 +51,7 @@ def report(work: Work) -> None:
                 timeline=form == "html",
                 openings=desk.openings,
             )
+        found.names = desk.settings.accounting.names
         try:
             with found:
                 write_report(found, form, file)
@@ -113,8 +114,10 @@ def summary(found: Report) -> Iterator[Said]:
 
 
 def _asked(work: Work) -> tuple[Selection, str | None]:
+    with work.desk.database.read() as connection:
+        known = budgets.budgets(connection, work.desk.journal.keys.trusted).values()
     try:
-        asked = read_words(work.task.argument(0), today(work.desk))
+        asked = read_words(work.task.argument(0), today(work.desk), [one.name for one in known])
     except Unclear as error:
         raise Objection("unclear_report", why=str(error)) from None
     return asked.selection, asked.form

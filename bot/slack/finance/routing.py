@@ -37,6 +37,10 @@ def _which_purchase(_work: Work) -> None:
     raise Objection("which_purchase")
 
 
+def _on_the_server(_work: Work) -> None:
+    raise Objection("on_the_server")
+
+
 HANDLERS: dict[str, Callable[[Work], None]] = {
     "finance_menu": menu,
     "report": reports.report,
@@ -54,6 +58,7 @@ HANDLERS: dict[str, Callable[[Work], None]] = {
     "attach_receipt": receipts.attach,
     "get_receipts": receipts.send_back,
     "which_purchase": _which_purchase,
+    "on_the_server": _on_the_server,
     **dict.fromkeys(("mark_paid", "recode", "bought_by_hand"), _no_form),
 }
 
