@@ -15,7 +15,7 @@ from ledger.report import FIGURES
 
 # What fits under the heading on A4 and on US Letter, at the template's sizes.
 PAGE_LINES = 50
-LINE_CELLS = 82
+LINE_CELLS = 80
 TALLEST_LINES = 3
 SHOWN, APPROVED, GATE = "What was shown", "Who approved it", "What the gate compared"
 SENT, MERCHANT, PROVIDER = "What was sent", "What the merchant confirmed", "What was paid"

@@ -127,5 +127,5 @@ class AccountingSettings(Section):
         {}, description='Under [accounting.xero], such as: expense = "429"'
     )
     names: dict[PersonId, Text] = Field(
-        {}, description="Under [accounting.names], each member id and their name in QuickBooks."
+        {}, description="Under [accounting.names], each member id and their name in the books."
     )

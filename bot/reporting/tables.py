@@ -9,7 +9,7 @@ from functools import cache
 
 from ledger.money import whole_unit
 from ledger.periods import day_of
-from ledger.reporting.figures import BALANCES, FLOWS, Figures, Row
+from ledger.reporting.figures import BALANCES, FLOWS, Figures, Group, Row
 from ledger.reporting.result import Report
 from ledger.wording import exception_text
 
@@ -58,6 +58,16 @@ def bought(row: Row) -> str:
     return "; ".join(f"{item.quantity} x {item.title}" for item in row.items)
 
 
+def people(report: Report, *ids: str) -> str:
+    names = report.names
+    return ", ".join(f"{names[one]} ({one})" if one in names else one for one in ids)
+
+
+def group_name(report: Report, group: Group, trait: str) -> str:
+    name = group.by[trait]
+    return people(report, *name.split(", ")) if trait in ("person", "approver") else name
+
+
 def remarks(row: Row) -> list[str]:
     marks = {"not gated": not row.gated, "from an earlier period": row.earlier}
     marks[f"recoded to {row.moved_to}"] = row.moved_to is not None
@@ -94,7 +104,11 @@ def totals(report: Report) -> Table:
 def groups(report: Report) -> Table:
     by = report.selection.group_by
     rows = [
-        (*(one.by[name] for name in by), one.currency, *_cells(one.figures, one.currency))
+        (
+            *(group_name(report, one, name) for name in by),
+            one.currency,
+            *_cells(one.figures, one.currency),
+        )
         for one in report.groups
     ]
     return Table(
@@ -147,8 +161,9 @@ def _purchases(report: Report) -> Iterator[Sequence[Cell]]:
         flagged.setdefault(raised["purchase"], []).append(exception_text(raised["kind"]))
     for row in report.rows():
         yield (
-            *(row.id, day_of(row.proposed_at, report.zone), row.state, row.requester),
-            *(", ".join(row.approvers), row.budget, row.merchant, row.rail, row.currency),
+            *(row.id, day_of(row.proposed_at, report.zone), row.state),
+            *(people(report, row.requester), people(report, *row.approvers)),
+            *(row.budget, row.merchant, row.rail, row.currency),
             *_cells(row, row.currency),
             *(bought(row), row.category, row.purpose, "; ".join(remarks(row))),
             *("; ".join(flagged.get(row.id, ())), row.intent_hash),

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
+from difflib import get_close_matches
 from itertools import pairwise
 from operator import add, sub
 
@@ -18,6 +19,7 @@ from ledger.reporting.selection import STEPS, folded, values
 
 _encode = msgspec.json.Encoder().encode
 ROWS_ADDED_AT_ONCE = 8
+MOST_SUGGESTIONS = 5
 Sums = Sequence[int]
 
 
@@ -64,6 +66,7 @@ class Adder:
         self._groups: defaultdict[tuple[str, ...], _Total] = defaultdict(_Total)
         self._timeline: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._spellings: dict[tuple[str, str], str] = {}
+        self._seen: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self._unmet = {
             (trait, folded(value)): value
             for trait, given in report.selection.filters.items()
@@ -98,9 +101,16 @@ class Adder:
         report.groups.sort(key=lambda one: (one.currency, *(folded(one.by[by]) for by in order)))
         report.timeline = {name: dict(sorted(by.items())) for name, by in self._timeline.items()}
         report.notes = [
-            f"No purchase in this period has the {trait} {value}."
-            for (trait, _), value in self._unmet.items()
+            f"No purchase in this period has the {trait} {value}.{self._instead(trait, key)}"
+            for (trait, key), value in self._unmet.items()
         ]
+
+    def _instead(self, trait: str, key: str) -> str:
+        """Names like one that was not found. There are so few rails that any may be meant."""
+        seen = self._seen[trait] if trait in ("budget", "merchant", "rail") else {}
+        near = {one for one in seen if trait == "rail" or key in one or one in key}
+        names = [seen[one] for one in sorted({*near, *get_close_matches(key, seen, cutoff=0.8)})]
+        return f" Did you mean {' or '.join(names[:MOST_SUGGESTIONS])}?" if names else ""
 
     def _add(self, purchase: Purchase, coding: Coding) -> None:
         _, was, before = purchase.marks[0] if purchase.marks else ("", coding, tuple(purchase.sums))
@@ -131,6 +141,7 @@ class Adder:
             for trait in selection.filters:
                 for value in values(trait, purchase, coding):
                     self._unmet.pop((trait, folded(value)), None)
+                    self._seen[trait][folded(value)] = value
         if not (selection.everything or selection.covers(purchase, coding)):
             return
         row = Row(

@@ -5,6 +5,7 @@ from datetime import date, tzinfo
 from functools import partial
 from tempfile import SpooledTemporaryFile
 
+from dateutil.relativedelta import relativedelta
 from sqlalchemy import Connection
 
 from ledger import accounts, budgets, lookups, periods
@@ -86,7 +87,10 @@ def _accounts(tally: Tally) -> Iterator[Json]:
 
 
 def _budgets(tally: Tally, selection: Selection, day: date) -> Iterator[Json]:
-    """Each limit for its own period around `day`, with all that counted against it by then."""
+    """Each budget's limits for its own periods that the report touches, and their use by `day`."""
+    first = min(selection.period.first or day, day)
+    months = range((day.year - first.year) * 12 + day.month - first.month + 1)
+    days = [first + relativedelta(months=count) for count in months]
     for key, entries in sorted(tally.budgets.items()):
         if selection.budget and key not in map(folded, selection.budget):
             continue
@@ -94,8 +98,13 @@ def _budgets(tally: Tally, selection: Selection, day: date) -> Iterator[Json]:
             continue
         history = [budgets.Setting.model_validate(data) for data in entries]
         budget = history[-1].budget
-        period, balances = periods.containing(budget.period, day), tally.balances[budget.currency]
-        limit = budgets.limit_in(history, period, budget.currency)
-        held, spent = (balances[accounts.of_budget(key, period, p)] for p in ("held", "spent"))
+        touched = sorted({periods.containing(budget.period, one) for one in days})
+        balances = tally.balances[budget.currency]
+        limit = sum(budgets.limit_in(history, one, budget.currency) for one in touched)
+        held, spent = (
+            sum(balances.get(accounts.of_budget(key, one, part), 0) for one in touched)
+            for part in ("held", "spent")
+        )
+        period = "..".join(dict.fromkeys((touched[0], touched[-1])))
         named = {"name": budget.name, "period": period, "currency": budget.currency}
         yield named | {"limit": limit, "held": held, "spent": spent, "left": limit - held - spent}

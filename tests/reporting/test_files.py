@@ -80,7 +80,7 @@ def test_the_page_has_its_charts_loads_nothing_and_shows_markup_as_text(company)
 @pytest.mark.parametrize("period", ["all", "2025-11", "2025-12", "2026-01"])
 def test_beancount_accepts_the_books_and_its_balances_are_the_reports(company, tmp_path, period):
     path = tmp_path / "books.beancount"
-    company.run("export", "--format", "beancount", "--period", period, "-o", path)
+    company.run("export", "--period", period, "-o", path)
     assert CliRunner().invoke(check.main, ["--no-cache", str(path)]).exit_code == 0
     entries, _, _ = loader.load_string(path.read_text())
     postings = [
@@ -174,6 +174,8 @@ def test_bad_usage_is_refused_and_a_file_of_the_home_is_never_replaced(company):
         ("report", "--by", "colour"),
         ("report", "--format", "csv", "-o", company.folder / "earmark.db"),
         ("export", "--period", "2025"),
+        ("export", "-o", company.folder / "books.csv"),
+        ("report", "--format", "csv", "-o", company.folder / "r.xlsx"),
         ("export", "--format", "xero", "--currency", "dollars"),
     ):
         company.run(*words, exit_code=2)
@@ -190,3 +192,22 @@ def test_json_is_ascii_and_keeps_every_title_and_group(company):
     assert [item["title"] for item in found["purchases"][1]["items"]] == TITLES
     by_link = found["groups"][-1]
     assert (by_link["by"], by_link["movement"]["refund_due"]) == ({"rail": "pay_link"}, 82)
+
+
+def test_people_go_by_their_names_and_a_near_miss_is_pointed_out(company):
+    configure(company, names={"UOTHER": "Kim Lee"})
+    [row] = rows(company.run("report", "--format", "csv", "--person", "kim lee").stdout)
+    assert (row["Person"], row["Spent"]) == ("Kim Lee (UOTHER)", "38.00")
+    missed = company.run("report", "--format", "csv", "--merchant", "Amazon.com")
+    assert "Did you mean amazon?" in missed.stderr
+
+
+def test_a_quarter_is_set_against_the_limits_of_all_its_months(company):
+    found = json.loads(company.run("report", "--format", "json", "--period", "Q4 2025").stdout)
+    shown = [(one["period"], one["limit"], one["spent"]) for one in found["budgets"]]
+    assert shown == [("2025-10..2025-12", 20000, 0), ("2025-10..2025-12", 20000, 2218)]
+
+
+def test_the_evidence_sheet_is_written_to_a_file(company, tmp_path):
+    company.run("show", "plate", "-o", tmp_path / "sheet.html")
+    assert "Evidence for purchase PLATE" in (tmp_path / "sheet.html").read_text()

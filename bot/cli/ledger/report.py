@@ -1,15 +1,14 @@
 """`earmark ledger report` and `export`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import tzinfo
-from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import IO, Annotated, Literal, NoReturn
+from typing import Annotated, Literal
 
 import typer
 
+from bot.cli.ledger.output import OutputOption, destination, fail, format_of, note
 from bot.cli.ledger.printing import count, progress_bar
 from bot.cli.ledger.table import print_report
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
@@ -42,10 +41,6 @@ PeriodOption = Annotated[
 ]
 FromOption = Annotated[str | None, typer.Option("--from", "--since", help="The first day.")]
 ToOption = Annotated[str | None, typer.Option("--to", "--until", help="The last day, included.")]
-OutputOption = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", dir_okay=False, help="A file, in place of standard output."),
-]
 FullOption = Annotated[
     bool, typer.Option("--full", help="Verify everything first, however long the ledger is.")
 ]
@@ -81,18 +76,19 @@ def report(
 
     Each filter can be given more than once.
     """
-    chosen = form or (output.suffix[1:].lower() if output else "table")
-    if output and chosen not in REPORT_FORMATS:
-        raise typer.BadParameter(f"--output needs a --format of {', '.join(REPORT_FORMATS)}")
+    chosen = format_of(output, form, REPORT_FORMATS) if output else form or "table"
     if chosen == "xlsx" and not output and sys.stdout.isatty():
         raise typer.BadParameter("a workbook is not text; give --output FILE.xlsx")
     given = {"person": person, "approver": approver, "budget": budget, "merchant": merchant}
     filters = {
-        name: typed or () for name, typed in (given | {"rail": rail, "state": state}).items()
+        name: typed or [] for name, typed in (given | {"rail": rail, "state": state}).items()
     }
     place = home_at(home)
-    with existing_database(place) as database, _destination(output, place) as stream:
-        trusted, zone = load_trusted(place.keys_folder), place.settings().time_zone
+    with existing_database(place) as database, destination(output, place) as stream:
+        settings, trusted = place.settings(), load_trusted(place.keys_folder)
+        zone, names = settings.time_zone, settings.accounting.names
+        for trait in ("person", "approver"):
+            filters[trait] = [one for typed in filters[trait] for one in _ids(typed, names)]
         with _usage():
             selection = select(_period(period, first, last, zone), filters, group_by or ())
         with database.read() as connection, progress_bar("Reading") as progress:
@@ -103,6 +99,7 @@ def report(
                 openings=_openings(place),
                 progress=progress,
             )
+        found.names = names
         with found:
             if chosen == "table":
                 print_report(found)
@@ -111,12 +108,12 @@ def report(
                     try:
                         write_report(found, chosen, stream, piped=output is None)
                     except TooLong as error:
-                        _fail(str(error))
+                        fail(str(error))
     if chosen == "csv" or output:
         notes = [] if found.verified else [NOT_VERIFIED, *(one.text for one in found.findings)]
         if found.exceptions:
             notes.append(f"{count(len(found.exceptions), 'open exception', 'open exceptions')}.")
-        _note(*notes, *found.notes)
+        note(*notes, *found.notes)
     raise typer.Exit(0 if found.verified else 1)
 
 
@@ -124,9 +121,9 @@ def report(
 def export(
     home: HomeOption = DEFAULT_HOME,
     form: Annotated[
-        Literal["jsonl", "beancount", "quickbooks", "xero"],
-        typer.Option("--format", case_sensitive=False, help="How to write."),
-    ] = "jsonl",
+        Literal["jsonl", "beancount", "quickbooks", "xero"] | None,
+        typer.Option("--format", case_sensitive=False, help="Else by --output's ending, or jsonl."),
+    ] = None,
     period: PeriodOption = None,
     first: FromOption = None,
     last: ToOption = None,
@@ -136,18 +133,17 @@ def export(
 ) -> None:
     """Write the whole signed journal, or the books for an accounting tool."""
     zipped = output is not None and output.suffix.lower() == ".zip"
-    if form == "jsonl" and (period or first or last or currency or full):
+    chosen = format_of(output, form, ("jsonl", *BOOK_FORMATS)) if output else form or "jsonl"
+    if chosen == "jsonl" and (period or first or last or currency or full):
         tools = ", ".join(BOOK_FORMATS)
         raise typer.BadParameter(f"jsonl is always the whole journal; filters are for {tools}")
-    if zipped and form != "xero":
-        raise typer.BadParameter("only xero is written as a .zip")
     place = home_at(home)
     with (
         existing_database(place) as database,
-        _destination(output, place) as stream,
+        destination(output, place) as stream,
         database.read() as connection,
     ):
-        if form == "jsonl":
+        if chosen == "jsonl":
             with progress_bar("Writing", shown=bool(output) or not sys.stdout.isatty()) as progress:
                 for line in jsonl(connection, progress):
                     stream.write(f"{line}\n".encode())
@@ -159,7 +155,7 @@ def export(
         try:
             with progress_bar("Reading") as progress:
                 written = write_books(
-                    *(connection, trusted, days, settings.time_zone, settings.accounting, form),
+                    *(connection, trusted, days, settings.time_zone, settings.accounting, chosen),
                     stream,
                     currency=code,
                     zipped="always" if zipped else "never",
@@ -167,8 +163,8 @@ def export(
                     progress=progress,
                 )
         except CannotExport as error:
-            _fail(str(error))
-    _note(*written.notes)
+            fail(str(error))
+    note(*written.notes)
 
 
 def _period(period: Many, first: str | None, last: str | None, zone: tzinfo) -> Period:
@@ -179,6 +175,12 @@ def _period(period: Many, first: str | None, last: str | None, zone: tzinfo) -> 
     if first or last or len(period) > 1:
         raise Unclear("give either one period, or --from and --to")
     return read_period(period[0], today)
+
+
+def _ids(typed: str, names: Mapping[str, str]) -> list[str]:
+    """Those who have this name under [accounting.names]; or else it is taken for an id."""
+    name = plain(typed).casefold().removeprefix("@")
+    return [one for one in names if name in (names[one].casefold(), one.casefold())] or [typed]
 
 
 def _openings(place: Home) -> Openings:
@@ -195,37 +197,3 @@ def _usage() -> Iterator[None]:
         yield
     except (Unclear, MoneyError) as error:
         raise typer.BadParameter(printable(str(error))) from None
-
-
-@contextmanager
-def _destination(output: Path | None, place: Home) -> Iterator[IO[bytes]]:
-    """A file is replaced only once the new one is whole."""
-    if output is None:
-        yield sys.stdout.buffer
-        return
-    path = output.expanduser().resolve()
-    own = (place.database_file, place.settings_file.resolve(), place.secrets_file.resolve())
-    if path in own or path.parent == place.keys_folder.resolve():
-        raise typer.BadParameter(f"{output} is one of Earmark's own files")
-    if path.exists() and not path.is_file():
-        raise typer.BadParameter(f"{output} is not a plain file; leave out --output to pipe")
-    try:
-        file = NamedTemporaryFile(dir=path.parent, prefix=".earmark-", delete=False)  # noqa: SIM115
-        try:
-            with file:
-                yield file.file
-            Path(file.name).replace(path)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
-    except OSError as error:
-        _fail(f"cannot write {output}: {error.strerror}")
-
-
-def _note(*lines: str) -> None:
-    for line in lines:
-        typer.echo(printable(line), err=True)
-
-
-def _fail(problem: str) -> NoReturn:
-    _note(f"Error: {problem}")
-    raise typer.Exit(1)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from bot.cli.ledger.output import OutputOption, destination, format_of
 from bot.cli.ledger.printing import LABELS, figure, print_findings
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.terminal import heading, say
@@ -22,14 +23,16 @@ def show(
     purchase: Annotated[str, typer.Argument(metavar="ID", help="The purchase's id.")],
     home: HomeOption = DEFAULT_HOME,
     form: Annotated[
-        Literal["table", "json", "html"],
+        Literal["table", "json", "html"] | None,
         typer.Option("--format", case_sensitive=False, help="html is a one-page evidence sheet."),
-    ] = "table",
+    ] = None,
+    output: OutputOption = None,
     full: Annotated[
         bool, typer.Option("--full", help="Verify the whole ledger, however long it is.")
     ] = False,
 ) -> None:
     """One purchase's story, from its cart to its last cent."""
+    chosen = format_of(output, form, ("html", "json")) if output else form or "table"
     place = home_at(home)
     with existing_database(place) as database, database.read() as connection:
         trusted, zone = load_trusted(place.keys_folder), place.settings().time_zone
@@ -38,12 +41,14 @@ def show(
         except UnknownPurchase as error:
             typer.echo(f"Error: {error}", err=True)
             raise typer.Exit(1) from None
-    if form == "json":
-        typer.echo(json.dumps(found, indent=2))
-    elif form == "html":
-        typer.echo(sheet(found).encode())
-    else:
+    if chosen == "table":
         _print_story(found)
+    else:
+        text = sheet(found) if chosen == "html" else json.dumps(found, indent=2)
+        with destination(output, place) as stream:
+            stream.write(f"{text}\n".encode())
+        if output:
+            print_findings(found)
     raise typer.Exit(0 if found["verified"] else 1)
 
 

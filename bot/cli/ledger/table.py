@@ -72,7 +72,10 @@ def _purchases(report: Report, currency: str) -> Iterator[str]:
     def rows() -> Iterator[tuple[list[str], list[str]]]:
         for row in report.rows():
             if row.currency == currency:
-                about = [str(day_of(row.proposed_at, report.zone)), row.requester]
+                about = [
+                    str(day_of(row.proposed_at, report.zone)),
+                    tables.people(report, row.requester),
+                ]
                 notes = tables.remarks(row)
                 if row.oldest_refund_due_days is not None:
                     notes.append(f"due {count(row.oldest_refund_due_days, 'day', 'days')}")
@@ -101,7 +104,8 @@ def _groups(report: Report, currency: str) -> Iterator[str]:
     rows = [[" / ".join(map(tables.label, by)), *LABELS.values()]]
     for group in report.groups:
         if group.currency == currency:
-            name = " / ".join(_text(group.by[trait]) or "(none)" for trait in by)
+            names = (tables.group_name(report, group, trait) for trait in by)
+            name = " / ".join(_text(one) or "(none)" for one in names)
             rows.append([name, *_figures(group.figures, currency)])
     rows.append(["Total", *_figures(report.currencies[currency], currency)])
     widths = _widths(rows)
