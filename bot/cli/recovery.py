@@ -49,13 +49,16 @@ def resume(by: By = None, reason: Reason = "", home: HomeOption = DEFAULT_HOME) 
 
 @app.command()
 def backup(
-    file: Annotated[Path, typer.Argument(help="A new file, or a folder for a dated one.")],
+    file: Annotated[str, typer.Argument(help="A new file, or a folder/ for a dated one.")],
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
     """Write the ledger, purchases, settings and shop logins to one encrypted file. Not the keys."""
-    place, file = home_at(home), file.expanduser()
-    target = file / f"earmark-{now():%Y%m%dT%H%M%SZ}.backup" if file.is_dir() else file
+    place, target = home_at(home), Path(file).expanduser()
+    if file.endswith("/") or target.is_dir():
+        target /= f"earmark-{now():%Y%m%dT%H%M%SZ}.backup"
     with existing_database(place) as database, _file_errors(f"cannot write {target}"):
+        if file.endswith("/"):
+            target.parent.mkdir(0o700, exist_ok=True)
         contents = back_up(place, database, target)
     typer.echo(f"Wrote {target}")
     say(f"It holds {_described(contents)}, and no key or secret.")
@@ -87,6 +90,8 @@ def restore(
 ) -> None:
     """Load a backup into a new home or an empty database. Earmark then starts paused."""
     place, source, keys = home_at(home), file.expanduser(), keys and keys.expanduser()
+    if not source.exists():
+        raise HomeError(f"there is no file {source}")
     with _file_errors("cannot restore"):
         if only_check:
             opening = load_keys(keys) if keys else keys_for(place, None)
@@ -136,6 +141,8 @@ def _file_errors(doing: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise HomeError(f"{doing}: {error}") from None
+        scratch = not error.filename or Path(error.filename).name.startswith(".")
+        where = "" if scratch else f"{error.filename}: "
+        raise HomeError(f"{doing}: {where}{error.strerror or error}") from None
     except checkpoints.CheckpointError as error:
         raise HomeError(str(error)) from None

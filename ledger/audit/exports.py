@@ -41,6 +41,8 @@ def batches(
     file: io.BufferedReader, progress: Callable[[int], None] | None = None
 ) -> Iterator[list[Stored | Finding]]:
     """`progress` is told of the characters read."""
+    if file.peek(2)[:2] in (b"\x1f\x8b", b"PK"):
+        raise NotAnExport("it is compressed; unpack it first")
     wide = file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff")
     batch: list[Stored | Finding] = []
     size = unreadable = 0

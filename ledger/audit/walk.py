@@ -183,6 +183,11 @@ class Walk:
                 self.acknowledged.append((one, self._restored_at[str(one)]))
             elif not one.signed_by({one.key}) or self.signers.objection(one.key, one.seq):
                 text = f"{name}, for entry {one.seq}, is not signed by a key trusted at that entry"
+                if one.seq > self.seq and one.signed_by({one.key}):
+                    text += (
+                        f"; the ledger ends at entry {self.seq}, so its end may have been cut off "
+                        "with the rotation to that key"
+                    )
                 yield Finding(problem=Problem.CHECKPOINT_FORGED, text=text, seq=one.seq)
             elif one.seq > max(self.seq + self._unread, self._head_seq or 0):
                 text = (

@@ -148,6 +148,9 @@ def test_what_cannot_be_verified_is_refused_with_the_cause(auditor, monkeypatch)
     assert "64 hex digits" in check(*file[:3], "abc", exit_code=2)
     assert "cut short" in check(*file, "--checkpoint", checkpoints.MARK + "7/ab", exit_code=2)
     assert "no findings" in check(*file[:3], "11" * 32, file[2], f" `{file[3].upper()}`\n")
+    assert "still the first" in check(*file[:3], "11" * 32, exit_code=1)
+    with pytest.raises(HomeError, match="it is compressed"):
+        check(*auditor.saved(["PK\x03\x04"])[:4])
     with pytest.raises(HomeError, match="hold no entry"):
         check(*auditor.saved(["date,amount"] * 200)[:4])
     monkeypatch.setattr(exports, "LONGEST_LINE_CHARACTERS", 500)

@@ -37,8 +37,7 @@ def entries(folder):
 
 
 def test_a_restore_brings_all_back_and_the_file_shows_nothing(home, tmp_path):
-    (tmp_path / "out").mkdir()
-    earmark(home.folder, "backup", tmp_path / "out")
+    earmark(home.folder, "backup", f"{tmp_path}/out/")
     [file], fresh = (tmp_path / "out").iterdir(), Home(tmp_path / "fresh")
     with file.open("rb") as opened:
         inside = repr(list(archive.read(opened, load_keys(home.keys_folder).vault)))

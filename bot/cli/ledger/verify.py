@@ -20,6 +20,7 @@ from bot.typed import plain
 from ledger import checkpoints, tables
 from ledger.audit.exports import NotAnExport
 from ledger.checkpoints import Checkpoint, CheckpointError
+from ledger.findings import Problem
 from ledger.journal import Journal
 from ledger.keys import load_keys, load_trusted
 from ledger.verify import Progress, Verdict, verify_export
@@ -158,6 +159,10 @@ def _print(verdict: Verdict, fast: bool) -> None:
         say(
             f"The restore at entry {seq} acknowledges the loss of the checkpoint of {lost.day}, "
             f"which showed {count(lost.seq, 'entry', 'entries')}."
+        )
+    if any(one.problem == Problem.FORGED and one.seq == 1 for one in verdict.findings):
+        say(
+            "After a rotation, the key to trust is still the first that `earmark keys list` prints."
         )
     if verdict.checkpoints:
         typer.echo(f"Compared with {count(verdict.checkpoints, 'checkpoint', 'checkpoints')}.")
