@@ -26,6 +26,7 @@ _SIZES = (
 )
 _SPICE = {"none": "不辣", "low": "微辣", "medium": "中辣", "high": "特辣"}
 _MOST_QUERIES = 4
+_PARTS = re.compile(r", | [/|–-] ")
 
 
 def _wish(errand: Errand) -> Wish:
@@ -94,7 +95,8 @@ def queries(errand: Errand, *, chinese: bool) -> list[str]:
         if wanted.head:
             found += [wanted.head.stem, wanted.head.key]
         found += [word.stem for word in wanted.product if word.stem.isalpha()]
-    return list(dict.fromkeys(filter(None, map(str.strip, found))))[:_MOST_QUERIES]
+    distinct = {query.strip().lower(): None for query in found if query.strip()}
+    return list(distinct)[:_MOST_QUERIES]
 
 
 def shared_words(errand: Errand, text: str) -> int:
@@ -122,6 +124,12 @@ def asked_value(errand: Errand, values: Sequence[str], title: str) -> str | None
             return 1
         return 0.01 * len(own & keys - {word.key for word in words(title)})
 
+    if values and all(_PARTS.search(value) for value in values):
+        # "Navy / L" is two options in one, and a request that leaves either open has not chosen.
+        sums = {value: sum(map(strength, _PARTS.split(value))) for value in values}
+        best = [value for value in values if sums[value] == max(sums.values())]
+        if max(sums.values()) >= 1:
+            return None if best[1:] else best[0]
     strengths = sorted(map(strength, values), reverse=True)
     if not strengths or not strengths[0] or (strengths[1:2] == strengths[:1] and strengths[0] < 1):
         return None
@@ -130,4 +138,7 @@ def asked_value(errand: Errand, values: Sequence[str], title: str) -> str | None
 
 def spelt_out(value: str) -> str:
     """A size with its other names, so that "M" meets a request for "medium"."""
-    return " ".join(next((names[:2] for names in _SIZES if key(value) in names), (value,)))
+    return " ".join(
+        " ".join(next((names[:2] for names in _SIZES if key(part) in names), (part,)))
+        for part in _PARTS.split(value)
+    )

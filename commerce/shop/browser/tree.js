@@ -85,7 +85,7 @@ async (limit) => {
     node.hint = clean(["name", "id", "placeholder", "title", field ? "" : "class"]
       .map((name) => name && get(name)).join(" "));
     node.tooltip = clean(get("title"));
-    if (element.matches(":disabled,[aria-disabled=true]")) node.disabled = true;
+    if (element.matches(":disabled,[aria-disabled=true],button.disabled")) node.disabled = true;
     if (element.checked || element.matches("[aria-checked=true],[aria-pressed=true]," +
       "[aria-selected=true]")) node.checked = true;
     if (element.matches("[aria-pressed]")) node.toggles = true;

@@ -48,7 +48,12 @@ _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
             r"(?:order|grand) total|to pay\b|(?:amount|total|balance) (?:due|paid|payable|charged)"
         ),
     ),
-    ("due", anywhere(r"you pay|[应实需待]付|订单(?:总[额价]|金额)|支付金额")),
+    (
+        "due",
+        anywhere(
+            r"you pay|^payable$|^due (?:now|today)$|[应实需待]付|订单(?:总[额价]|金额)|支付金额"
+        ),
+    ),
     ("total", anywhere(r"\btotal\b|^amount$|合计|总[计价额]|^金额")),
 )
 _TOTALS = ("due", "total")

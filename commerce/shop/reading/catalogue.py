@@ -8,11 +8,11 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from commerce.shop.reading import labels
 from commerce.shop.reading.labels import anywhere
 from commerce.shop.reading.titles import is_cut, is_name, name_in, same_name, title_of
-from commerce.shop.reading.tree import PRESSED, Node, View, holds
+from commerce.shop.reading.tree import PRESSED, TYPED, Node, View, holds
 
 _NOT_THE_PRICE = anywhere(
     r"\b(?:was|rrp|msrp|list price|compare at|original|old price|save|saving|over"
-    r"|shipping|delivery",
+    r"|shipping|delivery|postage|carriage",
     r"dine[ -]in|member|payments of"
     r"|ex(?:cl)?\.? (?:vat|tax))\b|堂食|原价|会员|门市|配送|起送|打包|省|满",
 )
@@ -23,6 +23,7 @@ _RATING = anywhere(
 )
 _VISIT = re.compile(r"_.*|utm_.*|q|s|query|search.*|ref|from|queryid|sid|pos|page|sort|variant")
 _RESULTS = anywhere(r"\bsearch|\bresults?\b|\bmatching\b|搜索")
+_QUERY = re.compile(r"q|s|k|kw|query|keywords?|terms?")
 _NOT_STOCK = anywhere(r"pick ?-?up|in[ -]store|\bif\b|\bwhen\b")
 
 
@@ -175,6 +176,13 @@ def is_shelf_or_product(link: Node, view: View) -> bool:
     )
 
 
+def _only_wraps(block: Node, card: Node) -> bool:
+    """A page with one result is not a second product, named after the page's heading."""
+    name = name_in(card)
+    is_titled = bool(name and name.within("heading"))
+    return is_titled and block is not card and len(block.prices) == len(card.prices)
+
+
 def offers(view: View) -> list[Offer]:
     """Everything that may be a product. A link proves to be one only when it is opened."""
     linked: dict[str, Offer] = {}
@@ -202,8 +210,9 @@ def offers(view: View) -> list[Offer]:
     for block in dict.fromkeys(filter(None, map(card_of, anchors))):
         title = title_of(block)
         is_known = any(
-            one.block.prices and block.contains(one.block) and same_name(one.title, title)
+            same_name(one.title, title) or _only_wraps(block, one.block)
             for one in linked.values()
+            if one.block.prices and block.contains(one.block)
         )
         if not is_known and len(block.prices) < 5 and (add_buttons(block) or _has_twin(block)):
             found.append(_offer(title, block, None))
@@ -275,6 +284,11 @@ def product_on(view: View, title: str | None = None) -> Offer | None:
         _is_sold_out(node) and not ((button := node.within("button")) and add and button is not add)
         for node in after[:40]
     )
+    sold_out |= not add and any(
+        node.says(labels.WAITING_LIST) and not node.is_surrounding and not node.overlay
+        for node in page.all(*PRESSED)
+        if heading.position < node.position < heading.position + 60
+    )
     if not add and not sold_out and not (title and lone_button(heading, page)):
         return None
     add = add or (None if sold_out else lone_button(heading, page))
@@ -288,7 +302,7 @@ def lone_button(heading: Node, page: Node) -> Node | None:
     forms = {
         node.form
         for node in page.all("spinbutton", "textbox", "combobox")
-        if labels.QUANTITY.search(f"{node.name} {node.words}")
+        if labels.QUANTITY.search(f"{node.name} {node.words}") or node.value == "1"
     }
     buttons = [
         node
@@ -301,12 +315,19 @@ def lone_button(heading: Node, page: Node) -> Node | None:
     return buttons[0] if len(buttons) == 1 else None
 
 
+def _has_search_button(box: Node) -> bool:
+    around = box.closest(lambda block: block.all("button")) or box
+    after = [node for node in around.all("button") if node.position > box.position]
+    return len(around.all(*TYPED)) == 1 and any(node.says(labels.SEARCH) for node in after[:1])
+
+
 def search_box(view: View) -> Node | None:
     def score(node: Node) -> int:
         return (
             2 * (node.role == "searchbox" or bool(node.within("search")))
             + bool(labels.SEARCH.search(f"{node.name} {node.words}"))
-            + (node.group in ("q", "s", "query", "keyword", "keywords", "term"))
+            + bool(_QUERY.fullmatch(node.group or node.words.partition(" ")[0]))
+            + _has_search_button(node)
         )
 
     boxes = [node for node in view.fields if node.kind in ("text", "search") and score(node)]

@@ -3,7 +3,7 @@
 import re
 from calendar import month_abbr
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 from commerce.shop.reading.labels import anywhere, exactly
@@ -127,6 +127,22 @@ def methods_on(view: View, now: datetime) -> list[Method]:
         if _SHIPPING.search(said) and not is_other and any(one.delivers for one in found):
             return found
     return []
+
+
+def ticked_price(scope: Node) -> Decimal | None:
+    """For a summary whose shipping line is the choice of ways itself."""
+    methods = methods_on(View("", scope), datetime.now(UTC))
+    return next((one.price for one in methods if one.chosen), None)
+
+
+def methods_opener(view: View) -> Node | None:
+    """A "Choose" under "Shipping method", which brings up the ways in a dialog."""
+    for node in view.controls:
+        if node.role == "button" and node.says(_SELECT):
+            section = node.closest(lambda block, own=node: block.text != own.text)  # type: ignore[misc]
+            if section and len(section.text) < 60 and _WAY.search(section.text):
+                return node
+    return None
 
 
 def closed_methods(view: View) -> Node | None:

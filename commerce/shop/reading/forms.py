@@ -8,6 +8,7 @@ from babel import Locale
 from commerce.shop.facts import Recipient
 from commerce.shop.reading import labels
 from commerce.shop.reading.labels import anywhere
+from commerce.shop.reading.obstacles import is_invitation
 from commerce.shop.reading.regions import region_names
 from commerce.shop.reading.tree import TYPED, Node, View, holds, key
 
@@ -99,6 +100,8 @@ def purpose_of(node: Node) -> str | None:
 def fields_on(view: View) -> list[Node]:
     """The fields of the checkout itself: not of a newsletter, a search or a sign-in beside it."""
     fields = [node for node in view.fields if not node.is_surrounding and not node.within("search")]
+    pop_ups = set(filter(is_invitation, {node.overlay for node in fields if node.overlay}))
+    fields = [node for node in fields if node.overlay not in pop_ups]
     aside = set()
     for form in {node.form for node in fields} - {None}:
         own = [node for node in fields if node.form == form]

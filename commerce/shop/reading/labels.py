@@ -21,6 +21,7 @@ NEXT_PAGE = exactly(
 )
 CATALOGUE = anywhere(
     r"^(?:shop|store|browse|products|menu|collections?|categories|departments)$|catalog",
+    r"^(?:price ?list|(?:our|the) (?:products|range|shop))$",
     r"\b(?:all (?:products|items|goods)|(?:shop|view|browse|see) (?:all|now|everything))\b",
     r"全部商品|所有商品|分类|菜单",
 )
@@ -55,11 +56,18 @@ WEAK_ADD = anywhere(
 SOLD_OUT = anywhere(
     r"out[ -]of[ -]stock|sold[ -]?out|\bunavailable\b"
     r"|(?:not|no longer) (?:currently )?(?:available|in stock)",
+    r"\bnone (?:left|in stock)\b",
     r"\bno stock\b|discontinued|(?<!\d)0 (?:in stock|left|available)|售罄|售完|卖完"
     r"|卖光|缺货|无货|已下架",
 )
+# Stands where the button that adds would be.
+WAITING_LIST = anywhere(
+    r"^(?:notify|e-?mail|tell|alert) me(?:$| when.{0,20}(?:back|available|stock))",
+    r"^join (?:the )?wait(?:ing)? ?list|到货通知",
+)
 SHORT_OF_STOCK = anywhere(
     SOLD_OUT.pattern,
+    r"\bwe (?:have (?:just|only)|(?:just|only) have) \d+",
     r"(?:not enough|insufficient) (?:\w+ )?(?:stock|items|inventory|products)|maximum of \d+",
     r"only \d+ .{0,25}(?:left|available|stock|remain|added)|(?:only (?:have|add)|limited to) \d+",
     r"(?:exceeds?|more than) .{0,20}(?:stock|available)|cannot add that|库存不足|仅剩|限购",
@@ -140,6 +148,7 @@ BACK = anywhere(
 )
 CLOSE = anywhere(
     r"^(?:close|dismiss|no,? thanks?|not now|maybe later|skip|continue shopping|keep shopping)\b",
+    r"^(?:no,? thank you|not (?:interested|today)|(?:remind me )?later|i.ll pass)\b",
     r"^[×✕✖x]$|关闭|知道了|以后再说|继续购物",
 )
 SIGN_IN = anywhere(r"^(?:log ?in|sign ?in)\b|^(?:请|立即|去)?登[录陆]")

@@ -13,6 +13,14 @@ _DECLINE = anywhere(r"^(?:reject|decline|deny|refuse)\b|(?:necessary|essential)\
 _ACCEPT = anywhere(
     r"^(?:accept|allow|agree|i agree|i accept|got it|ok|okay|i understand)\b|同意|接受"
 )
+_COOKIE_NOTICE = anywhere(r"\buses? (?:\w+ )?cookies\b|cookie (?:policy|settings)")
+_SETTINGS = anywhere(r"settings|preferences|manage|customi[sz]e|options|more|details|policy|设置")
+_SIGNS_UP = anywhere(r"^(?:yes|subscribe|sign|join|get|claim|unlock|send)\b|订阅")
+_EMAIL = anywhere(r"e-?mail|邮箱")
+_LEADS_ON = (
+    *(labels.ADD, labels.CART, labels.CHECKOUT, labels.GUEST),
+    *(labels.NEXT, labels.ONWARD, labels.TO_PAYMENT, labels.PLACE),
+)
 _CAPTCHA = anywhere(
     r"(?:verify|confirm|prove) (?:that )?you(?: a|'|’)re (?:a )?(?:human|not a)|not a robot",
     r"are you (?:a )?(?:human|robot)|(?:complete|solve|enter) the captcha|checking your browser",
@@ -89,6 +97,30 @@ def _buttons(overlay: Node) -> list[Node]:
     return [node for node in overlay.all(*PRESSED) if not node.disabled and not node.url]
 
 
+def is_invitation(overlay: Node) -> bool:
+    """A pop-up that asks for an e-mail address and leads nowhere, whatever its words."""
+    typed = overlay.all(*TYPED)
+    return (
+        len(typed) < 3
+        and any(node.kind == "email" or _EMAIL.search(f"{node.name} {node.hint}") for node in typed)
+        and not any(node.kind == "password" for node in typed)
+        and not any(node.says(label) for node in overlay.all(*PRESSED) for label in _LEADS_ON)
+    )
+
+
+def _way_out(overlay: Node) -> Node | None:
+    """Where no label is known: the button that neither signs up nor opens the settings."""
+    buttons = _buttons(overlay)
+    if typed := overlay.all(*TYPED):
+        sends = next((node for node in buttons if node.position > typed[-1].position), None)
+        others = [node for node in buttons if node is not sends and not node.says(_SIGNS_UP)]
+        others = [node for node in others if node.kind != "submit" or node.form is None]
+        return others[-1] if others and is_invitation(overlay) else None
+    others = [node for node in buttons if not node.says(_SETTINGS)]
+    is_notice = _COOKIE_NOTICE.search(overlay.text) and not overlay.prices
+    return others[0] if is_notice and len(others) == 1 else None
+
+
 def nuisance_button(view: View) -> Node | None:
     """The button that closes a cookie or newsletter dialog, agreeing to as little as it can."""
     for overlay in _overlays(view):
@@ -98,12 +130,15 @@ def nuisance_button(view: View) -> Node | None:
             for node in overlay.all(*PRESSED)
             for label in (labels.ADD, labels.CHECKOUT, labels.PLACE, labels.CART)
         )
-        if shops or not _NUISANCE.search(said) or len(overlay.all(*TYPED)) > 2:
+        is_nuisance = _NUISANCE.search(said) or is_invitation(overlay)
+        if shops or not is_nuisance or len(overlay.all(*TYPED)) > 2:
             continue
         accepts = () if overlay.all(*TYPED) else (_ACCEPT,)
         for label in (_DECLINE, labels.CLOSE, *accepts):
             if button := next((node for node in _buttons(overlay) if node.says(label)), None):
                 return button
+        if button := _way_out(overlay):
+            return button
     return None
 
 

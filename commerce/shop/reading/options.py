@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from commerce.shop.reading import labels
 from commerce.shop.reading.catalogue import Offer
+from commerce.shop.reading.forms import purpose_of
 from commerce.shop.reading.labels import anywhere, exactly
 from commerce.shop.reading.prices import without_prices
 from commerce.shop.reading.tree import FIELDS, PRESSED, Node
@@ -72,9 +73,8 @@ def is_quantity(node: Node) -> bool:
     counts = [text for text, _, _ in node.options][:3]
     if counts in (["0", "1", "2"], ["1", "2", "3"]) and not _CHOICE.search(f"{said} {node.nearby}"):
         return not re.search(r"(?i)month|exp|day|rating", said)
-    return node.value.isdigit() and bool(
-        labels.QUANTITY.search(node.nearby) or (node.role == "textbox" and not node.name)
-    )
+    is_bare = node.role == "textbox" and not node.name and not purpose_of(node)
+    return node.value.isdigit() and bool(is_bare or labels.QUANTITY.search(node.nearby))
 
 
 def _caption(node: Node) -> str:

@@ -145,6 +145,14 @@ def leads_on(button: Node) -> bool:
     return button.says(labels.ONWARD) and not button.says(labels.PLACE)
 
 
+def orders_elsewhere(view: View, button: Node) -> bool:
+    """Whether the page has another button for ordering, which is still disabled."""
+    return not button.says(labels.PLACE) and any(
+        node.disabled and node.says(labels.PLACE) and not node.is_surrounding
+        for node in view.root.all("button")
+    )
+
+
 def promises_more(view: View, button: Node) -> bool:
     """Whether the shop itself says that something comes between this click and the order."""
     step = _STEP.search(view.text)
@@ -152,6 +160,7 @@ def promises_more(view: View, button: Node) -> bool:
         leads_on(button)
         or button.says(labels.TO_PAYMENT)
         or has_later_step(view)
+        or orders_elsewhere(view, button)
         or (step and step[1] == "1" != step[2])
         or is_pending(view.root, "shipping")
         or is_pending(view.root, "tax")
@@ -175,7 +184,7 @@ def forward_button(
     has_address = sum(node.role in TYPED for node in fields) > 2
     found = []
     for node in view.root.all(*PRESSED):
-        if node.name in skip:
+        if node.name in skip and not node.within("dialog"):
             continue
         if node.disabled != disabled or node.form in unused or node.within("banner", "navigation"):
             continue

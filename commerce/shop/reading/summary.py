@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import combinations, islice, product
 
 from commerce.shop.reading.amounts import Amount, amounts_in, is_pending, total_of
+from commerce.shop.reading.delivery import ticked_price
 from commerce.shop.reading.labels import anywhere
 from commerce.shop.reading.prices import without_prices
 from commerce.shop.reading.rows import Row, names, rows_in, without_repeats
@@ -182,6 +183,8 @@ def read_summary(
             raise Differs(f"The subtotal of “{item.title}” is not its price times its quantity.")
         readings.append(units)
     amounts = amounts_in(scope, blocks)
+    if (ticked := ticked_price(scope)) is not None:
+        method = ticked
     for reading in islice(product(*readings), _MOST_READINGS):
         goods = sum((unit * i.quantity for unit, i in zip(reading, items, strict=True)), _ZERO)
         if summary := _added_up(reading, goods, amounts, method):

@@ -15,6 +15,7 @@ _CAPTION = exactly(
     r"item|remove|delete|update|edit|required|usd|eur|gbp|[x×]|单价|小计|数量"
     r"|外卖价|堂食价|删除|招牌|新品",
 )
+_STOCK_CODE = re.compile(r"(?i:sku|item no|code)\b[ .:#]*\S*\d\S*|[A-Z]+(?:[-_][A-Z\d]+)+")
 _CUT = re.compile(r"\s*(?:…|\.\.\.)$")
 
 
@@ -49,6 +50,7 @@ def name_in(block: Node) -> Node | None:
         and not node.within("label", "combobox")
         and not ((button := node.within("button")) and button is not block and not button.prices)
     ]
+    names = [n for n in names if n.within("heading") or not _STOCK_CODE.fullmatch(n.name)] or names
     for role in ("heading", "link"):
         if named := [node for node in names if node.within(role)]:
             return named[0]

@@ -1,5 +1,6 @@
 """Read the cart back, and correct it until it is exactly what was planned."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -35,6 +36,23 @@ def _ways_to_cart(view: View) -> list[Node]:
     )
 
 
+def counting_links(first: View, view: View) -> list[Node]:
+    """A cart by any other name: a link whose count has changed since before anything was added."""
+
+    def wording(node: Node) -> tuple[str, str]:
+        return re.sub(r"[\W\d]|s\b", "", node.name), node.url
+
+    earlier = {wording(node): node.name for node in first.controls}
+    return [
+        node
+        for node in view.controls
+        if re.search(r"\d", node.name) and any(wording(node))
+        if earlier.get(wording(node), node.name) != node.name
+        if node.url or node.is_surrounding or node.overlay
+        if not any(map(node.says, (labels.ADD, labels.REMOVE, labels.PLACE, labels.CHECKOUT)))
+    ]
+
+
 def checkout_button(scope: Node) -> Node | None:
     found = [
         node
@@ -55,7 +73,7 @@ def _is_short(row: Row, wanted: int) -> bool:
 
 class Cart:
     def __init__(self, tab: Tab) -> None:
-        self._tab = tab
+        self._tab, self._first = tab, tab.view
         self.items: list[Item] = []
         self._short: set[int] = set()
 
@@ -90,7 +108,8 @@ class Cart:
             return
         tried: set[tuple[str, str]] = set()
         for _ in range(4):
-            ways = [node for node in _ways_to_cart(tab.view) if (node.name, node.url) not in tried]
+            ways = _ways_to_cart(tab.view) or counting_links(self._first, tab.view)
+            ways = [node for node in ways if (node.name, node.url) not in tried]
             way = next(iter(ways), None)
             has_page = (way and way.url and way.url.partition("#")[0] != tab.view.url) or (
                 way and "#/" in way.url
@@ -269,7 +288,10 @@ class Cart:
         if not button or tab.view.url == before.url:
             if MINIMUM.search(tab.view.root.text):
                 raise tab.stop(Why.BELOW_MINIMUM, "The order is below the shop's minimum.")
-            if news(before, tab.view, labels.SHORT_OF_STOCK):
+            is_sent_back = button and tab.view.text == before.text
+            if news(before, tab.view, labels.SHORT_OF_STOCK) or (
+                is_sent_back and labels.SHORT_OF_STOCK.search(tab.view.text)
+            ):
                 raise tab.stop(Why.OUT_OF_STOCK, "The shop says that an item is out of stock.")
         # Without a button, the cart may be the first step of the checkout itself.
 

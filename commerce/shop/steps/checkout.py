@@ -21,7 +21,7 @@ from commerce.shop.steps.extras import untick_extras
 from commerce.shop.steps.notes import write_line_notes, write_order_note
 from commerce.shop.steps.refusals import raise_refusal, stuck
 from commerce.shop.steps.selecting import VALUE_MARK
-from commerce.shop.steps.shipping import ask_for_rates, shown_methods
+from commerce.shop.steps.shipping import ask_for_rates, open_methods, shown_methods
 from ledger.cart import Line
 from ledger.money import MoneyError, to_minor
 
@@ -166,7 +166,9 @@ class Walk:
         view = self._tab.view
         if saved := addressing.saved_address_button(view, self.recipient):
             return saved
-        button = progress.forward_button(view, skip=self._spent) or progress.lone_submit(view)
+        if button := progress.forward_button(view, skip=self._spent):
+            return button
+        button = progress.lone_submit(view)
         return button if button and button.name not in self._spent else None
 
     def is_safe(self, button: Node) -> bool:
@@ -186,6 +188,8 @@ class Walk:
                     or (self._full and progress.is_about_paying(view))
                 )
             )
+        if not self._full and not card_fields(view) and progress.orders_elsewhere(view, button):
+            return True
         if self._has_met_payment:
             return False
         if button.says(labels.TO_PAYMENT) or tax_comes_later(view.root):
@@ -207,12 +211,14 @@ class Walk:
         tab.hold.begin(before.url, is_doubtful=self._is_doubtful(button))
         tab.follow(before.again(button) or button)
 
-        def has_new_amounts(view: View) -> bool:
-            return view.root.prices != before.root.prices and not progress.has_errors(view)
+        def was_saved(view: View) -> bool:
+            is_noted = progress.orders_elsewhere(view, button) and view.text != before.text
+            is_repriced = view.root.prices != before.root.prices
+            return (is_noted or is_repriced) and not progress.has_errors(view)
 
         def has_answered(view: View) -> bool:
             is_refused = progress.has_errors(view) and view.text != before.text
-            return progress.step_of(view) != step or is_refused or has_new_amounts(view)
+            return progress.step_of(view) != step or is_refused or was_saved(view)
 
         tab.until(lambda view: tab.hold.has_caught or has_answered(view), 5)
         if tab.hold.has_caught:
@@ -223,8 +229,9 @@ class Walk:
             return False
         tab.hold.end()
         if progress.step_of(tab.view) != step:
-            self._spent = set()
-        elif has_new_amounts(tab.view):
+            # A dialog that closes leaves the step as it was.
+            self._spent = self._spent if button.within("dialog") else set()
+        elif was_saved(tab.view):
             self._spent.add(button.name)
         else:
             raise_refusal(tab, is_addressed=self._is_addressed, has_form=self._has_form)
@@ -258,6 +265,8 @@ class Walk:
             if not self.button() and progress.forward_button(tab.view, disabled=True):
                 self.accept_terms()
             button = self.button()
+            if not button and self._method is None and open_methods(tab):
+                continue
             if not button and not self._has_met_payment and not self._full:
                 links = [node for node in tab.view.controls if not node.is_surrounding]
                 button = tab.ask_model(

@@ -12,6 +12,8 @@ from commerce.shop.reading.tree import Node, View
 
 MOST_RESULT_PAGES = 8
 MOST_SHELVES = 20
+_MORE = labels.exactly("more|更多")
+_PAGED = labels.anywhere(r"[?&/](?:page|paged|pg|offset|start)[=/]\d")
 
 
 def _box(tab: Tab) -> Node | None:
@@ -55,7 +57,9 @@ def next_page(view: View) -> Node | None:
         node
         for node in view.controls
         if node.url != view.url and "slid" not in node.words
-        if node.says(labels.NEXT_PAGE) or (node.url and node.name in ("›", "»", ">", "→"))
+        if node.says(labels.NEXT_PAGE)
+        or (node.url and node.name in ("›", "»", ">", "→"))
+        or (node.says(_MORE) and _PAGED.search(node.url))
     )
     following = (
         node for node in numbered if int(node.name) == current[0] + 1 and node.url != view.url
@@ -98,6 +102,7 @@ def shelves(tab: Tab, errand: Errand, most: int) -> Iterator[View]:
                 address_of(offer.opener.url)
                 for offer in offers(view)
                 if offer.opener and offer.price is not None
+                if not offer.opener.says(labels.CATALOGUE)
             }
             visited |= products
             for link in (*view.root.all("link"), *view.folded):

@@ -178,7 +178,10 @@ class Selection:
             _ = tab.follow(offer.opener) if tab.view is view else tab.open(offer.opener.url)
         else:
             if tab.view is not view:
-                again = (one for one in offers(tab.open(view.url)) if one.title == offer.title)
+                tab.open(view.url)
+                # "Show more" may have to be pressed again.
+                cards = (one for page in pages(tab) for one in offers(page))
+                again = (one for one in cards if one.title == offer.title)
                 offer = product_on(tab.view, offer.title) or next(again, offer)
             if not offer.opener:
                 self._examine_here(offer)

@@ -1,20 +1,33 @@
 """Have the shop work out its ways of shipping, and show them."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from commerce.shop.browser.tab import Tab
 from commerce.shop.reading import labels
-from commerce.shop.reading.delivery import Method, closed_methods, methods_on
+from commerce.shop.reading.delivery import Method, closed_methods, methods_on, methods_opener
+from commerce.shop.reading.tree import Node
 from commerce.shop.steps.variants import open_list
+
+
+def _press_with_hold(tab: Tab, button: Node) -> None:
+    tab.hold.begin(tab.view.url, is_doubtful=False)
+    tab.click(button)
+    if not tab.hold.has_caught:
+        tab.hold.end()
+
+
+def open_methods(tab: Tab) -> bool:
+    """Whether a button brought up the ways of shipping."""
+    if tab.hold.has_caught or not (opener := methods_opener(tab.view)):
+        return False
+    _press_with_hold(tab, opener)
+    return bool(tab.until(lambda view: methods_on(view, datetime.now(UTC)), 2))
 
 
 def ask_for_rates(tab: Tab) -> None:
     for node in tab.view.controls:
         if node.says(labels.RATES) and not node.is_surrounding and not node.url:
-            tab.hold.begin(tab.view.url, is_doubtful=False)
-            tab.click(node)
-            if not tab.hold.has_caught:
-                tab.hold.end()
+            _press_with_hold(tab, node)
             return
 
 

@@ -21,30 +21,11 @@ from commerce.shop.reading.progress import (
     pays_by_itself,
     promises_more,
 )
-from commerce.shop.reading.summary import Differs, Item, Summary, contradicts, read_summary
-from commerce.shop.reading.tree import Node, View
+from commerce.shop.reading.summary import Differs, Summary, contradicts
+from commerce.shop.reading.tree import Node
 from commerce.shop.steps.account import Account, account_link
 from commerce.shop.steps.paying import Payment
-
-PENS = Item("1", "", "Blue Pens, Box of 12", 2)
-PENS_ROW = ("Blue Pens, Box of 12", "Qty 2", "$17.98")
-
-
-def block(*parts, role="generic", **facts):
-    node = Node(role, **facts)
-    for part in parts:
-        if isinstance(part, str):
-            part = Node("text", part)
-        node.adopt(block(*part) if isinstance(part, tuple) else part)
-    return node
-
-
-def page(*parts):
-    return View("http://shop.test/", block(*parts)).finished()
-
-
-def summary(*lines, row=PENS_ROW):
-    return read_summary(page(block(*row, role="listitem"), lines).root, [PENS])
+from tests.commerce.shop.trees import PENS_ROW, block, page, summary
 
 
 @pytest.mark.parametrize(
