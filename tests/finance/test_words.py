@@ -16,6 +16,7 @@ ID = "P7K2M9QXA"
         ("Expense reports", ("report", ("",))),
         ("export to xero", ("export", ("to xero",))),
         ("show p0k2m9qx", ("show_purchase", ("P0K2M9QX",))),
+        ("Budgets", ("report", ("this month by budget",))),
         ("reconcile", ("on_the_server", ())),
         ("export jsonl", ("export", ("jsonl",))),
         ("ｒｅｉｍｂｕｒｓｅｍｅｎｔｓ?", ("list_reimbursements", ())),

@@ -50,6 +50,8 @@ def test_wallet_and_balance_are_compared_and_nothing_changes(office, tmp_path):
     assert ("only_theirs", None, -82) in summary(from_bank)
     table = run(home, "ledger", "reconcile", "--statement", file).stdout
     assert "[b] [2JCAFE" in table and max(map(len, table.splitlines())) <= 80
+    elsewhere = run(home, "ledger", "reconcile", "--statement", file, "--to", "2020").stdout
+    assert f"runs from {now():%F}" in elsewhere and "nothing to compare" in elsewhere
     assert run(home, "ledger", "export").stdout == before
 
     office.fault("zinc_later_pages_fail")

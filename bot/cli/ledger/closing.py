@@ -68,7 +68,8 @@ def list_owed(
     if form == "json":
         typer.echo(json.dumps({"statements": [_as_json(one) for one in found]}, indent=2))
         return
-    say("Reimbursements, net of refunds" if found else "Nobody is owed anything.", style="bold")
+    nothing = f"{person} is owed nothing." if person else "Nobody is owed anything."
+    say("Reimbursements, net of refunds" if found else nothing, style="bold")
     for statement in found:
         _print_statement(statement)
 
@@ -161,7 +162,7 @@ def get(
     context: typer.Context,
     purchase: PurchaseArgument,
     folder: Annotated[
-        Path, typer.Option("--to", exists=True, file_okay=False, help="The folder to write into.")
+        Path, typer.Option("--to", file_okay=False, help="The folder to write into.")
     ] = Path(),
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
@@ -171,6 +172,7 @@ def get(
         attached = journal.record(connection, found).all(RECEIPT_ATTACHED)
         if not attached:
             raise Objection("no_receipt", id=found)
+        folder.mkdir(parents=True, exist_ok=True)
         for entry in attached:
             path = folder / f"{found}-{entry.seq}-{Path(entry.data['name']).name}"
             path.write_bytes(receipts.content_of(connection, journal.keys, entry))

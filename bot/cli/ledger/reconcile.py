@@ -14,6 +14,7 @@ import typer
 
 from bot.budgets.amounts import read_currency
 from bot.budgets.changes import Refused
+from bot.cli.ledger.days import FromOption, PeriodOption, ToOption, period_of
 from bot.cli.ledger.printing import FormatOption
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.people import member_id
@@ -24,10 +25,9 @@ from bot.reconciliation.lines import DIFFERENCES, RESULTS, Line, Movement
 from bot.reconciliation.matching import Sign, match
 from bot.reconciliation.statement.dates import Order
 from bot.reconciliation.statement.reading import Spelling, read_statement
-from bot.reporting.periods import read_period
 from bot.typed import plain
 from ledger import accounts
-from ledger.canonical import Json, now
+from ledger.canonical import Json
 from ledger.journal import Journal
 from ledger.keys import load_keys, load_trusted
 from ledger.money import show
@@ -72,7 +72,9 @@ class Outcome:
 
 
 def _about_a_statement(text: str, metavar: str | None = None) -> object:
-    return typer.Option(help=text, metavar=metavar, rich_help_panel=OF_A_STATEMENT)
+    return typer.Option(
+        help=text, metavar=metavar, case_sensitive=False, rich_help_panel=OF_A_STATEMENT
+    )
 
 
 @app.command()
@@ -84,9 +86,9 @@ def reconcile(
         Path | None,
         typer.Option("--statement", "--file", help="A CSV, XLSX or OFX file, in their place."),
     ] = None,
-    period: Annotated[
-        str | None, typer.Option(help="Such as 2030-01, 2030-Q1 or 2030-01-05..2030-01-20.")
-    ] = None,
+    period: PeriodOption = None,
+    since: FromOption = None,
+    until: ToOption = None,
     account: Annotated[
         str | None, _about_a_statement("Whose it is: a member's id, issuing or by-hand.")
     ] = None,
@@ -113,7 +115,7 @@ def reconcile(
         raise typer.BadParameter("give --statement or --provider, not both")
     if not statement and any((account, charges, dates, decimal_mark, currency, columns, sheet)):
         raise typer.BadParameter("that option describes a file; give --statement too")
-    first, last = _days(place, period)
+    first, last = _days(place, period, since, until)
     if statement:
         try:
             code = currency and read_currency(currency)
@@ -138,11 +140,11 @@ def reconcile(
     raise typer.Exit(0 if outcome.agrees else 1)
 
 
-def _days(home: Home, typed: str | None) -> tuple[date, date]:
-    if typed is None:
-        return date.min, date.max
+def _days(
+    home: Home, typed: list[str] | None, since: str | None, until: str | None
+) -> tuple[date, date]:
     try:
-        period = read_period(typed, now().astimezone(home.settings().time_zone).date())
+        period = period_of(typed, since, until, home.settings().time_zone)
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
     return period.first or date.min, period.last or date.max
@@ -185,7 +187,8 @@ def _with_statement(
         lines, sign = match(booked, statement, account, charges, settings.stripe.descriptors_of)
     except Refused as refusal:
         raise HomeError(printable(f"{path} cannot be used: {refusal}")) from None
-    notes = []
+    days = [one.day for one in statement.movements if one.day]
+    notes = [f"The statement runs from {min(days)} to {max(days)}. Other days were not compared."]
     if sign and not charges:
         notes.append(f"A charge was taken to be {sign}. If it is not, give --charges.")
     if statement.currency_assumed:
@@ -233,7 +236,8 @@ def _print(outcome: Outcome) -> None:
         say(note)
     count = sum(line.result in DIFFERENCES for line in outcome.lines)
     unread = " Some sources could not be read." if outcome.unread else ""
-    say("No differences." if outcome.agrees else f"Lines to look into: {count:,}.{unread}")
+    fine = "No differences." if outcome.lines else "There was nothing to compare."
+    say(fine if outcome.agrees else f"Lines to look into: {count:,}.{unread}")
 
 
 def _print_lines(lines: list[Line]) -> None:

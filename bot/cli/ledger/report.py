@@ -3,11 +3,11 @@
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from datetime import tzinfo
 from typing import Annotated, Literal
 
 import typer
 
+from bot.cli.ledger.days import FromOption, PeriodOption, ToOption, period_of
 from bot.cli.ledger.output import OutputOption, destination, fail, format_of, note
 from bot.cli.ledger.printing import count, progress_bar
 from bot.cli.ledger.table import print_report
@@ -16,31 +16,19 @@ from bot.cli.terminal import printable
 from bot.home import Home
 from bot.reporting.books import BOOK_FORMATS, CannotExport, write_books
 from bot.reporting.files import REPORT_FORMATS, write_report
-from bot.reporting.periods import Unclear, in_order, read_period
+from bot.reporting.periods import Unclear
 from bot.reporting.tables import NOT_VERIFIED
 from bot.reporting.words import select
 from bot.reporting.workbook import TooLong
 from bot.typed import plain
-from ledger.canonical import now
 from ledger.export import jsonl
 from ledger.keys import KeysError, load_keys, load_trusted
 from ledger.money import MoneyError, currency_code
-from ledger.periods import Period
 from ledger.reporting.openings import Openings
 from ledger.reporting.summary import summarize
 
 app = typer.Typer()
 
-# A list only so that a second period is refused, where it would silently replace the first.
-PeriodOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        *("--period", "--month", "--quarter"),
-        help="Such as 2026-11, 'Nov 2026', 'last month', Q4 or 2026-11-01..2026-11-15.",
-    ),
-]
-FromOption = Annotated[str | None, typer.Option("--from", "--since", help="The first day.")]
-ToOption = Annotated[str | None, typer.Option("--to", "--until", help="The last day, included.")]
 FullOption = Annotated[
     bool, typer.Option("--full", help="Verify everything first, however long the ledger is.")
 ]
@@ -90,7 +78,7 @@ def report(
         for trait in ("person", "approver"):
             filters[trait] = [one for typed in filters[trait] for one in _ids(typed, names)]
         with _usage():
-            selection = select(_period(period, first, last, zone), filters, group_by or ())
+            selection = select(period_of(period, first, last, zone), filters, group_by or ())
         with database.read() as connection, progress_bar("Reading") as progress:
             found = summarize(
                 *(connection, trusted, selection, zone),
@@ -150,7 +138,7 @@ def export(
             return
         settings, trusted = place.settings(), load_trusted(place.keys_folder)
         with _usage():
-            days = _period(period, first, last, settings.time_zone)
+            days = period_of(period, first, last, settings.time_zone)
             code = None if currency is None else currency_code(plain(currency))
         try:
             with progress_bar("Reading") as progress:
@@ -165,16 +153,6 @@ def export(
         except CannotExport as error:
             fail(str(error))
     note(*written.notes)
-
-
-def _period(period: Many, first: str | None, last: str | None, zone: tzinfo) -> Period:
-    today = now().astimezone(zone).date()
-    if not period:
-        start = None if first is None else read_period(first, today).first
-        return in_order(Period(start, None if last is None else read_period(last, today).last))
-    if first or last or len(period) > 1:
-        raise Unclear("give either one period, or --from and --to")
-    return read_period(period[0], today)
 
 
 def _ids(typed: str, names: Mapping[str, str]) -> list[str]:

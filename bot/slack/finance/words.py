@@ -48,6 +48,8 @@ def task_named(text: str) -> Asked | None:
     for name, pattern in _TASKS.items():
         if found := re.fullmatch(pattern, words, re.I):
             return name, tuple(group.upper() for group in found.groups() if group)
+    if words.casefold() == "budgets":
+        return "report", ("this month by budget",)
     if (found := _REPORT.fullmatch(words)) and not _NOT_THE_BOOKS.match(found["rest"]):
         return "report" if found["report"] else "export", (found["rest"],)
     return None
