@@ -17,6 +17,7 @@ ID = "P7K2M9QXA"
         ("export to xero", ("export", ("to xero",))),
         ("show p0k2m9qx", ("show_purchase", ("P0K2M9QX",))),
         ("Budgets", ("report", ("this month by budget",))),
+        (f"`{ID.lower()}`?", ("show_purchase", (ID,))),
         ("reconcile", ("on_the_server", ())),
         ("export jsonl", ("export", ("jsonl",))),
         ("ｒｅｉｍｂｕｒｓｅｍｅｎｔｓ?", ("list_reimbursements", ())),
@@ -38,6 +39,7 @@ def test_words_that_ask_for_the_books(text, task):
         *("report covers for <@U024BE7LH>", "报告夹 10 个", "export cartons, 20", "receipt paper"),
         *("receipts book", "receipt printers", "evidence bags", "finance textbook", "show posters"),
         *("report it as missing", "report a problem", "report damaged", "export boxes"),
+        *("papertray", "P2422HE"),
     ],
 )
 def test_goods_with_such_names_stay_requests(text):

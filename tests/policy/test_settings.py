@@ -130,6 +130,8 @@ def test_expiry_passes_over_weekends_and_holidays_on_the_offices_clock(start, da
     [
         ("a box of blue ballpoint PENS", "office supplies"),
         (["an office", "chair"], "furniture"),
+        ("a ream of printer paper", "office supplies"),
+        ("a laser printer", "electronics"),
         ("两把办公椅", "furniture"),
         ("一台笔记本电脑", "electronics"),
         ("买2个monitor给新同事", "electronics"),

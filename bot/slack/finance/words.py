@@ -48,6 +48,9 @@ def task_named(text: str) -> Asked | None:
     for name, pattern in _TASKS.items():
         if found := re.fullmatch(pattern, words, re.I):
             return name, tuple(group.upper() for group in found.groups() if group)
+    # Alone, it needs a digit to be told from a word such as "papertray".
+    if (found := re.fullmatch(_ID, words, re.I)) and re.search(r"\d", words):
+        return "show_purchase", (found[1].upper(),)
     if words.casefold() == "budgets":
         return "report", ("this month by budget",)
     if (found := _REPORT.fullmatch(words)) and not _NOT_THE_BOOKS.match(found["rest"]):
