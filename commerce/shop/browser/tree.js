@@ -115,7 +115,10 @@ async (limit) => {
     const closed = element.tagName === "DETAILS" && !element.open;
     const children = [];
     let run = "";
-    const flush = () => { if (clean(run)) children.push({ role: "text", name: clean(run) }); run = ""; };
+    const flush = () => {
+      if (clean(run)) children.push({ role: "text", name: clean(run), font: parseFloat(style.fontSize) });
+      run = "";
+    };
     for (const child of source) {
       if (child.nodeType === Node.TEXT_NODE) run += closed ? "" : child.data;
       else if (child.nodeType !== Node.ELEMENT_NODE) continue;

@@ -14,7 +14,7 @@ Kind = Literal["subtotal", "shipping", "tax", "fee", "discount", "total", "due"]
 
 _TAX = r"\b(?:tax(?:es)?|vat|gst|hst|pst|mwst|tva)\b"
 _SHIPPING = (
-    r"\b(?:shipping|delivery|postage|freight|carriage|courier|p&p|flat rate)\b|运费"
+    r"\b(?:shipping|delivery|postage|freight|carriage|courier|[ps] ?& ?[ph]|flat rate)\b|运费"
     r"|配送费|快递费|邮费"
 )
 # The first that fits decides.

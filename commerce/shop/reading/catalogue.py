@@ -13,7 +13,7 @@ from commerce.shop.reading.tree import PRESSED, TYPED, Node, View, holds
 _NOT_THE_PRICE = anywhere(
     r"\b(?:was|rrp|msrp|list price|compare at|original|old price|save|saving|over"
     r"|shipping|delivery|postage|carriage",
-    r"dine[ -]in|member|payments of"
+    r"dine[ -]in|member|(?:payments|install?ments) of"
     r"|ex(?:cl)?\.? (?:vat|tax))\b|堂食|原价|会员|门市|配送|起送|打包|省|满",
 )
 _PER_MEASURE = re.compile(r" ?(?:/|per )(?:mo|kg|lb|oz|\d+ ?(?:g|ml)|l\b|sheet|count)| off\b")

@@ -109,7 +109,8 @@ CHECKOUT = anywhere(
 )
 CHECKOUT_URL = anywhere(r"[/#]checkouts?/?(?:\?|$)")
 GUEST = anywhere(
-    r"\bguest\b|without (?:an? |creating an? )?(?:account|regist|sign|log)|游客|免登录|免注册"
+    r"\bguest\b|without (?:an? |creating an? )?(?:account|regist|sign|log)|游客|免登录|免注册",
+    r"^skip (?:this\b|sign|log|regist)",
 )
 USE_ADDRESS = anywhere(
     r"^(?:ship|deliver|send) (?:to this address|here)",

@@ -19,7 +19,11 @@ _NOT_A_CHOICE = anywhere(
     r"\b(?:sort|rating|currency|language|country|search|image|slide|gallery)\b"
 )
 # The choice of nothing extra.
-PLAIN = exactly(r"none|no\b.*|one[ -]time.*|without .*|default title|不需要|无")
+PLAIN = exactly(
+    r"none|no\b.*|one[ -](?:time|off).*|(?:just |buy |only )?once|single purchase",
+    r"without .*|default title|不需要|无",
+)
+RECURRING = anywhere(r"subscri|auto[ -]?(?:ship|renew|deliver|reorder)|\bevery \d* ?(?:week|month)")
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,7 @@ def choices_of(offer: Offer) -> list[Choice]:
             found.append(_select(node))
         elif (
             node.role in ("radio", "option", *PRESSED)
-            and 0 < len(node.name) < 60
+            and 0 < len(node.name or node.value) < 60
             and not any(map(node.says, (labels.MORE, labels.FEWER, labels.ADD, labels.ELSEWHERE)))
         ):
             row = node.closest(lambda block, role=node.role: len(block.all(role)) > 1)  # type: ignore[misc]

@@ -44,6 +44,7 @@ _OTHER_STEP = exactly(
     r"|address(?:es)?|information"
     r"|details|contact|review|配送|地址)(?: (?:& |and )?\w+)?"
 )
+_BROWSE = anywhere(r"brows|\b(?:empty|clear|more|save|share|print)\b")
 _STEP = anywhere(r"\bstep (\d) ?(?:of|/) ?(\d)")
 _ERROR = anywhere(
     r"\b(?:is|are) (?:required|invalid|not valid|incorrect)|\binvalid\b"
@@ -216,6 +217,19 @@ def lone_submit(view: View) -> Node | None:
         )
     ]
     return buttons[0] if len(buttons) == 1 else None
+
+
+def lone_link(view: View) -> Node | None:
+    """The only link under a cart's amounts that leads neither back nor to a product."""
+    last = max((node.position for node in view.content if node.own_prices), default=None)
+    aside = (labels.BACK, labels.CLOSE, labels.ELSEWHERE, labels.CATALOGUE, labels.CART, _BROWSE)
+    links = [
+        node
+        for node in view.root.all("link")
+        if last is not None and node.position > last and node.url and not node.is_surrounding
+        if not any(map(node.says, (*aside, labels.UPDATE))) and not node.within("listitem", "row")
+    ]
+    return links[0] if len(links) == 1 else None
 
 
 def step_of(view: View) -> tuple[object, ...]:

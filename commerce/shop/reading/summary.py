@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import combinations, islice, product
 
@@ -141,6 +141,13 @@ def _added_up(
     total = total_of(amounts)
     subtotals = [one.value for one in amounts if one.kind == "subtotal"]
     if total is None:
+        # Under any name, a last amount that is the goods and all the charges above it is the total.
+        if any(one.kind == "shipping" for one in amounts) and amounts[-1].kind is None:
+            named = [*amounts[:-1], replace(amounts[-1], kind="total")]
+            whole = _added_up(units, goods, named, None)
+            stated = {one.kind for one in amounts if one.value and not one.included}
+            if whole and whole.shipping is not None and (whole.tax or "tax" not in stated):
+                return whole
         return Summary(units) if goods in subtotals or not subtotals else None
     for shipping, parts in product(_shipping(amounts, method), _parts(amounts)):
         tax, fees, discount = (

@@ -54,7 +54,8 @@ def name_in(block: Node) -> Node | None:
     for role in ("heading", "link"):
         if named := [node for node in names if node.within(role)]:
             return named[0]
-    return next(iter(names), None)
+    # Small print above the name is a brand or a badge.
+    return max(names[:2], key=lambda node: node.font, default=None)
 
 
 def title_of(block: Node) -> str:

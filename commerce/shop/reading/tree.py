@@ -54,6 +54,8 @@ class Node:
     options: list[tuple[str, str, bool]] = field(default_factory=list)
     longest: int | None = None
     level: int = 0
+    # The size of a text's letters, in pixels.
+    font: float = 0
     size: tuple[float, float] = (0, 0)
     checked: bool = False
     toggles: bool = False

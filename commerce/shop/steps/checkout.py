@@ -169,6 +169,8 @@ class Walk:
         if button := progress.forward_button(view, skip=self._spent):
             return button
         button = progress.lone_submit(view)
+        if not button and not self._is_addressed and not self._tab.site.login:
+            button = progress.lone_link(view)
         return button if button and button.name not in self._spent else None
 
     def is_safe(self, button: Node) -> bool:

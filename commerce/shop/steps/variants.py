@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from commerce.shop.browser.tab import Tab
 from commerce.shop.facts import Why
 from commerce.shop.reading.catalogue import Offer, offers, product_on
-from commerce.shop.reading.options import PLAIN, Choice, Value, choices_of, value_of
+from commerce.shop.reading.options import PLAIN, RECURRING, Choice, Value, choices_of, value_of
 from commerce.shop.reading.titles import same_name
 from commerce.shop.reading.tree import Node, View, holds
 
@@ -73,7 +73,7 @@ def choose_variant(
         is_custom = not choice.values
         values = _values(tab, choice)
         name = asked([value.name for value in values])
-        on_sale = [value for value in values if value.available]
+        on_sale = [one for one in values if one.available and not RECURRING.search(one.name)]
         candidates = (
             [value for value in values if value.name == name]
             or [value for value in on_sale if PLAIN.search(value.name)]
