@@ -9,10 +9,12 @@ from commerce.shop.choosing import asked_value
 from commerce.shop.facts import Errand
 from commerce.shop.reading.catalogue import offers, product_on, search_box
 from commerce.shop.reading.delivery import methods_opener
-from commerce.shop.reading.forms import fields_on
+from commerce.shop.reading.forms import fields_on, purpose_of
 from commerce.shop.reading.obstacles import nuisance_button
 from commerce.shop.reading.options import is_quantity
-from commerce.shop.reading.progress import promises_more
+from commerce.shop.reading.progress import lone_link, promises_more
+from commerce.shop.reading.titles import name_in
+from commerce.shop.reading.tree import Node
 from commerce.shop.steps.carting import counting_links
 from tests.commerce.shop.trees import block, button, field, heading, link, page, summary
 
@@ -92,3 +94,36 @@ def test_the_ways_of_shipping_may_be_behind_a_button():
 def test_two_options_in_one_value_must_both_be_asked_for(size, value):
     errand = Errand(Wish(query="hoodie", colour="navy", size=size))
     assert asked_value(errand, ["Navy, S", "Navy, L", "Grey, L"], "Hoodie") == value
+
+
+def test_small_print_above_a_name_is_not_the_name():
+    card = block(Node("text", "Acme Office", font=11), Node("text", "Blue Pens", font=18), "$8.49")
+    page(card)
+    assert name_in(card).name == "Blue Pens"
+
+
+def test_an_instalment_is_not_the_price():
+    view = page(heading("Stapler"), "4 instalments of $3.00", "$12.00", button("Add to cart"))
+    assert product_on(view).price == Decimal(12)
+
+
+@pytest.mark.parametrize(("shown", "total"), [("$22.98", Decimal("22.98")), ("$24.98", None)])
+def test_an_amount_by_any_name_is_the_total_only_if_it_adds_up(shown, total):
+    assert summary(("S&H", "$5.00"), ("The damage", shown)).total == total
+
+
+@pytest.mark.parametrize(
+    ("name", "purpose"),
+    [("Address type", "premises"), ("First", "first_name"), ("Last", "last_name")],
+)
+def test_short_and_unusual_address_fields(name, purpose):
+    box = field(name)
+    page(box)
+    assert purpose_of(box) == purpose
+
+
+@pytest.mark.parametrize(("other", "is_found"), [("Keep browsing", True), ("Gift ideas", False)])
+def test_a_link_by_any_name_leads_on_from_a_cart_only_if_it_is_alone(other, is_found):
+    onward = link("Wrap it up", "/next")
+    view = page(("Subtotal", "$17.98"), link(other, "/other"), onward)
+    assert (lone_link(view) is onward) == is_found
