@@ -52,6 +52,11 @@ def advance(desk: Desk, job: Job) -> None:
             wait_seconds = _step(desk, purchase)
         except Overtaken:
             continue
+        except endings.AlreadySent:
+            if purchase.state != State.SUBMITTING:
+                raise
+            # Another job has sent it. The next step looks for the order.
+            continue
         except JournalDamaged as damage:
             with desk.database.write() as transaction:
                 report_damage(desk, transaction, damage, Audience.thread_of(purchase))

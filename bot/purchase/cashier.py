@@ -80,10 +80,12 @@ def attend(desk: Desk, purchase: Purchase, record: Record, read_at: datetime) ->
     over_at = lapses_at(kept, record) if record.last(LINK_SENT) else first_seen
     if read_at < over_at:
         return
-    if read_at < over_at + GRACE:
-        # A refusal can mean that it has just been paid. The next look says.
-        with suppress(MerchantUnavailable, MerchantRefused):
-            desk.route(record.intent).cancel(accepted(desk, purchase))
+    route, order = desk.route(record.intent), accepted(desk, purchase)
+    # A refusal can mean that it has just been paid. The next look says.
+    with suppress(MerchantUnavailable, MerchantRefused):
+        route.cancel(order)
+    # After an outage, that may have been the first try.
+    if read_at < over_at + GRACE or not route.report(order).cancellable:
         return
     with desk.store.commit(purchase) as transaction:
         endings.end(desk, transaction, purchase, State.FAILED, said("ending.left_unpaid"))

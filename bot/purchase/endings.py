@@ -10,6 +10,10 @@ from ledger.database import Transaction
 from ledger.entry import SYSTEM
 
 
+class AlreadySent(Refused):
+    """The payment left after the caller read the purchase."""
+
+
 def turned_down(code: str) -> Said:
     key = f"refusal.{code}"
     return said(key) if known(key) else said("ending.merchant_refused", code=code)
@@ -21,7 +25,7 @@ def take_back(desk: Desk, transaction: Transaction, purchase: Purchase) -> None:
         raise Refused(said("refused.ended"))
     unsent = purchase.state in UNSENT or purchase.state == State.SUBMITTING
     if not unsent or not authorization.void(desk.journal, transaction, purchase.id):
-        raise Refused(said("refused.already_sent"))
+        raise AlreadySent(said("refused.already_sent"))
 
 
 def revise(desk: Desk, transaction: Transaction, purchase: Purchase, actor: str = SYSTEM) -> None:

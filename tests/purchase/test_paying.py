@@ -4,6 +4,7 @@ import sqlite3
 
 import pytest
 
+from commerce.merchant import MerchantRefused
 from ledger import authorization
 from tests.purchase.office import PENS, Crash, buttons, words
 
@@ -104,6 +105,22 @@ def test_a_stop_just_after_the_release_voids_it_unsent(database_url, open_office
     assert "authorization.voided" in office.entry_types()
     assert office.world()["charges"] == []
     assert statuses(office) == ["canceled"]
+
+
+def test_a_job_that_is_turned_down_because_its_twin_has_paid_finds_the_order(office, monkeypatch):
+    office.fund()
+    route = office.desk.route(office.record().intent)
+    place = route.place
+
+    def second_to_arrive(*order):
+        place(*order)
+        raise MerchantRefused("already_exists")
+
+    monkeypatch.setattr(route, "place", second_to_arrive)
+    office.wallet()
+    office.wait(3, times=3)
+    assert len(office.world()["charges"]) == len(office.world()["orders"]) == 1
+    assert office.purchase().state == "settled"
 
 
 def test_a_stop_after_sending_is_refused(office):

@@ -85,6 +85,16 @@ def test_an_unpaid_order_is_cancelled_or_reported_and_its_hold_released(office, 
     assert office.exceptions() == ([] if cancels else ["unpaid_order"])
 
 
+def test_an_order_that_lapsed_while_earmark_was_down_is_still_cancelled(office, market):
+    office.fund(MEAL)
+    office.post("clock", advance_seconds=3 * 3600, run=False)
+    office.wait(60)
+    office.wait(3600)
+    assert market.placed["N1"].status == "cancelled"
+    assert (office.purchase().state, office.exceptions()) == ("cancelled", [])
+    assert office.record().held == 0
+
+
 def test_a_payment_after_the_end_is_still_booked(office, market):
     market.cancels = False
     office.fund(MEAL)

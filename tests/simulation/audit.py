@@ -91,6 +91,8 @@ def _has_cause(kind, record, facts, habits):
         case "unknown_payment":
             hides = "unpaid_repeat_402" in habits or "repeat_without_key" in habits
             return hides and intent.rail == "link" and order
+        case "unpaid_order":
+            return facts.cancel_lost
         case "refund_overdue" | "credit_not_located":
             unclear = "link_separate_refunds" in habits and intent.rail == "link"
             return facts.refund_lost or unclear or intent.rail == "zinc_balance"

@@ -29,6 +29,8 @@ class Facts:
     holds: int = 0
     # At a shop: there is no list of orders, or another purchase came to the same total.
     untraceable: bool = False
+    # At a shop: a request to cancel the order got no answer.
+    cancel_lost: bool = False
 
     @property
     def paid(self):

@@ -32,6 +32,7 @@ class Placed:
     # Gives the money back. None until some has been taken.
     undo: object = None
     paid_at_cashier: bool = False
+    cancel_lost: bool = False
 
     def shown(self):
         titles, url = tuple(line.title for line in self.checkout.lines), f"{URL}/{self.number}"
@@ -96,6 +97,7 @@ class Shops:
             stands = order.status not in ("cancelled", "refunded")
             lines = [(one.product_id, one.quantity, one.unit_price) for one in order.checkout.lines]
             facts.orders.append(Order(stands, total, total if stands else 0, lines, []))
+            facts.cancel_lost |= order.cancel_lost
             if order.paid_at_cashier:
                 facts.charges.append(total)
                 facts.refunded += 0 if stands else total
@@ -154,7 +156,11 @@ class Driver:
         return self._page(f"{number}/cashier", partial(self._shops.cashier, number))
 
     def cancel(self, number, url=None):
-        self._page(f"{number}/cancel", partial(self._shops.cancel_unpaid, number))
+        try:
+            self._page(f"{number}/cancel", partial(self._shops.cancel_unpaid, number))
+        except MerchantUnavailable:
+            self._shops.orders[number].cancel_lost = True
+            raise
 
     def _page(self, name, read):
         self._world.wires.prepare(paying=False)
