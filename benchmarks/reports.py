@@ -17,6 +17,7 @@ import time
 from contextlib import closing
 from datetime import date
 from pathlib import Path
+from statistics import median_low
 
 from benchmarks import ledgers
 from bot.reporting.books import write_books
@@ -161,7 +162,7 @@ def run(*words):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
-def streaming(sizes, scratch):
+def streaming(sizes, rounds, scratch):
     start_up, least = run("--help")
     print(f"Start-up: {start_up:.1f} s and {least:.0f} MB")
     met = True
@@ -169,10 +170,12 @@ def streaming(sizes, scratch):
         shutil.rmtree(ledgers.home(size).folder / "openings", ignore_errors=True)
     for index, (command, form) in enumerate([COMMANDS[0], *COMMANDS]):
         output = ("--output", scratch / "xero.zip") if form == "xero" else ()
-        each = [
-            run(command, "--format", form, "--home", ledgers.home(size).folder, *output)
-            for size in sizes
-        ]
+        each = []
+        for size in sizes:
+            words = (command, "--format", form, "--home", ledgers.home(size).folder, *output)
+            # The shortest run is the noisiest. A first time cannot be repeated.
+            repeats = rounds if index and size == sizes[0] else 1
+            each.append(median_low(run(*words) for _ in range(repeats)))
         small, large = ((each[end][0] - start_up) / sizes[end] for end in (0, -1))
         peak = max(megabytes for _, megabytes in each)
         met &= judge(
@@ -198,7 +201,7 @@ def main():
         subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
     with tempfile.TemporaryDirectory() as folder:
         if options.only != "speed":
-            results.append(streaming(sizes, Path(folder)))
+            results.append(streaming(sizes, options.rounds, Path(folder)))
         if options.only != "streaming":
             results += [speed(size, options.rounds, Path(folder)) for size in sizes]
     return 0 if all(results) else 1
