@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from bot.schema import include_name, metadata
+from bot.home.schema import include_name, metadata
 
 context.configure(
     connection=context.config.attributes["connection"],

@@ -18,13 +18,13 @@ from pathlib import Path
 
 import psycopg
 
-from bot.schema import migrate
-from ledger import accounts
-from ledger.database import Database
-from ledger.entry import STORED
-from ledger.journal import Journal
-from ledger.keys import create_keys, load_keys
-from ledger.verify import verify
+from bot.home.schema import migrate
+from ledger.audit.verify import verify
+from ledger.books import accounts
+from ledger.journal.database import Database
+from ledger.journal.entry import STORED
+from ledger.journal.journal import Journal
+from ledger.journal.keys import create_keys, load_keys
 from tests.databases import empty_database, postgres_cluster
 
 WRITERS = 8

@@ -24,13 +24,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from bot import issuing
+from bot.integrations import issuing
 from bot.slack.transport import HttpReceiver
-from ledger.database import Database
-from ledger.journal import Journal
-from ledger.keys import load_keys
-from payments.issuing.client import IssuingClient, signed
-from payments.issuing.rail import IssuingRail
+from ledger.journal.database import Database
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys
+from payments.rails.issuing.client import IssuingClient, signed
+from payments.rails.issuing.rail import IssuingRail
 from sandbox.issuing.webhooks import signature
 from sandbox.server import Sandbox
 from tests.databases import empty_database, postgres_cluster

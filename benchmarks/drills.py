@@ -23,7 +23,7 @@ import httpx
 import time_machine
 from sqlalchemy import text
 
-from bot.app import Earmark
+from bot.app.server import Earmark
 from bot.logs import configure_logs
 from sandbox.world import Clock
 from tests.databases import postgres_cluster, postgres_programs

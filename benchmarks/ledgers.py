@@ -23,14 +23,14 @@ import msgspec
 from filelock import FileLock
 from nacl.bindings import crypto_sign, crypto_sign_seed_keypair
 
-from bot.home import Home
-from bot.schema import migrate
-from ledger import tables
-from ledger.canonical import sha256
-from ledger.database import Database
-from ledger.entry import NO_HASH
-from ledger.journal import Journal
-from ledger.keys import load_keys
+from bot.home.folder import Home
+from bot.home.schema import migrate
+from ledger.journal import tables
+from ledger.journal.database import Database
+from ledger.journal.entry import NO_HASH
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys
+from ledger.values.canonical import sha256
 
 CACHE = Path(tempfile.gettempdir()) / "earmark-ledgers-1"
 START = datetime(2024, 1, 1, 12, tzinfo=UTC).timestamp()

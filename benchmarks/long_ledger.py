@@ -24,8 +24,8 @@ from sqlalchemy import event, select
 
 from benchmarks import ledgers
 from bot.cli.demo import furnish
-from ledger import budgets
-from ledger.tables import journal
+from ledger.books import budgets
+from ledger.journal.tables import journal
 from sandbox.server import Sandbox
 from sandbox.world import Clock
 from tests.purchase.office import Office

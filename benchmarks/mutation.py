@@ -28,7 +28,7 @@ from cosmic_ray.plugins import get_operator, operator_names
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("bot", "commerce", "ledger", "payments", "tests")
-TARGETS = ("payments/gate.py", "payments/differences.py", "ledger/authorization.py")
+TARGETS = ("payments/gate.py", "payments/differences.py", "ledger/purchase/authorization.py")
 TESTS = "tests/payments/test_gate.py"
 TIMEOUT_SECONDS = 300
 # Identity between strings or numbers is an accident of the interpreter, and `|` joins types.
@@ -148,7 +148,7 @@ def forget(module):
 
 def migrate_once(folder):
     """Migrating each test's database would take longer than the tests. They are given copies."""
-    schema, blank = sys.modules["bot.schema"], folder / "blank.db"
+    schema, blank = sys.modules["bot.home.schema"], folder / "blank.db"
     with closing(schema.Database(f"sqlite:///{blank}")) as database:
         schema.migrate(database)
     schema.migrate = lambda database: shutil.copy(blank, database.url.database)

@@ -20,14 +20,14 @@ from pathlib import Path
 from statistics import median_low
 
 from benchmarks import ledgers
-from bot.reporting.books import write_books
-from bot.reporting.files import write_report
-from ledger.database import Database
-from ledger.keys import load_keys
-from ledger.periods import Period
+from bot.finance.reports.books import write_books
+from bot.finance.reports.files import write_report
+from ledger.journal.database import Database
+from ledger.journal.keys import load_keys
 from ledger.reporting.openings import Openings
 from ledger.reporting.selection import Selection
 from ledger.reporting.summary import summarize
+from ledger.values.periods import Period
 
 MONTH = Period.around("month", date(2025, 11, 1))
 MOST_TIMES_SQL, LEAST_TIMES_BEANCOUNT, MOST_MEGABYTES = 3, 10, 200

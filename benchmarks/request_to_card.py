@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx
 
 from bot.cli.demo import furnish, sandbox_settings
-from bot.home import Home
+from bot.home.folder import Home
 from sandbox.server import Sandbox
 from tests.operations.drill import Server
 

@@ -11,10 +11,10 @@ from datetime import UTC
 from sqlalchemy import select
 
 from benchmarks import ledgers
-from ledger.database import Database
-from ledger.keys import load_trusted
-from ledger.story import story
-from ledger.tables import journal
+from ledger.journal.database import Database
+from ledger.journal.keys import load_trusted
+from ledger.journal.tables import journal
+from ledger.reporting.story import story
 
 # How far back the purchase began, as a share of the ledger, and the most that it may take.
 TARGETS = {"a month old": (1 / 24, 0.05), "the oldest": (1, 0.5)}

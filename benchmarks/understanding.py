@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from bot.dialogue.builtin import BuiltinReader
-from bot.dialogue.checks import Check, stated_budget
-from bot.dialogue.model import ModelReader
-from bot.dialogue.redact import redact
-from bot.dialogue.reply import Reply, ReplyItem
-from bot.dialogue.request import Change, Context, Item, Request
+from bot.assistant.model.checks import CheckedReply, stated_budget
+from bot.assistant.model.reader import ModelReader
+from bot.assistant.model.reply import Reply, ReplyItem
+from bot.assistant.reader.builtin import BuiltinReader
+from bot.purchase.cart.request import Change, Context, Item, Request
+from bot.redaction import redact
 
 REQUESTS = Path(__file__).parent / "requests"
 LEAST_RIGHT_OR_ASKED = 0.9
@@ -119,7 +119,7 @@ def readings(label: Label, model: ModelReader | None) -> dict[str, Request]:
     reply, _ = model.ask(text, context)
     if reply is None:
         return {"model failed, built-in": ruled}
-    checked = Check(reply, text, ruled, context).request
+    checked = CheckedReply(reply, text, ruled, context).request
     return {"model, unchecked": unchecked(reply), "model, checked": checked}
 
 

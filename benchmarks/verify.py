@@ -20,10 +20,10 @@ from pathlib import Path
 from nacl.signing import VerifyKey
 
 from benchmarks import ledgers
-from ledger.database import Database
-from ledger.export import jsonl
-from ledger.keys import load_trusted
-from ledger.verify import verify, verify_export
+from ledger.audit.verify import verify, verify_export
+from ledger.journal.database import Database
+from ledger.journal.export import jsonl
+from ledger.journal.keys import load_trusted
 
 
 def bare_signatures(home):

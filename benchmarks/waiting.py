@@ -18,10 +18,10 @@ from pathlib import Path
 import psutil
 from sqlalchemy import select, text
 
-from bot.purchase.jobs import DurableJobs
 from bot.purchase.purchase import new_id
 from bot.purchase.store import Store
 from bot.purchase.tables import purchases
+from bot.runtime.jobs import DurableJobs
 from tests.databases import empty_database, postgres_cluster
 from tests.operations.drill import drill_in
 from tests.processes import eventually

@@ -2,8 +2,8 @@
 
 from pydantic import ConfigDict, Field
 
-from ledger.canonical import Value, canonical
-from ledger.keys import Keys
+from ledger.journal.keys import Keys
+from ledger.values.canonical import Value, canonical
 
 
 class Address(Value):

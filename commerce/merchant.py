@@ -8,11 +8,11 @@ from typing import Literal, Protocol
 from commerce.address import Address
 from commerce.listing import Listing
 from commerce.tracking.track import Parcel
-from ledger.authorization import Authorization
-from ledger.canonical import Json
-from ledger.cart import Line, Order, Payee
-from ledger.intent import Intent
-from ledger.sightings import Sighting
+from ledger.purchase.authorization import Authorization
+from ledger.purchase.order_proofs import Sighting
+from ledger.values.canonical import Json
+from ledger.values.cart import Line, Order, Payee
+from ledger.values.intent import Intent
 
 
 class MerchantUnavailable(Exception):

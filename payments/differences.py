@@ -2,9 +2,9 @@
 
 from enum import StrEnum
 
-from ledger.canonical import Value, timestamp
-from ledger.cart import Line, Order
-from ledger.intent import Intent
+from ledger.values.canonical import Value, timestamp
+from ledger.values.cart import Line, Order
+from ledger.values.intent import Intent
 
 
 class Reason(StrEnum):

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from ledger import pause
-from ledger.authorization import Authorization, claim, terms
-from ledger.canonical import now
-from ledger.cart import Order
-from ledger.database import Transaction
-from ledger.journal import Journal
+from ledger.journal import pause
+from ledger.journal.database import Transaction
+from ledger.journal.entry_types import EntryType
+from ledger.journal.journal import Journal
+from ledger.purchase.authorization import Authorization, claim, terms
+from ledger.values.canonical import now
+from ledger.values.cart import Order
 from payments.differences import Difference, Reason, differences
 
 SEND_WITHIN = timedelta(minutes=2)
@@ -63,8 +64,8 @@ def release(
     data = {"intent_hash": intent_hash, "order": order.as_json(), "order_hash": order.digest()}
     if found:
         named = {"differences": [difference.as_json() for difference in found]}
-        journal.append(transaction, "authorization.refused", purchase, data | named)
+        journal.append(transaction, EntryType.AUTHORIZATION_REFUSED, purchase, data | named)
         return Refusal(tuple(found))
     data |= terms(journal, authorization)
-    journal.append(transaction, "authorization.released", purchase, data, decided_at=moment)
+    journal.append(transaction, EntryType.AUTHORIZATION_RELEASED, purchase, data, decided_at=moment)
     return authorization

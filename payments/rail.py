@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal, Protocol
 
-from ledger.authorization import Authorization
-from ledger.canonical import Value
-from ledger.intent import Intent
+from ledger.purchase.authorization import Authorization
+from ledger.values.canonical import Value
+from ledger.values.intent import Intent
 
 # After the send-by time, how long a request that was on its way is given to land.
 LANDING = timedelta(minutes=3)

@@ -8,13 +8,13 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from benchmarks.shops.counters import RECIPIENT, Counter
-from bot.dialogue.builtin import BuiltinReader
-from bot.dialogue.request import Context
-from bot.purchase.corrections import new_draft
-from bot.shops.plans import plan_for
+from bot.assistant.corrections import new_draft
+from bot.assistant.reader.builtin import BuiltinReader
+from bot.purchase.cart.plans import plan_for
+from bot.purchase.cart.request import Context
 from commerce.merchant import MerchantUnavailable
-from commerce.shop.driver import Driver
-from commerce.shop.facts import Browsing, Card, Checkout, Plan, Stopped
+from commerce.merchants.browser.driver import Driver
+from commerce.merchants.browser.facts import Browsing, Card, Checkout, Plan, Stopped
 
 VERDICTS = ("right order", "right refusal", "miss", "WRONG order")
 

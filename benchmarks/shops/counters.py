@@ -11,7 +11,7 @@ import httpx
 
 from benchmarks.shops.hosting import hosted
 from commerce.address import Address
-from commerce.shop.facts import Card, Recipient, Site
+from commerce.merchants.browser.facts import Card, Recipient, Site
 from sandbox.server import Sandbox
 
 NAMES = ("oscar", "cartridge", "market", "store")

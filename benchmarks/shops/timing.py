@@ -9,9 +9,9 @@ from statistics import median
 from benchmarks.shops.buying import labels, plan_of
 from benchmarks.shops.counters import RECIPIENT, Counter
 from benchmarks.shops.scripts import SCRIPTS
-from commerce.shop.browser.launching import shop_browser
-from commerce.shop.driver import Driver
-from commerce.shop.facts import Browsing, Site
+from commerce.merchants.browser.chromium.launching import shop_browser
+from commerce.merchants.browser.driver import Driver
+from commerce.merchants.browser.facts import Browsing, Site
 
 
 def by_script(site: Site) -> tuple[float, int]:

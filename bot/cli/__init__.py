@@ -5,10 +5,10 @@ import sys
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from bot.cli.loading import lazy_app
-from bot.home import HomeError
-from ledger.entry import JournalDamaged
-from ledger.journal import WrongMode
-from ledger.keys import KeysError
+from bot.home.folder import HomeError
+from ledger.journal.entry import JournalDamaged
+from ledger.journal.journal import WrongMode
+from ledger.journal.keys import KeysError
 
 GROUPS = ("balance", "budget", "policy", "exceptions", "keys", "ledger", "purchase", "shop")
 

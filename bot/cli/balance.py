@@ -8,13 +8,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.people import finance_member
-from bot.home import Home, HomeError
+from bot.home.folder import Home, HomeError
 from bot.typed import Dollars, plain
-from ledger import zinc_balance
-from ledger.journal import Journal
-from ledger.keys import load_keys
-from ledger.money import show, to_minor
-from ledger.zinc_balance import CURRENCY
+from ledger.books import zinc_balance
+from ledger.books.zinc_balance import CURRENCY
+from ledger.journal.entry_types import EntryType
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys
+from ledger.values.money import show, to_minor
 
 app = typer.Typer(help="The company's prepaid balance at Zinc.", no_args_is_help=True)
 
@@ -27,28 +28,28 @@ LONGEST_REFERENCE = 100
 @app.command("open")
 def open_balance(amount: Amount, by: By, home: HomeOption = DEFAULT_HOME) -> None:
     """Record the balance that Zinc shows now. Reconciliation starts from it."""
-    _record(home_at(home), zinc_balance.OPENED, _cents(amount), "opening balance", by)
+    _record(home_at(home), EntryType.BALANCE_OPENED, _cents(amount), "opening balance", by)
 
 
 @app.command("top-up")
 def top_up(amount: Amount, by: By, reference: Reference, home: HomeOption = DEFAULT_HOME) -> None:
     """Record money that was paid into the balance. This moves none."""
-    _record(home_at(home), zinc_balance.TOPPED_UP, _cents(amount), reference, by)
+    _record(home_at(home), EntryType.BALANCE_TOPPED_UP, _cents(amount), reference, by)
 
 
 @app.command()
 def deduct(amount: Amount, by: By, reference: Reference, home: HomeOption = DEFAULT_HOME) -> None:
     """Record money that left the balance outside Earmark, or take back a mistyped top-up."""
-    _record(home_at(home), zinc_balance.ADJUSTED, -_cents(amount), reference, by)
+    _record(home_at(home), EntryType.BALANCE_ADJUSTED, -_cents(amount), reference, by)
 
 
 @app.command()
 def check(home: HomeOption = DEFAULT_HOME) -> None:
     """Compare Zinc's balance with the ledger's. Exits 1 on an unexplained difference."""
-    from bot.balance import compare
-    from commerce.zinc.account import ZincAccount
-    from commerce.zinc.api import ZincApi
-    from ledger.lookups import Meter
+    from bot.integrations.zinc.balance import compare
+    from commerce.merchants.zinc.account import ZincAccount
+    from commerce.merchants.zinc.api import ZincApi
+    from ledger.books.lookups import Meter
     from payments.rail import RailUnavailable
 
     place = home_at(home)

@@ -11,21 +11,21 @@ from typing import Annotated
 import typer
 from rich.cells import cell_len
 
-from bot.budgets.amounts import DecimalMark, read_currency
-from bot.budgets.changes import Defaults, Refused, changed, read_period
-from bot.budgets.importing import read_budgets
-from bot.budgets.sheets import read_sheet
 from bot.cli.ledger.printing import FormatOption
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
-from bot.home import Home
+from bot.finance.budgets.amounts import DecimalMark, read_currency
+from bot.finance.budgets.changes import Defaults, UnusableInput, changed, read_period
+from bot.finance.budgets.importing import read_budgets
+from bot.finance.budgets.sheets import read_sheet
+from bot.home.folder import Home
 from bot.typed import plain
-from ledger import budgets
-from ledger.budgets import Budget, BudgetInUse
-from ledger.canonical import now
-from ledger.entry import SYSTEM
-from ledger.journal import Journal
-from ledger.keys import load_keys, load_trusted
-from ledger.money import show, to_major
+from ledger.books import budgets
+from ledger.books.budgets import Budget, BudgetInUse
+from ledger.journal.entry import SYSTEM
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys, load_trusted
+from ledger.values.canonical import now
+from ledger.values.money import show, to_major
 
 app = typer.Typer(help="Set, list and import budgets.", no_args_is_help=True)
 
@@ -131,10 +131,10 @@ def _journal(place: Home) -> Iterator[Journal]:
 def _refusing(heading: str, exit_code: int) -> Iterator[None]:
     try:
         yield
-    except (Refused, BudgetInUse) as error:
+    except (UnusableInput, BudgetInUse) as error:
         problems = (f"  {_printable(problem)}" for problem in str(error).split("\n"))
         typer.echo("\n".join([heading, *problems]), err=True)
-        raise typer.Exit(exit_code if isinstance(error, Refused) else 1) from None
+        raise typer.Exit(exit_code if isinstance(error, UnusableInput) else 1) from None
 
 
 def _outcome(before: Budget | None, budget: Budget) -> str:

@@ -15,20 +15,21 @@ import typer
 
 from bot.cli.options import HomeOption, home_at
 from bot.cli.serve import wait_for_signal
-from bot.home import Home, HomeError
+from bot.home.folder import Home, HomeError
+from bot.home.schema import migrate
+from bot.integrations.shops.listing import Listed, Shop
 from bot.logs import configure_logs
-from bot.schema import migrate
-from bot.shops.listing import Listed, Shop
 from bot.slack.scopes import SCOPES
-from ledger import zinc_balance
-from ledger.budgets import Budget, set_budget
-from ledger.canonical import Json, now, timestamp
-from ledger.database import Database
-from ledger.journal import Journal
-from ledger.keys import load_keys, load_trusted, write_private
-from ledger.story import overview
-from payments.link.login import Tokens
-from payments.link.wallets import keep_tokens
+from ledger.books import zinc_balance
+from ledger.books.budgets import Budget, set_budget
+from ledger.journal.database import Database
+from ledger.journal.entry_types import EntryType
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys, load_trusted, write_private
+from ledger.reporting.story import overview
+from ledger.values.canonical import Json, now, timestamp
+from payments.rails.link.login import Tokens
+from payments.rails.link.wallets import keep_tokens
 
 if TYPE_CHECKING:
     from sandbox.server import Sandbox
@@ -50,7 +51,7 @@ def demo(
     """Run the real app against local stand-ins, with a chat page. No accounts, no money."""
     import time_machine
 
-    from bot.app import Earmark
+    from bot.app.server import Earmark
     from sandbox.world import Clock
 
     configure_logs(logging.WARNING)
@@ -200,8 +201,12 @@ def _open_the_books(journal: Journal, zinc_shows: int) -> None:
     with journal.database.write() as transaction:
         if not zinc_balance.deposits(journal, transaction.connection):
             set_budget(journal, transaction, budget, "UFINANCE")
-            kind, amount, reference = zinc_balance.OPENED, zinc_shows, "opening balance"
+            kind, amount, reference = EntryType.BALANCE_OPENED, zinc_shows, "opening balance"
         else:
             booked = zinc_balance.expected(journal, transaction.connection).booked
-            kind, amount, reference = zinc_balance.ADJUSTED, zinc_shows - booked, timestamp(now())
+            kind, amount, reference = (
+                EntryType.BALANCE_ADJUSTED,
+                zinc_shows - booked,
+                timestamp(now()),
+            )
         zinc_balance.record(journal, transaction, kind, amount, reference, "UFINANCE")

@@ -13,23 +13,23 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_handlers import RateLimitErrorRetryHandler
 
-from bot import checks
-from bot.checks import Finding
 from bot.cli.options import DEFAULT_HOME, HomeOption, home_at
-from bot.home import Home, HomeError, variable
+from bot.home import checks
+from bot.home.checks import Diagnosis
+from bot.home.folder import Home, HomeError, variable
+from bot.home.settings import TOKENS, Secrets, Settings
 from bot.logs import where
-from bot.settings import TOKENS, Secrets, Settings
 from bot.slack.scopes import OPTIONAL, SCOPES
 from commerce.merchant import MerchantRefused, MerchantUnavailable
-from commerce.zinc.api import ZincApi, as_code
-from ledger.canonical import Json
-from ledger.keys import KeysError, load_keys
-from ledger.money import show
-from payments.link.login import LoginClient, LoginRefused
+from commerce.merchants.zinc.api import ZincApi, as_code
+from ledger.journal.keys import KeysError, load_keys
+from ledger.values.canonical import Json
+from ledger.values.money import show
 from payments.rail import RailUnavailable
+from payments.rails.link.login import LoginClient, LoginRefused
 
 Loaded = TypeVar("Loaded")
-Check = Callable[[], Iterator[Finding]]
+Check = Callable[[], Iterator[Diagnosis]]
 
 TIMEOUT_SECONDS = 10
 LOW_BALANCE_CENTS = 100
@@ -63,27 +63,27 @@ def doctor(home: HomeOption = DEFAULT_HOME) -> None:
         raise typer.Exit(1)
 
 
-def _examine(home: Home) -> Iterator[Finding]:
+def _examine(home: Home) -> Iterator[Diagnosis]:
     settings, problems = _load("Settings", home.settings)
     yield from problems
     if settings:
-        yield Finding("ok", "Settings", MODES[settings.mode])
+        yield Diagnosis("ok", "Settings", MODES[settings.mode])
         yield from checks.policy(settings)
     yield from _guarded("File modes", partial(checks.file_modes, home))
     yield from _guarded("Shops", partial(checks.shops, home))
     keys, problems = _load(
         "Keys", partial(load_keys, home.keys_folder), "Restore it from a backup."
     )
-    yield from problems or [Finding("ok", "Keys", "the signing key is trusted")]
+    yield from problems or [Diagnosis("ok", "Keys", "the signing key is trusted")]
     secrets, problems = _load("Secrets", home.secrets)
     yield from problems
     if secrets is None:
-        yield Finding("skip", "Connections", "not checked until the secrets can be read")
+        yield Diagnosis("skip", "Connections", "not checked until the secrets can be read")
         return
     yield from _guarded("Secrets", partial(checks.secret_names, home))
     yield from _guarded("Database", partial(checks.ledger, home, secrets, settings, keys))
     if settings is None:
-        yield Finding("skip", "Connections", "not checked until the settings can be read")
+        yield Diagnosis("skip", "Connections", "not checked until the settings can be read")
         return
     for subject, check in CONNECTIONS.items():
         yield from _guarded(subject, partial(check, settings, secrets))
@@ -91,19 +91,19 @@ def _examine(home: Home) -> Iterator[Finding]:
 
 def _load(
     subject: str, read: Callable[[], Loaded], fix: str = ""
-) -> tuple[Loaded | None, list[Finding]]:
+) -> tuple[Loaded | None, list[Diagnosis]]:
     try:
         return read(), []
     except (HomeError, KeysError) as error:
-        return None, [Finding("FAIL", subject, str(error), fix)]
+        return None, [Diagnosis("FAIL", subject, str(error), fix)]
 
 
-def _guarded(subject: str, check: Check) -> Iterator[Finding]:
+def _guarded(subject: str, check: Check) -> Iterator[Diagnosis]:
     """One check's crash must not cost the others."""
     try:
         yield from check()
     except Exception as error:
-        yield Finding("FAIL", subject, f"the check itself failed: {where(error)}")
+        yield Diagnosis("FAIL", subject, f"the check itself failed: {where(error)}")
 
 
 def _set_again(name: str) -> str:
@@ -112,13 +112,13 @@ def _set_again(name: str) -> str:
     )
 
 
-def _unusable(subject: str, secrets: Secrets, name: str) -> Finding | None:
+def _unusable(subject: str, secrets: Secrets, name: str) -> Diagnosis | None:
     """A token of the wrong kind may be another service's, so it is not sent."""
     secret = getattr(secrets, name).get_secret_value()
     if secret and secret.startswith(TOKENS[name]):
         return None
     text = f"should start with {TOKENS[name]}" if secret else "not set"
-    return Finding("FAIL", subject, text, _set_again(name))
+    return Diagnosis("FAIL", subject, text, _set_again(name))
 
 
 def _slack(settings: Settings, token: str) -> WebClient:
@@ -126,17 +126,19 @@ def _slack(settings: Settings, token: str) -> WebClient:
     return WebClient(token, settings.slack.api_url, TIMEOUT_SECONDS, retry_handlers=[*retries])
 
 
-def _slack_failure(subject: str, error: SlackApiError | OSError, fix: str) -> Finding:
+def _slack_failure(subject: str, error: SlackApiError | OSError, fix: str) -> Diagnosis:
     if isinstance(error, OSError) or error.response.status_code != 200:
-        return Finding("FAIL", subject, "Slack did not answer", _check_network("api_url", "slack"))
-    return Finding("FAIL", subject, f"Slack answered {as_code(error.response.get('error'))}", fix)
+        return Diagnosis(
+            "FAIL", subject, "Slack did not answer", _check_network("api_url", "slack")
+        )
+    return Diagnosis("FAIL", subject, f"Slack answered {as_code(error.response.get('error'))}", fix)
 
 
 def _check_network(setting: str, section: str) -> str:
     return f"Check the network and {setting} under [{section}], then try again."
 
 
-def _workspace(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
+def _workspace(settings: Settings, secrets: Secrets) -> Iterator[Diagnosis]:
     client = _slack(settings, secrets.slack_bot_token.get_secret_value())
     problem = _unusable("Slack bot token", secrets, "slack_bot_token")
     if problem is None:
@@ -146,10 +148,10 @@ def _workspace(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
             problem = _slack_failure("Slack bot token", error, _set_again("slack_bot_token"))
     if problem:
         yield problem
-        yield Finding("skip", "Slack workspace", "scopes, people and channel need the bot token")
+        yield Diagnosis("skip", "Slack workspace", "scopes, people and channel need the bot token")
         return
     team = str(identity["team_id"])
-    yield Finding("ok", "Slack bot token", f"installed in workspace {team}")
+    yield Diagnosis("ok", "Slack bot token", f"installed in workspace {team}")
     headers = {name.lower(): value for name, value in identity.headers.items()}
     yield _scopes(set(re.findall(r"[\w:.]+", headers.get("x-oauth-scopes", ""))))
     for person in settings.policy.approvers:
@@ -160,25 +162,27 @@ def _workspace(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
         yield _channel(client, settings.finance.channel)
 
 
-def _scopes(granted: set[str]) -> Finding:
+def _scopes(granted: set[str]) -> Diagnosis:
     fix = "Paste manifest.yml into the Slack app's App Manifest page, and reinstall the app."
     if missing := [
         f"lacks {scope}, to {why}" for scope, why in SCOPES.items() if scope not in granted
     ]:
         usable = SCOPES.keys() - granted <= set(OPTIONAL)
-        return Finding("warn" if usable else "FAIL", "Slack scopes", "\n".join(missing), fix)
+        return Diagnosis("warn" if usable else "FAIL", "Slack scopes", "\n".join(missing), fix)
     if unused := sorted(granted - SCOPES.keys()):
-        return Finding("warn", "Slack scopes", f"granted but never used: {', '.join(unused)}", fix)
-    return Finding("ok", "Slack scopes", "exactly those in use")
+        return Diagnosis(
+            "warn", "Slack scopes", f"granted but never used: {', '.join(unused)}", fix
+        )
+    return Diagnosis("ok", "Slack scopes", "exactly those in use")
 
 
-def _member(client: WebClient, team: str, role: str, person: str) -> Finding:
+def _member(client: WebClient, team: str, role: str, person: str) -> Diagnosis:
     fix = f"Replace {person} in earmark.toml with the id of a full member of this workspace."
     try:
         user: Json = client.users_info(user=person)["user"]
     except SlackApiError as error:
         if error.response.get("error") == "missing_scope":
-            return Finding("skip", role, f"{person} is not checked without users:read")
+            return Diagnosis("skip", role, f"{person} is not checked without users:read")
         return _slack_failure(role, error, fix)
     except OSError as error:
         return _slack_failure(role, error, fix)
@@ -189,25 +193,25 @@ def _member(client: WebClient, team: str, role: str, person: str) -> Finding:
         "is from another workspace": user.get("is_stranger") or user.get("team_id") != team,
     }
     if fault := next((text for text, holds in faults.items() if holds), None):
-        return Finding("FAIL", role, f"{person} {fault}", fix)
-    return Finding("ok", role, f"{person} is an active full member")
+        return Diagnosis("FAIL", role, f"{person} {fault}", fix)
+    return Diagnosis("ok", role, f"{person} is an active full member")
 
 
-def _channel(client: WebClient, channel: str) -> Finding:
+def _channel(client: WebClient, channel: str) -> Diagnosis:
     """Only a member can read a channel, and reading needs no scope beyond those in use."""
     try:
         client.conversations_history(channel=channel, limit=1)
     except (SlackApiError, OSError) as error:
         fix = f"Check that {channel} is the channel's id, and type /invite @Earmark in it."
         return _slack_failure("Finance channel", error, fix)
-    return Finding("ok", "Finance channel", f"Earmark is in {channel}")
+    return Diagnosis("ok", "Finance channel", f"Earmark is in {channel}")
 
 
-def _delivery(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
+def _delivery(settings: Settings, secrets: Secrets) -> Iterator[Diagnosis]:
     if not settings.slack.socket_mode:
         text = "set; only a request from Slack can prove it right"
         problem = _unusable("Signing secret", secrets, "slack_signing_secret")
-        yield problem or Finding("ok", "Signing secret", text)
+        yield problem or Diagnosis("ok", "Signing secret", text)
     elif problem := _unusable("Slack app token", secrets, "slack_app_token"):
         yield problem
     else:
@@ -218,41 +222,43 @@ def _delivery(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
         except (SlackApiError, OSError) as error:
             yield _slack_failure("Slack app token", error, _set_again("slack_app_token"))
         else:
-            yield Finding("ok", "Slack app token", "can open Socket Mode")
+            yield Diagnosis("ok", "Slack app token", "can open Socket Mode")
 
 
-def _link_login(settings: Settings, _: Secrets) -> Iterator[Finding]:
+def _link_login(settings: Settings, _: Secrets) -> Iterator[Diagnosis]:
     link = settings.link
     fix = "Set client_id under [link] to the id that Stripe gave you."
     if not link.client_id:
-        yield Finding("FAIL", "Link login", "there is no client id", fix)
+        yield Diagnosis("FAIL", "Link login", "there is no client id", fix)
         return
     try:
         with httpx.Client(timeout=TIMEOUT_SECONDS) as http:
             # Nobody is shown this login's code, so it lapses unused.
             LoginClient(http, link.login_url, link.client_id).start()
     except LoginRefused as refusal:
-        yield Finding("FAIL", "Link login", f"Link answered {as_code(refusal.code)}", fix)
+        yield Diagnosis("FAIL", "Link login", f"Link answered {as_code(refusal.code)}", fix)
     except RailUnavailable as error:
-        yield Finding("FAIL", "Link login", str(error), _check_network("login_url", "link"))
+        yield Diagnosis("FAIL", "Link login", str(error), _check_network("login_url", "link"))
     else:
-        yield Finding("ok", "Link login", "the client id can start a wallet login")
+        yield Diagnosis("ok", "Link login", "the client id can start a wallet login")
 
 
-def _link_api(settings: Settings, _: Secrets) -> Iterator[Finding]:
+def _link_api(settings: Settings, _: Secrets) -> Iterator[Diagnosis]:
     try:
         reply = httpx.get(settings.link.api_url.rstrip("/") + "/userinfo", timeout=TIMEOUT_SECONDS)
     except httpx.HTTPError:
-        yield Finding("FAIL", "Link API", "Link did not answer", _check_network("api_url", "link"))
+        yield Diagnosis(
+            "FAIL", "Link API", "Link did not answer", _check_network("api_url", "link")
+        )
         return
     if reply.status_code in (401, 403):
-        yield Finding("ok", "Link API", "answers, and asks for a wallet's token")
+        yield Diagnosis("ok", "Link API", "answers, and asks for a wallet's token")
     else:
         text = f"Link answered {reply.status_code}"
-        yield Finding("FAIL", "Link API", text, _check_network("api_url", "link"))
+        yield Diagnosis("FAIL", "Link API", text, _check_network("api_url", "link"))
 
 
-def _zinc(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
+def _zinc(settings: Settings, secrets: Secrets) -> Iterator[Diagnosis]:
     if problem := _unusable("Zinc key", secrets, "zinc_api_key"):
         yield problem
         return
@@ -264,57 +270,57 @@ def _zinc(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
         fix = _set_again("zinc_api_key")
         if refusal.code in ("not_found", "http_404"):
             fix = _check_network("url", "zinc")
-        yield Finding("FAIL", "Zinc key", f"Zinc answered {refusal.code}", fix)
+        yield Diagnosis("FAIL", "Zinc key", f"Zinc answered {refusal.code}", fix)
         return
     except MerchantUnavailable as error:
-        yield Finding("FAIL", "Zinc key", str(error), _check_network("url", "zinc"))
+        yield Diagnosis("FAIL", "Zinc key", str(error), _check_network("url", "zinc"))
         return
     if not api.is_test:
-        yield Finding("ok", "Zinc key", "a live key; each search or product read costs a cent")
+        yield Diagnosis("ok", "Zinc key", "a live key; each search or product read costs a cent")
         yield _balance(wallet)
     elif settings.mode == "live":
         text = "a test key: in live mode it cannot order from the balance"
-        yield Finding("warn", "Zinc key", text, "Use a key that starts with zn_live_.")
+        yield Diagnosis("warn", "Zinc key", text, "Use a key that starts with zn_live_.")
     else:
-        yield Finding("ok", "Zinc key", "a test key; searches are free")
+        yield Diagnosis("ok", "Zinc key", "a test key; searches are free")
 
 
-def _balance(wallet: Json) -> Finding:
+def _balance(wallet: Json) -> Diagnosis:
     if wallet.get("billed_by_invoice"):
-        return Finding("ok", "Zinc balance", "billed by invoice")
+        return Diagnosis("ok", "Zinc balance", "billed by invoice")
     cents = int(wallet["spendable_balance"])
     text = f"{show(cents, 'USD')} left for searches and company orders"
     if cents >= LOW_BALANCE_CENTS:
-        return Finding("ok", "Zinc balance", text)
-    return Finding("warn" if cents > 0 else "FAIL", "Zinc balance", text, "Add funds at Zinc.")
+        return Diagnosis("ok", "Zinc balance", text)
+    return Diagnosis("warn" if cents > 0 else "FAIL", "Zinc balance", text, "Add funds at Zinc.")
 
 
-def _stripe(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
-    from bot import issuing
+def _stripe(settings: Settings, secrets: Secrets) -> Iterator[Diagnosis]:
+    from bot.integrations import issuing
 
     given = issuing.secrets_in(secrets)
     for check in issuing.checks(settings.stripe, given, settings.mode, TIMEOUT_SECONDS):
         if check.ok:
-            yield Finding("ok", "Stripe Issuing", check.finding)
+            yield Diagnosis("ok", "Stripe Issuing", check.finding)
         else:
-            yield Finding(
+            yield Diagnosis(
                 "warn" if check.ok is None else "FAIL", "Stripe Issuing", check.finding, check.fix
             )
 
 
-def _model(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
+def _model(settings: Settings, secrets: Secrets) -> Iterator[Diagnosis]:
     # Imported here because loading the SDK would slow the start of every other command.
-    from bot.dialogue.model import ModelReader
+    from bot.assistant.model.reader import ModelReader
 
     model, key = settings.model, secrets.openai_api_key.get_secret_value()
     if not model.name and (key or model.base_url):
         text = "no model is named, so the built-in reader is used"
-        yield Finding("warn", "Model", text, "To use a model, set name under [model].")
+        yield Diagnosis("warn", "Model", text, "To use a model, set name under [model].")
     elif not model.name:
-        yield Finding("ok", "Model", "none; the built-in reader is used")
+        yield Diagnosis("ok", "Model", "none; the built-in reader is used")
     elif not key and not model.base_url:
         fix = f"Set {variable('openai_api_key')} in .env, or base_url under [model]."
-        yield Finding("warn", "Model", "there is no key, so the built-in reader is used", fix)
+        yield Diagnosis("warn", "Model", "there is no key, so the built-in reader is used", fix)
     elif problem := ModelReader(
         model=model.name,
         # The SDK insists on a key, even for a server that wants none.
@@ -323,9 +329,9 @@ def _model(settings: Settings, secrets: Secrets) -> Iterator[Finding]:
         timeout_seconds=model.timeout_seconds,
     ).check():
         fix = f"Check {variable('openai_api_key')}, and name and base_url under [model]."
-        yield Finding("FAIL", "Model", problem, fix)
+        yield Diagnosis("FAIL", "Model", problem, fix)
     else:
-        yield Finding("ok", "Model", f"{model.name} is available")
+        yield Diagnosis("ok", "Model", f"{model.name} is available")
 
 
 CONNECTIONS = {

@@ -9,19 +9,19 @@ from bot.cli.ledger.printing import FormatOption
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.people import member_id
 from bot.cli.terminal import heading, say
-from bot.home import HomeError
-from bot.purchase.aftercare import resolving
+from bot.home.folder import HomeError
+from bot.home.settings import plain
 from bot.purchase.notices import Refused
-from bot.settings import plain
-from bot.slack.views.voice import Voice
-from ledger import exceptions
-from ledger.canonical import Json
-from ledger.entry import Entry
-from ledger.journal import Journal
-from ledger.keys import load_keys, load_trusted
+from bot.purchase.payment import resolutions
+from bot.slack.views.renderer import Renderer
+from ledger.journal.entry import Entry
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys, load_trusted
+from ledger.purchase import exceptions
+from ledger.values.canonical import Json
 
 app = typer.Typer(help="List what needs a person from finance, or resolve it.")
-words = Voice("en").plain
+words = Renderer("en").plain
 
 
 @app.callback(invoke_without_command=True)
@@ -40,10 +40,10 @@ def listing(
     say(f"Open exceptions: {len(found)}" if found else "No open exceptions.")
     for raised in found:
         whose = f"purchase {raised.purchase}" if raised.purchase else "no purchase"
-        heading(f"Exception {raised.seq}, {whose}, {words(resolving.age(raised))}")
-        say(f"What: {words(resolving.what(raised))}", indent=2)
-        say(f"Evidence: {resolving.evidence_text(raised)}", indent=2)
-        say(f"Next: {words(resolving.next_step(raised))}", indent=2)
+        heading(f"Exception {raised.seq}, {whose}, {words(resolutions.age(raised))}")
+        say(f"What: {words(resolutions.what(raised))}", indent=2)
+        say(f"Evidence: {resolutions.evidence_text(raised)}", indent=2)
+        say(f"Next: {words(resolutions.next_step(raised))}", indent=2)
 
 
 @app.command()
@@ -58,7 +58,7 @@ def resolve(
         str | None, typer.Option(help="The order exists: the retailer's total, such as 21.18.")
     ] = None,
     refunded_to: Annotated[
-        resolving.Destination | None, typer.Option(help="Where you found the money that is due.")
+        resolutions.Destination | None, typer.Option(help="Where you found the money that is due.")
     ] = None,
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
@@ -69,13 +69,15 @@ def resolve(
         settings = place.settings()
         journal = Journal(database, load_keys(place.keys_folder), settings.mode)
         try:
-            amount = None if total is None else resolving.read_total(total)
-            resolution = resolving.Resolution(person, reason, amount, refunded_to)
+            amount = None if total is None else resolutions.read_total(total)
+            resolution = resolutions.Resolution(person, reason, amount, refunded_to)
             with database.write() as transaction:
                 found = exceptions.all_open(transaction.connection, journal.keys.trusted)
                 raised = _named(found, name)
                 purchase = raised.purchase
-                resolving.resolve(journal, transaction, settings, purchase, raised.seq, resolution)
+                resolutions.resolve(
+                    journal, transaction, settings, purchase, raised.seq, resolution
+                )
                 record = journal.record(transaction.connection, purchase or "")
         except Refused as refusal:
             raise HomeError(words(refusal.why)) from None
@@ -100,8 +102,8 @@ def _as_json(raised: Entry) -> Json:
         "purchase": raised.purchase,
         "kind": raised.data["kind"],
         "raised_at": raised.at,
-        "age_seconds": resolving.age_seconds(raised),
-        "summary": words(resolving.what(raised)),
+        "age_seconds": resolutions.age_seconds(raised),
+        "summary": words(resolutions.what(raised)),
         "evidence": raised.data["evidence"],
-        "next_step": words(resolving.next_step(raised)),
+        "next_step": words(resolutions.next_step(raised)),
     }

@@ -11,16 +11,16 @@ import typer
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy.exc import DBAPIError
 
-from bot import settings
-from bot.checks import read_head
 from bot.cli.options import DEFAULT_HOME, HomeOption, home_at
-from bot.home import Home, HomeError, variable
-from bot.schema import migrate
-from bot.settings import TOKENS, Secrets, plain
-from ledger.canonical import Json
-from ledger.database import Database
-from ledger.journal import Journal
-from ledger.keys import KeysError, load_keys
+from bot.home import settings
+from bot.home.checks import read_head
+from bot.home.folder import Home, HomeError, variable
+from bot.home.schema import migrate
+from bot.home.settings import TOKENS, Secrets, plain
+from ledger.journal.database import Database
+from ledger.journal.journal import Journal
+from ledger.journal.keys import KeysError, load_keys
+from ledger.values.canonical import Json
 
 LONGEST_LINE = 60
 SECRET_QUESTIONS = {

@@ -7,12 +7,12 @@ import typer
 
 from bot.cli.ledger.printing import FormatOption
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
-from bot.home import HomeError
-from ledger import rotation
-from ledger.entry import STORED, authentic
-from ledger.journal import Journal
-from ledger.keys import load_keys, load_trusted
-from ledger.tables import journal as journal_table
+from bot.home.folder import HomeError
+from ledger.journal import rotation
+from ledger.journal.entry import STORED, authentic
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys, load_trusted
+from ledger.journal.tables import journal as journal_table
 
 app = typer.Typer(help="List and rotate the signing keys.", no_args_is_help=True)
 

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from bot.home import Home, HomeError
-from bot.schema import migrate
-from ledger.database import Database
+from bot.home.folder import Home, HomeError
+from bot.home.schema import migrate
+from ledger.journal.database import Database
 
 HomeOption = Annotated[
     Path,

@@ -1,7 +1,7 @@
 """A person, as named in an option."""
 
-from bot.home import HomeError
-from bot.settings import Settings
+from bot.home.folder import HomeError
+from bot.home.settings import Settings
 from bot.typed import person_id, plain
 
 

@@ -6,18 +6,18 @@ from typing import Annotated, TypeVar
 import typer
 from pydantic import TypeAdapter, ValidationError
 
-from bot.budgets.amounts import read_amount, read_currency, signs_in
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
-from bot.home import Home
+from bot.finance.budgets.amounts import read_amount, read_currency, signs_in
+from bot.home.folder import Home
 from bot.policy import Facts, decide, version
 from bot.policy.chain import is_group
 from bot.policy.deciding import ruling
 from bot.policy.settings import OWN_WALLET, OWNER, PolicySettings, Rail, Stage, folded
 from bot.typed import person_id, plain
-from ledger import budgets
-from ledger.budgets import GENERAL, Budget
-from ledger.keys import load_trusted
-from ledger.money import show
+from ledger.books import budgets
+from ledger.books.budgets import GENERAL, Budget
+from ledger.journal.keys import load_trusted
+from ledger.values.money import show
 
 app = typer.Typer(help="Try out the approval policy.", no_args_is_help=True)
 

@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 from sqlalchemy import select, true
 
-from bot import housekeeping
+from bot.app import housekeeping
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.people import member_id
-from bot.home import HomeError
+from bot.home.folder import HomeError
+from bot.integrations.shops.listing import Listed
 from bot.purchase import trace as decisions
 from bot.purchase.states import UNSENT
 from bot.purchase.tables import notices, preferences, purchases
-from bot.shops.listing import Listed
 
 app = typer.Typer(
     help="How a purchase was decided, and erasing what was said.", no_args_is_help=True

@@ -10,18 +10,18 @@ import typer
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.people import finance_member, member_id
 from bot.cli.terminal import say
-from bot.home import Home, HomeError
+from bot.home.folder import Home, HomeError
 from bot.purchase.notices import Refused
 from bot.recovery import pausing
-from bot.recovery.archive import Contents
+from bot.recovery.archive import BackupHeading
 from bot.recovery.backup import back_up, check
 from bot.recovery.restore import keys_for
 from bot.recovery.restore import restore as restore_into
-from bot.slack.views.voice import Voice
-from ledger import checkpoints
-from ledger.canonical import now
-from ledger.journal import Journal
-from ledger.keys import load_keys
+from bot.slack.views.renderer import Renderer
+from ledger.journal import checkpoints
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys
+from ledger.values.canonical import now
 
 app = typer.Typer()
 
@@ -122,7 +122,7 @@ def _switch(home: Home, paused: bool, by: str | None, reason: str) -> bool:
             with database.write() as transaction:
                 return pausing.switch(journal, transaction, settings, paused, actor, reason)
         except Refused as refusal:
-            raise HomeError(Voice("en").plain(refusal.why)) from None
+            raise HomeError(Renderer("en").plain(refusal.why)) from None
 
 
 def _checkpoints_in(path: Path) -> list[checkpoints.Checkpoint]:
@@ -131,7 +131,7 @@ def _checkpoints_in(path: Path) -> list[checkpoints.Checkpoint]:
     raise HomeError(f"{path} holds no checkpoint. One starts with {checkpoints.MARK}")
 
 
-def _described(contents: Contents) -> str:
+def _described(contents: BackupHeading) -> str:
     moment = contents.made_at[:19].replace("T", " ")
     return f"a {contents.mode} ledger of {contents.seq:,} entries, as of {moment} UTC"
 

@@ -32,7 +32,7 @@ def serve(
 ) -> None:
     """Run Earmark until it is interrupted."""
     stopped = _stopped_by_signal()
-    from bot.app import Earmark
+    from bot.app.server import Earmark
 
     place = home_at(home)
     flags = {"port": operations_port, "host": operations_host}

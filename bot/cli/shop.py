@@ -14,16 +14,16 @@ from pydantic import ValidationError
 from bot.cli.ledger.printing import FormatOption
 from bot.cli.options import DEFAULT_HOME, HomeOption, home_at
 from bot.cli.terminal import printable
-from bot.home import HomeError
-from bot.settings import is_loopback
-from bot.shops import trying
-from bot.shops.listing import MOST_SHOPS, Listed, Shop, problems
-from bot.shops.moving import portable
+from bot.home.folder import HomeError
+from bot.home.settings import is_loopback
+from bot.integrations.shops import trial_quote
+from bot.integrations.shops.listing import MOST_SHOPS, Listed, Shop, problems
+from bot.integrations.shops.portable_login import portable
 from commerce.merchant import MerchantUnavailable
-from commerce.shop.facts import Browsing, Checkout, Stopped
-from ledger.cart import goods
-from ledger.keys import write_private
-from ledger.money import show
+from commerce.merchants.browser.facts import Browsing, Checkout, Stopped
+from ledger.journal.keys import write_private
+from ledger.values.cart import goods
+from ledger.values.money import show
 
 app = typer.Typer(help="Buy from web shops that have no API.", no_args_is_help=True)
 
@@ -124,7 +124,7 @@ def login(
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
     """Open a browser for a person to sign in once, or move such a login between machines."""
-    from commerce.shop.login import sign_in
+    from commerce.merchants.browser.login import sign_in
 
     listed = Listed(home_at(home).folder)
     shop = _shop(name, None, hosts=hosts) if save_to and "." in name else _named(listed, name)
@@ -151,13 +151,13 @@ def quote(
 ) -> None:
     """Price a request at a shop's checkout, as a guest. Nothing is bought or listed."""
     try:
-        checkout = trying.quote(
+        checkout = trial_quote.quote(
             home_at(home), _shop(url, None, hosts=hosts, currency=currency), text
         )
     except Stopped as stop:
         reason = stop.why.value.replace("_", " ")
         _fail(f"{reason}: {stop}")
-    except (trying.Unquotable, MerchantUnavailable) as error:
+    except (trial_quote.Unquotable, MerchantUnavailable) as error:
         _fail(str(error))
     if form == "json":
         lines = [

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from bot.cli.options import DEFAULT_HOME, HomeOption, home_at
-from bot.dialogue.redact import redact
-from bot.dialogue.request import LONGEST_MESSAGE, Context, Question, Request
-from ledger.canonical import now
+from bot.purchase.cart.request import LONGEST_MESSAGE, Context, Question, Request
+from bot.redaction import redact
+from ledger.values.canonical import now
 
 
 def understand(
@@ -16,7 +16,7 @@ def understand(
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
     """Print how the configured reader understands a request, as one JSON object a line."""
-    from bot.reader import private_words, reader_for
+    from bot.assistant.readers import private_words, reader_for
 
     place = home_at(home)
     settings = place.settings()

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from pydantic import Field
 
-from ledger.canonical import Moment, Value
+from ledger.values.canonical import Moment, Value
 
 
 class Cash(Value):
@@ -23,14 +23,14 @@ class When(Value):
     at: Moment
 
 
-class Said(Value):
+class Phrase(Value):
     key: str
-    values: "dict[str, str | int | Cash | People | When | Said]" = Field(default_factory=dict)
+    values: "dict[str, str | int | Cash | People | When | Phrase]" = Field(default_factory=dict)
 
 
-def said(key: str, **values: str | int | Cash | People | datetime | Said) -> Said:
+def phrase(key: str, **values: str | int | Cash | People | datetime | Phrase) -> Phrase:
     typed = {name: When(at=v) if isinstance(v, datetime) else v for name, v in values.items()}
-    return Said(key=key, values=typed)
+    return Phrase(key=key, values=typed)
 
 
 def cash(amount: int, currency: str) -> Cash:

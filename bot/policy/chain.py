@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from bot.policy.facts import Facts, Groups
 from bot.policy.settings import MOST_STEPS, OWNER, PolicySettings, Stage
-from ledger.intent import Intent, Step, fillable, open_steps, step_for
+from ledger.values.intent import Intent, Step, fillable, open_steps, step_for
 
 
 def is_group(name: str) -> bool:

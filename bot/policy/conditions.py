@@ -4,7 +4,7 @@ import re
 
 from bot.policy.facts import Facts
 from bot.policy.settings import COMPANY, OWN_WALLET, Rule, folded
-from ledger.money import show
+from ledger.values.money import show
 
 
 def matches(rule: Rule, facts: Facts) -> bool:

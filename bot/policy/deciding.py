@@ -7,7 +7,7 @@ from bot.policy import chain
 from bot.policy.conditions import described, matches, matches_kind, recent_for
 from bot.policy.facts import Facts, Groups, Verdict
 from bot.policy.settings import OWN_WALLET, OWNER, PolicySettings, Rule, Stage
-from ledger.money import show, to_minor
+from ledger.values.money import show, to_minor
 
 
 @dataclass(frozen=True)

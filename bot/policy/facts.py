@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ledger.intent import Step
+from ledger.values.intent import Step
 
 # The members of each Slack user group, by its id.
 Groups = Mapping[str, Sequence[str]]

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from bot.budgets.amounts import read_amount, read_currency
+from bot.finance.budgets.amounts import read_amount, read_currency
 from bot.typed import (
     BlankIsNone,
     Dollars,

@@ -4,8 +4,8 @@ import json
 from decimal import Decimal
 
 from bot.policy.settings import PolicySettings
-from ledger.canonical import sha256
-from ledger.intent import SHORT_HASH_LENGTH
+from ledger.values.canonical import sha256
+from ledger.values.intent import SHORT_HASH_LENGTH
 
 
 def version(policy: PolicySettings) -> str:

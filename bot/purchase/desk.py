@@ -4,23 +4,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot.messages import Said
-from bot.purchase.groups import Groups
-from bot.purchase.jobs import Jobs
+from bot.home.settings import Settings
+from bot.integrations.shops.visits import Shops
+from bot.messages import Phrase
+from bot.purchase.approval.groups import Groups
 from bot.purchase.notices import Audience, Button, Notices
 from bot.purchase.store import Store
-from bot.settings import Settings
-from bot.shops.visits import Shops
+from bot.runtime.jobs import Jobs
 from commerce.merchant import Merchant, Route
-from ledger.canonical import now
-from ledger.database import Database, Transaction
-from ledger.intent import SHOP, Intent
-from ledger.journal import Journal
-from ledger.record import Record
+from ledger.journal.database import Database, Transaction
+from ledger.journal.journal import Journal
+from ledger.purchase.record import Record
 from ledger.reporting.openings import Openings
-from payments.link.wallets import Wallets
-from payments.pay_link import PayLinkRail
+from ledger.values.canonical import now
+from ledger.values.intent import SHOP, Intent
 from payments.rail import Rail
+from payments.rails.link.wallets import Wallets
+from payments.rails.pay_link import PayLinkRail
 
 # A wait is polled at a tenth of its age, so that a long one costs few calls.
 BACK_OFF = 10
@@ -58,7 +58,7 @@ class Desk:
             return self.journal.record(connection, purchase_id)
 
     def tell_finance(
-        self, transaction: Transaction, once: str, line: Said, *buttons: Button
+        self, transaction: Transaction, once: str, line: Phrase, *buttons: Button
     ) -> None:
         """In finance's channel; without one, each member directly."""
         finance = self.settings.finance

@@ -1,31 +1,31 @@
 """Leaving the forward path: back to gathering for a new revision, or to an end."""
 
-from bot.messages import Said, known, said
+from bot.messages import Phrase, known, phrase
 from bot.purchase.desk import Desk
 from bot.purchase.notices import Refused
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, UNSENT, State
-from ledger import approvals, authorization
-from ledger.database import Transaction
-from ledger.entry import SYSTEM
+from ledger.journal.database import Transaction
+from ledger.journal.entry import SYSTEM
+from ledger.purchase import approvals, authorization
 
 
 class AlreadySent(Refused):
     """The payment left after the caller read the purchase."""
 
 
-def turned_down(code: str) -> Said:
+def turned_down(code: str) -> Phrase:
     key = f"refusal.{code}"
-    return said(key) if known(key) else said("ending.merchant_refused", code=code)
+    return phrase(key) if known(key) else phrase("ending.merchant_refused", code=code)
 
 
 def take_back(desk: Desk, transaction: Transaction, purchase: Purchase) -> None:
     """Make sure that nothing has been sent and nothing now can be, or refuse."""
     if purchase.state in ENDS:
-        raise Refused(said("refused.ended"))
+        raise Refused(phrase("refused.ended"))
     unsent = purchase.state in UNSENT or purchase.state == State.SUBMITTING
     if not unsent or not authorization.void(desk.journal, transaction, purchase.id):
-        raise AlreadySent(said("refused.already_sent"))
+        raise AlreadySent(phrase("refused.already_sent"))
 
 
 def revise(desk: Desk, transaction: Transaction, purchase: Purchase, actor: str = SYSTEM) -> None:
@@ -43,7 +43,7 @@ def end_unsent(
     transaction: Transaction,
     purchase: Purchase,
     state: State,
-    why: Said,
+    why: Phrase,
     actor: str = SYSTEM,
 ) -> None:
     take_back(desk, transaction, purchase)
@@ -55,7 +55,7 @@ def end(
     transaction: Transaction,
     purchase: Purchase,
     state: State,
-    why: Said,
+    why: Phrase,
     actor: str = SYSTEM,
 ) -> None:
     """The caller has the evidence that nothing was bought."""

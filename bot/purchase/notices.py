@@ -3,21 +3,21 @@
 import secrets
 from typing import Literal
 
-from bot.dialogue.request import Language
-from bot.messages import Said
-from bot.purchase.jobs import Job, Jobs
-from bot.purchase.lanes import NOTICE as NOTICE
+from bot.messages import Phrase
+from bot.purchase.cart.request import Language
 from bot.purchase.purchase import Purchase
 from bot.purchase.tables import notices
-from ledger.canonical import Value, now, timestamp
-from ledger.database import Transaction
-from ledger.keys import Keys
+from bot.runtime.jobs import Job, Jobs
+from bot.runtime.lanes import NOTICE as NOTICE
+from ledger.journal.database import Transaction
+from ledger.journal.keys import Keys
+from ledger.values.canonical import Value, now, timestamp
 
 SEALED = "sealed:"
 
 
 class Button(Value):
-    label: Said
+    label: Phrase
     action: str
     value: str | None = None
     url: str | None = None
@@ -60,13 +60,13 @@ class Audience(Value):
 class Row(Value):
     """A line of a list, with buttons of its own."""
 
-    line: Said
+    line: Phrase
     buttons: tuple[Button, ...]
 
 
 class Notice(Value):
     audience: Audience
-    lines: tuple[Said | Row, ...]
+    lines: tuple[Phrase | Row, ...]
     buttons: tuple[Button, ...] = ()
 
     def stored(self, keys: Keys) -> str:
@@ -94,7 +94,7 @@ class Notice(Value):
 class Refused(Exception):
     """A person asked for something that cannot be done. Nothing changes, and they are told why."""
 
-    def __init__(self, why: Said, *buttons: Button) -> None:
+    def __init__(self, why: Phrase, *buttons: Button) -> None:
         super().__init__(why.key)
         self.why, self.buttons = why, buttons
 
@@ -107,7 +107,7 @@ class Notices:
         self,
         transaction: Transaction,
         audience: Audience,
-        *lines: Said | Row,
+        *lines: Phrase | Row,
         buttons: tuple[Button, ...] = (),
         once: str | None = None,
     ) -> None:

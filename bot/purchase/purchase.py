@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from bot.dialogue.request import Language
-from bot.messages import Said
-from bot.purchase.draft import Draft
+from bot.messages import Phrase
+from bot.purchase.cart.draft import Draft
+from bot.purchase.cart.request import Language
 from bot.purchase.states import NEXT, IllegalTransition, State
-from ledger.canonical import now
+from ledger.values.canonical import now
 from payments.rail import Funding
 
 # No letters that are read or heard as others.
@@ -49,7 +49,7 @@ class Purchase(BaseModel):
     budget: str | None = None
     rule: str | None = None
     escalated: bool = False
-    changes_asked: Said | None = None
+    changes_asked: Phrase | None = None
     approved_at: datetime | None = None
 
     # Counts the wallet requests opened for this revision.
@@ -62,8 +62,8 @@ class Purchase(BaseModel):
     order_key: str | None = Field(default=None, repr=False)
 
     # What is holding it up, and why it ended.
-    trouble: Said | None = None
-    ending: Said | None = None
+    trouble: Phrase | None = None
+    ending: Phrase | None = None
     ended_by: str | None = None
     denial_reason: str | None = None
 

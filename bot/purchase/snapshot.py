@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from bot.purchase import approvers
+from bot.purchase.approval import approvers
 from bot.purchase.desk import Desk
 from bot.purchase.purchase import Purchase
 from bot.purchase.tables import purchases
-from ledger import budgets
-from ledger.intent import Intent, Mode
-from ledger.record import Record
+from ledger.books import budgets
+from ledger.journal.entry_types import EntryType
+from ledger.purchase.record import Record
+from ledger.values.intent import Intent, Mode
 from payments.differences import Difference
 
 
@@ -24,14 +25,14 @@ class Snapshot:
 
     @property
     def previous_intent(self) -> Intent | None:
-        proposals = self.record.all("intent.proposed")
+        proposals = self.record.all(EntryType.INTENT_PROPOSED)
         return Intent.model_validate(proposals[-2].data["intent"]) if len(proposals) > 1 else None
 
     @property
     def refusal(self) -> list[Difference]:
         """What the gate found, if its refusal is why the cart is quoted anew."""
-        refused = self.record.last("authorization.refused")
-        hashes = [entry.data["intent_hash"] for entry in self.record.all("intent.proposed")]
+        refused = self.record.last(EntryType.AUTHORIZATION_REFUSED)
+        hashes = [entry.data["intent_hash"] for entry in self.record.all(EntryType.INTENT_PROPOSED)]
         replaced = hashes[-2:-1] if self.record.current else hashes[-1:]
         if refused is None or refused["intent_hash"] not in replaced:
             return []

@@ -8,14 +8,14 @@ from functools import partial
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from bot.logs import log
-from bot.purchase.jobs import Job, Jobs
-from bot.purchase.lanes import ADVANCE as ADVANCE
-from bot.purchase.lanes import DRAW as DRAW
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS
 from bot.purchase.tables import purchases
-from ledger.canonical import timestamp
-from ledger.database import Database, Transaction
+from bot.runtime.jobs import Job, Jobs
+from bot.runtime.lanes import ADVANCE as ADVANCE
+from bot.runtime.lanes import DRAW as DRAW
+from ledger.journal.database import Database, Transaction
+from ledger.values.canonical import timestamp
 
 RECENT = 50
 

@@ -11,7 +11,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from ledger.tables import Serial, metadata
+from ledger.journal.tables import Serial, metadata
 
 purchases = Table(
     "purchases",

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
 from bot.purchase.tables import trace
-from ledger.canonical import now, timestamp
-from ledger.database import Transaction
+from ledger.journal.database import Transaction
+from ledger.values.canonical import now, timestamp
 
 
 class Decision(BaseModel):

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 from bot.purchase.desk import Desk
-from bot.purchase.jobs import Job
 from bot.recovery import checking, restarting
-from ledger.database import Transaction
+from bot.runtime.jobs import Job
+from ledger.journal.database import Transaction
 
 
 def jobs(desk: Desk) -> dict[str, Callable[[Job], None]]:

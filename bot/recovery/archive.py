@@ -15,14 +15,14 @@ from msgspec import Struct, msgpack
 from nacl.exceptions import CryptoError
 from nacl.secret import Aead
 
-from bot.home import HomeError
+from bot.home.folder import HomeError
 
 NAME, MARK = b"earmark-backup/", b"earmark-backup/1\n"
 ID_BYTES, KEY_CHECK_BYTES, LENGTH_BYTES = 16, 8, 4
 LARGEST_PIECE_BYTES = 200 * 2**20
 
 
-class Contents(Struct, tag=True):
+class BackupHeading(Struct, tag=True):
     made_at: str
     mode: str
     # Of the tables, as the migrations name it.
@@ -50,7 +50,7 @@ class End(Struct, tag=True):
     pass
 
 
-Piece = Contents | Rows | File | End
+Piece = BackupHeading | Rows | File | End
 
 
 def write(file: BinaryIO, vault: bytes, pieces: Iterable[Piece]) -> None:

@@ -9,14 +9,14 @@ from pathlib import Path
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import Connection, Table, select
 
-from bot.home import Home, HomeError
+from bot.home.folder import Home, HomeError
+from bot.home.schema import metadata
 from bot.recovery import archive
-from bot.recovery.archive import Contents, File, Piece, Rows
-from bot.schema import metadata
-from ledger import checkpoints, tables
-from ledger.canonical import now, timestamp
-from ledger.database import Database
-from ledger.keys import Keys, load_keys, move_durably
+from bot.recovery.archive import BackupHeading, File, Piece, Rows
+from ledger.journal import checkpoints, tables
+from ledger.journal.database import Database
+from ledger.journal.keys import Keys, load_keys, move_durably
+from ledger.values.canonical import now, timestamp
 
 SHOPS_FOLDER = "shops"
 PIECE_BYTES = 2**20
@@ -24,7 +24,7 @@ PIECE_BYTES = 2**20
 ROWS_A_FETCH = 50
 
 
-def back_up(home: Home, database: Database, target: Path) -> Contents:
+def back_up(home: Home, database: Database, target: Path) -> BackupHeading:
     """The file appears whole, and read back once, or not at all."""
     if target.exists():
         raise HomeError(f"{target} exists, and a backup replaces nothing. Name a new file.")
@@ -40,10 +40,12 @@ def back_up(home: Home, database: Database, target: Path) -> Contents:
     return contents
 
 
-def check(source: Path, keys: Keys) -> Contents:
+def check(source: Path, keys: Keys) -> BackupHeading:
     """Read it to its end."""
     with source.open("rb") as file:
-        [contents] = [one for one in archive.read(file, keys.vault) if isinstance(one, Contents)]
+        [contents] = [
+            one for one in archive.read(file, keys.vault) if isinstance(one, BackupHeading)
+        ]
     if contents.key not in keys.trusted:
         raise HomeError(
             f"the keys in {keys.folder} are older than the backup: the signing key was rotated "
@@ -57,7 +59,7 @@ def _pieces(home: Home, connection: Connection, keys: Keys) -> Iterator[Piece]:
     if head is None:
         raise HomeError(f"the ledger in {home.folder} was never opened; there is nothing to keep.")
     revision = str(MigrationContext.configure(connection).get_current_revision())
-    yield Contents(timestamp(now()), head.mode, revision, head.seq, head.hash, keys.public)
+    yield BackupHeading(timestamp(now()), head.mode, revision, head.seq, head.hash, keys.public)
     for table in metadata.sorted_tables:
         yield from _rows(connection, table)
     shops = sorted((home.folder / SHOPS_FOLDER).rglob("*"))

@@ -7,27 +7,28 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.messages import Said, cash, said
-from bot.purchase import decisions, endings
-from bot.purchase.aftercare.resolving import FORGOTTEN_PAYMENT
+from bot.finance.reconciliation.comparing import NO_PROVIDER, Comparison, Pair, compare
+from bot.finance.reconciliation.lines import DIFFERENCES, Movement
+from bot.finance.reconciliation.providers import ProviderAccount
+from bot.messages import Phrase, cash, phrase
+from bot.purchase import endings
+from bot.purchase.approval import decisions
 from bot.purchase.desk import Desk
-from bot.purchase.jobs import Job
 from bot.purchase.notices import Audience, Refused
+from bot.purchase.payment.resolutions import FORGOTTEN_PAYMENT
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
 from bot.purchase.tables import purchases
-from bot.reconciliation.booked import RECOVERED
-from bot.reconciliation.comparing import NO_PROVIDER, Comparison, Pair, compare
-from bot.reconciliation.lines import DIFFERENCES, Movement
-from bot.reconciliation.providers import Reading
 from bot.recovery import stages
-from ledger import accounts, exceptions
-from ledger.canonical import Json, now
-from ledger.checkpoints import RESTORED
-from ledger.database import Transaction
-from ledger.entry import Entry
-from ledger.record import Record
-from payments.issuing.bookings import UNASSIGNED_ACCOUNT
+from bot.runtime.jobs import Job
+from ledger.books import accounts
+from ledger.journal.database import Transaction
+from ledger.journal.entry import Entry
+from ledger.journal.entry_types import EntryType
+from ledger.purchase import exceptions
+from ledger.purchase.record import Record
+from ledger.values.canonical import Json, now
+from payments.rails.issuing.bookings import UNASSIGNED_ACCOUNT
 
 CHECK = "restore_check"
 # A payment that left just before the loss may take this long to show.
@@ -45,7 +46,7 @@ class Forgotten:
     pairs: list[Pair]
 
     @property
-    def reading(self) -> Reading:
+    def reading(self) -> ProviderAccount:
         return self.pairs[0].reading
 
     @property
@@ -73,14 +74,14 @@ class Forgotten:
             "day": str(first.day or now().date()),
         } | ({"payer": self.reading.person} if self.reading.person else {})
 
-    def telling(self, key: str) -> Said:
+    def telling(self, key: str) -> Phrase:
         evidence = self.evidence
         amount = cash(evidence["amount"], evidence["currency"])
-        provider = said(f"restore.{self.reading.provider}")
-        return said(key, id=self.purchase, amount=amount, provider=provider)
+        provider = phrase(f"restore.{self.reading.provider}")
+        return phrase(key, id=self.purchase, amount=amount, provider=provider)
 
 
-def caution(purchase: Purchase, warning: Said) -> None:
+def caution(purchase: Purchase, warning: Phrase) -> None:
     """In the draft, so that it is on the card of whatever is quoted again from it."""
     others = [one for one in purchase.draft.remarks if not one.key.startswith("caution.restored")]
     purchase.draft.remarks = [*others, warning]
@@ -89,8 +90,8 @@ def caution(purchase: Purchase, warning: Said) -> None:
 def check(desk: Desk, _job: Job) -> None:
     """Safe to run again, and it is, for as long as something is unread or still moving."""
     with desk.database.read() as connection:
-        restored = stages.reached(desk.journal, connection, RESTORED)
-        started = stages.reached(desk.journal, connection, stages.STARTED)
+        restored = stages.reached(desk.journal, connection, EntryType.LEDGER_RESTORED)
+        started = stages.reached(desk.journal, connection, EntryType.RESTORE_STARTED)
     if restored is None or started is None:
         return
     comparison = compare(desk)
@@ -174,7 +175,11 @@ def _book(desk: Desk, transaction: Transaction, forgotten: Forgotten) -> None:
         data |= {"currency": currency, "purchase_id": forgotten.purchase}
         amounts = {accounts.ZINC_BALANCE: -amount, UNASSIGNED_ACCOUNT: amount}
         desk.journal.append(
-            transaction, RECOVERED, None, data, accounts.postings(currency, amounts)
+            transaction,
+            EntryType.PAYMENT_RECOVERED,
+            None,
+            data,
+            accounts.postings(currency, amounts),
         )
 
 
@@ -185,7 +190,7 @@ def _quote_if_unpaid(
     with desk.database.read() as connection:
         body = connection.scalar(select(purchases.c.body).filter_by(id=purchase_id))
     purchase = Purchase.model_validate_json(body or "")
-    if purchase.ending != said("ending.restored"):
+    if purchase.ending != phrase("ending.restored"):
         return
     record = desk.record(purchase_id)
     # It could have been edited to any other way of paying, so all of the requester's count.
@@ -198,9 +203,9 @@ def _quote_if_unpaid(
         return
     alike = [one for one in strays if one.reading.person in (None, purchase.requester)]
     with desk.store.change(purchase_id) as (transaction, purchase):
-        purchase.ending = said("ending.restored_unpaid")
+        purchase.ending = phrase("ending.restored_unpaid")
         warning = "caution.restored_other" if alike else "caution.restored_unpaid"
-        caution(purchase, said(warning, id=purchase_id))
+        caution(purchase, phrase(warning, id=purchase_id))
         if now() < _stale_at(desk, purchase, record):
             with suppress(Refused):
                 decisions.quote_again(desk, transaction, purchase, purchase.requester)
@@ -223,13 +228,13 @@ def _report(
     """The first outcome, and each that is different from the one before."""
     desk.journal.lock(transaction)
     data = {"restore": restored.seq, "forgotten": forgotten, "unread": unread}
-    before = stages.reached(desk.journal, transaction.connection, stages.CHECKED)
+    before = stages.reached(desk.journal, transaction.connection, EntryType.RESTORE_CHECKED)
     if before and before.data == data:
         return
-    entry = desk.journal.append(transaction, stages.CHECKED, None, data)
+    entry = desk.journal.append(transaction, EntryType.RESTORE_CHECKED, None, data)
     differences = sum(pair.line.result in DIFFERENCES for pair in comparison.pairs)
-    key = "restore.checked_in_part" if unread else "restore.checked"
+    key = "restore.checked_in_part" if unread else EntryType.RESTORE_CHECKED
     counts = {"forgotten": forgotten, "differences": differences, "count": len(unread)}
     desk.tell_finance(
-        transaction, f"restore:{entry.seq}", said(key, **counts, unread=", ".join(unread))
+        transaction, f"restore:{entry.seq}", phrase(key, **counts, unread=", ".join(unread))
     )

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from bot.messages import people, said
-from bot.purchase.aftercare.access import is_finance
+from bot.messages import people, phrase
 from bot.purchase.notices import Refused
+from bot.purchase.order.access import is_finance
 from bot.recovery import pausing
 from bot.slack.incoming import Act
 from bot.typed import plain
@@ -30,17 +30,17 @@ def named(text: str) -> Callable[[Act], None] | None:
 
 
 def _ask_which(_act: Act) -> None:
-    raise Refused(said("pause.unclear"))
+    raise Refused(phrase("pause.unclear"))
 
 
 def _switch(paused: bool, reason: str, act: Act) -> None:
     desk, transaction = act.desk, act.transaction
     if not is_finance(desk, act.person):
-        raise Refused(said("pause.finance_only"))
+        raise Refused(phrase("pause.finance_only"))
     state = "paused" if paused else "resumed"
     if not pausing.switch(desk.journal, transaction, desk.settings, paused, act.person, reason):
-        raise Refused(said(f"pause.already_{state}"))
-    line = said(f"pause.{state}", person=people(act.person))
+        raise Refused(phrase(f"pause.already_{state}"))
+    line = phrase(f"pause.{state}", person=people(act.person))
     desk.tell_finance(transaction, f"{state}:{act.incoming.key}", line)
     if desk.settings.finance.channel:
         desk.notices.tell(transaction, act.audience, line)

@@ -1,16 +1,17 @@
 """Pausing and resuming payments, by the same rules from the command line and from Slack."""
 
-from bot.dialogue.redact import redact
-from bot.messages import said
-from bot.purchase.aftercare.resolving import LONGEST_REASON
+from bot.assistant.readers import private_words
+from bot.home.settings import Settings
+from bot.messages import phrase
 from bot.purchase.notices import Refused
-from bot.reader import private_words
+from bot.purchase.payment.resolutions import LONGEST_REASON
 from bot.recovery import stages
-from bot.settings import Settings
+from bot.redaction import redact
 from bot.typed import plain
-from ledger import pause
-from ledger.database import Transaction
-from ledger.journal import Journal
+from ledger.journal import pause
+from ledger.journal.database import Transaction
+from ledger.journal.entry_types import EntryType
+from ledger.journal.journal import Journal
 
 
 def switch(
@@ -25,6 +26,6 @@ def switch(
     printable = "".join(letter for letter in plain(reason) if letter.isprintable())
     reason = redact(printable, private_words(settings))[:LONGEST_REASON]
     journal.lock(transaction)
-    if not paused and stages.awaits(journal, transaction.connection, stages.CHECKED):
-        raise Refused(said("pause.not_checked"))
+    if not paused and stages.awaits(journal, transaction.connection, EntryType.RESTORE_CHECKED):
+        raise Refused(phrase("pause.not_checked"))
     return pause.switch(journal, transaction, paused, actor, reason)

@@ -8,23 +8,26 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import or_, select
 
-from bot.messages import said
-from bot.purchase import endings, standing
-from bot.purchase.aftercare import requests
-from bot.purchase.aftercare.answering import ANSWER
-from bot.purchase.aftercare.tables import enquiries, orders
+from bot.assistant import standing_orders
+from bot.messages import phrase
+from bot.purchase import endings
 from bot.purchase.desk import Desk
-from bot.purchase.jobs import Job
 from bot.purchase.notices import NOTICE, Audience
+from bot.purchase.order import requests
+from bot.purchase.order.answers import ANSWER
+from bot.purchase.order.tables import enquiries, orders
 from bot.purchase.states import ENDS, UNSENT, State
-from bot.purchase.tables import notices, purchases, standing_orders
+from bot.purchase.tables import notices, purchases
+from bot.purchase.tables import standing_orders as stored_orders
 from bot.recovery import checking, stages
+from bot.runtime.jobs import Job
 from bot.slack.tables import inbox, surfaces
-from ledger import tables
-from ledger.canonical import now, timestamp
-from ledger.database import Transaction
-from payments.issuing.tables import cards
-from payments.link.tables import wallet_logins, wallet_requests
+from ledger.journal import tables
+from ledger.journal.database import Transaction
+from ledger.journal.entry_types import EntryType
+from ledger.values.canonical import now, timestamp
+from payments.rails.issuing.tables import cards
+from payments.rails.link.tables import wallet_logins, wallet_requests
 
 # A purchase that had just ended may still have been watched for a late charge.
 RECENT = timedelta(days=3)
@@ -32,11 +35,11 @@ RECENT = timedelta(days=3)
 
 def restart(desk: Desk, transaction: Transaction) -> None:
     journal, connection = desk.journal, transaction.connection
-    if not stages.awaits(journal, connection, stages.STARTED):
+    if not stages.awaits(journal, connection, EntryType.RESTORE_STARTED):
         return
     # Of several replicas, one does this. No job exists yet that could hold a purchase's lock.
     journal.lock(transaction)
-    if not (restored := stages.awaits(journal, connection, stages.STARTED)):
+    if not (restored := stages.awaits(journal, connection, EntryType.RESTORE_STARTED)):
         return
     backup_at = datetime.fromisoformat(restored.data["backup_at"])
     _resend_notices(desk, transaction)
@@ -45,8 +48,8 @@ def restart(desk: Desk, transaction: Transaction) -> None:
     _skip_missed_turns(desk, transaction)
     interrupted = _stop_and_wake(desk, transaction, backup_at)
     data = {"restore": restored.seq, "interrupted": interrupted}
-    journal.append(transaction, stages.STARTED, None, data)
-    line = said("restore.started", at=backup_at, count=len(interrupted))
+    journal.append(transaction, EntryType.RESTORE_STARTED, None, data)
+    line = phrase("restore.started", at=backup_at, count=len(interrupted))
     desk.tell_finance(transaction, f"restore:{restored.seq}", line)
     desk.jobs.enqueue(transaction, Job(checking.CHECK, ""))
 
@@ -57,36 +60,36 @@ def _take_all_as_sent(desk: Desk, transaction: Transaction) -> None:
     unsent = released.live_purchase.is_not(None) & released.sent_at.is_(None)
     connection.execute(tables.authorizations.update().where(unsent), {"sent_at": timestamp(now())})
     connection.execute(cards.update(), {"closed": True})
-    asked = select(tables.journal.c.purchase).filter_by(type="request.made").distinct()
+    asked = select(tables.journal.c.purchase).filter_by(type=EntryType.REQUEST_MADE).distinct()
     for purchase_id in connection.scalars(asked).all():
         for request in requests.of(journal.record(connection, purchase_id)):
             # A cancellation is safe to repeat, and a return is not.
             if request.status == "made" and request.kind != "cancel":
                 data = {"request": request.id, "status": "sent"}
-                journal.append(transaction, "request.updated", purchase_id, data)
+                journal.append(transaction, EntryType.REQUEST_UPDATED, purchase_id, data)
 
 
 def _drop_what_was_waiting(desk: Desk, transaction: Transaction) -> None:
     connection, waiting = transaction.connection, inbox.c.handled_at.is_(None)
     for person in connection.scalars(select(inbox.c.person).where(waiting).distinct()).all():
-        desk.notices.tell(transaction, Audience(person=person), said("restore.dropped"))
+        desk.notices.tell(transaction, Audience(person=person), phrase("restore.dropped"))
     connection.execute(inbox.update().where(waiting).values(handled_at=timestamp(now()), body=None))
     connection.execute(wallet_logins.delete())
 
 
 def _skip_missed_turns(desk: Desk, transaction: Transaction) -> None:
     connection = transaction.connection
-    for body in connection.scalars(select(standing_orders.c.body)).all():
-        order = standing.StandingOrder.model_validate_json(body)
+    for body in connection.scalars(select(stored_orders.c.body)).all():
+        order = standing_orders.StandingOrder.model_validate_json(body)
         if order.paused:
             continue
         owner, missed = order.pattern.requester, order.next_at <= now()
         # Pausing and resuming moves it to its next turn, and queues that.
         for action in ("pause", "resume"):
-            standing.manage(desk, transaction, owner, order.id, action)
+            standing_orders.manage(desk, transaction, owner, order.id, action)
         if missed:
             what = ", ".join(want.name for want in order.pattern.draft.wants)
-            line = said("restore.turn_skipped", what=what, at=order.next_at)
+            line = phrase("restore.turn_skipped", what=what, at=order.next_at)
             desk.notices.tell(transaction, Audience.thread_of(order.pattern).directly(), line)
 
 
@@ -114,9 +117,9 @@ def _stop_and_wake(desk: Desk, transaction: Transaction, backup_at: datetime) ->
     for purchase_id in connection.scalars(select(purchases.c.id).where(unfinished)).all():
         purchase = desk.store.lock(transaction, purchase_id)
         if purchase.state in UNSENT or purchase.state == State.SUBMITTING:
-            checking.caution(purchase, said("caution.restored_unchecked", id=purchase.id))
+            checking.caution(purchase, phrase("caution.restored_unchecked", id=purchase.id))
         if purchase.state in UNSENT:
-            why = said("ending.restored")
+            why = phrase("ending.restored")
             endings.end_unsent(desk, transaction, purchase, State.CANCELLED, why)
             interrupted.append(purchase_id)
         desk.store.save(transaction, purchase)

@@ -9,19 +9,20 @@ from pathlib import Path
 
 from sqlalchemy import Connection, MetaData, func, inspect, select
 
-from bot.home import Home, HomeError
-from bot.operations.replicas import is_served
+from bot.home.folder import Home, HomeError
+from bot.home.schema import migrate
 from bot.recovery import archive
-from bot.recovery.archive import Contents, File, Piece, Rows
+from bot.recovery.archive import BackupHeading, File, Piece, Rows
 from bot.recovery.backup import check
-from bot.schema import migrate
-from ledger import checkpoints, pause, tables
-from ledger.checkpoints import Checkpoint
-from ledger.database import Database, Transaction
-from ledger.findings import Finding
-from ledger.journal import Journal
-from ledger.keys import Keys, load_keys
-from ledger.verify import verify
+from bot.runtime.replicas import is_served
+from ledger.audit.findings import Finding
+from ledger.audit.verify import verify
+from ledger.journal import checkpoints, pause, tables
+from ledger.journal.checkpoints import Checkpoint
+from ledger.journal.database import Database, Transaction
+from ledger.journal.entry_types import EntryType
+from ledger.journal.journal import Journal
+from ledger.journal.keys import Keys, load_keys
 
 JOBS_SCHEMA = "dbos"
 MOST_FINDINGS_SHOWN = 5
@@ -29,7 +30,7 @@ MOST_FINDINGS_SHOWN = 5
 
 @dataclass(frozen=True)
 class Restored:
-    contents: Contents
+    contents: BackupHeading
     lost: list[Checkpoint]
     findings: list[Finding]
 
@@ -99,7 +100,7 @@ def restore(
                 "backup_hash": contents.hash,
                 checkpoints.LOST: [str(one) for one in lost],
             }
-            journal.append(transaction, checkpoints.RESTORED, None, data, actor=actor)
+            journal.append(transaction, EntryType.LEDGER_RESTORED, None, data, actor=actor)
             pause.switch(journal, transaction, True, actor, "restored from a backup")
             checkpoints.keep(home.folder, sorted(known))
             _furnish(home, unpacked, keys)

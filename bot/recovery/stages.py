@@ -2,18 +2,20 @@
 
 from sqlalchemy import Connection, func, select
 
-from ledger import tables
-from ledger.checkpoints import RESTORED
-from ledger.entry import STORED, Entry, authentic
-from ledger.journal import Journal
-
-STARTED, CHECKED = "restore.started", "restore.checked"
+from ledger.journal import tables
+from ledger.journal.entry import STORED, Entry, authentic
+from ledger.journal.entry_types import EntryType
+from ledger.journal.journal import Journal
 
 
 def reached(journal: Journal, connection: Connection, stage: str) -> Entry | None:
     """The stage's latest entry, unless there has been a restore since."""
     columns = tables.journal.c
-    last_restore = select(func.max(columns.seq)).where(columns.type == RESTORED).scalar_subquery()
+    last_restore = (
+        select(func.max(columns.seq))
+        .where(columns.type == EntryType.LEDGER_RESTORED)
+        .scalar_subquery()
+    )
     latest = select(func.max(columns.seq)).where(columns.type == stage, columns.seq >= last_restore)
     row = connection.execute(STORED.where(columns.seq == latest.scalar_subquery())).first()
     return authentic(row, journal.keys.trusted) if row else None
@@ -21,5 +23,5 @@ def reached(journal: Journal, connection: Connection, stage: str) -> Entry | Non
 
 def awaits(journal: Journal, connection: Connection, stage: str) -> Entry | None:
     """The latest restore's entry, if it has not reached this stage."""
-    restored = reached(journal, connection, RESTORED)
+    restored = reached(journal, connection, EntryType.LEDGER_RESTORED)
     return restored if restored and not reached(journal, connection, stage) else None

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 
-from bot.dialogue.request import Request
-from bot.messages import said
-from bot.purchase import connecting, decisions, editing, memory, standing
-from bot.purchase.draft import Draft
+from bot.assistant import memory, standing_orders
+from bot.assistant.turn import Turn
+from bot.integrations.link import connections
+from bot.messages import phrase
+from bot.purchase.approval import decisions
+from bot.purchase.cart import edits
+from bot.purchase.cart.draft import Draft
+from bot.purchase.cart.request import Request
 from bot.purchase.notices import Refused
 from bot.purchase.purchase import Purchase
-from bot.purchase.turn import Turn
-from bot.slack import aftercare, commands, finance, home, shops
+from bot.slack import commands, finance, home, orders, shops
 from bot.slack.incoming import Act, PurchaseAction
 from bot.slack.views import forms
 from commerce.address import Address
@@ -29,7 +32,7 @@ def on_purchase(act: Act, purchase: Purchase, revision: int, more: list[str]) ->
             decisions.ask_for_changes(desk, transaction, purchase, revision, person, note)
         case "ask_changes", []:
             decisions.require_current(purchase, revision)
-            raise Refused(said("refused.cannot_ask_changes"))
+            raise Refused(phrase("refused.cannot_ask_changes"))
         case "cancel", []:
             decisions.cancel(desk, transaction, purchase, person)
         case "pay", []:
@@ -37,25 +40,25 @@ def on_purchase(act: Act, purchase: Purchase, revision: int, more: list[str]) ->
         case "quote_again", []:
             decisions.quote_again(desk, transaction, purchase, person)
         case "connect_wallet", []:
-            connecting.request(desk, transaction, act.audience, "connect")
+            connections.request(desk, transaction, act.audience, "connect")
         case "edit", []:
-            editing.explain_no_form(purchase, revision, person)
+            edits.explain_no_form(purchase, revision, person)
         case "edit_form", []:
             form = forms.read_edit(act.incoming.answers, purchase.currency)
-            editing.edit(desk, transaction, purchase, revision, person, form)
+            edits.edit(desk, transaction, purchase, revision, person, form)
         case "answer", [ask_id, index] if index.isdecimal():
-            editing.answer(desk, transaction, purchase, ask_id, int(index), person)
+            edits.answer(desk, transaction, purchase, ask_id, int(index), person)
         case "swap" | "remove" | "line_menu", [line, *product] if line.isdecimal():
             chosen = product[0] if product else None
-            editing.swap(desk, transaction, purchase, revision, person, int(line), chosen)
+            edits.swap(desk, transaction, purchase, revision, person, int(line), chosen)
         case _:
-            raise Refused(said("refused.unknown_button"))
+            raise Refused(phrase("refused.unknown_button"))
 
 
 def request_form(act: Act) -> None:
     desk, draft = act.desk, Draft()
     currency = desk.merchant.currency
-    editing.fill(draft, forms.read_edit(act.incoming.answers, currency), currency)
+    edits.fill(draft, forms.read_edit(act.incoming.answers, currency), currency)
     memory.apply(act.transaction, act.person, draft)
     request = Request(act="buy", language=act.audience.language)
     turn = Turn(act.incoming.key, act.workspace, act.member.time_zone, act.audience, request)
@@ -70,24 +73,24 @@ def forget_preference(act: Act) -> None:
 
 def manage_standing(act: Act) -> None:
     action = act.incoming.action.removesuffix("_standing")
-    standing.manage(act.desk, act.transaction, act.person, act.incoming.value, action)
-    commands.standing_orders(act)
+    standing_orders.manage(act.desk, act.transaction, act.person, act.incoming.value, action)
+    commands.list_standing(act)
 
 
 def disconnect_wallet(act: Act) -> None:
-    connecting.request(act.desk, act.transaction, act.audience, "disconnect")
+    connections.request(act.desk, act.transaction, act.audience, "disconnect")
 
 
 def keep_address(act: Act) -> None:
     sealed = act.incoming.answers.get("sealed")
     typed = act.desk.journal.keys.unseal(sealed.encode()) if sealed else None
     new = Address.model_validate_json(typed) if typed else None
-    editing.move_home(act.desk, act.transaction, act.person, new)
-    line = said("address.saved" if new else "address.forgotten")
+    edits.move_home(act.desk, act.transaction, act.person, new)
+    line = phrase("address.saved" if new else "address.forgotten")
     act.desk.notices.tell(act.transaction, act.audience, line)
 
 
-PURCHASE_ACTIONS = aftercare.PURCHASE_ACTIONS | shops.PURCHASE_ACTIONS
+PURCHASE_ACTIONS = orders.PURCHASE_ACTIONS | shops.PURCHASE_ACTIONS
 PERSONAL_ACTIONS: dict[str, Callable[[Act], None]] = {
     "request_form": request_form,
     "address_form": keep_address,
@@ -113,7 +116,7 @@ def carry_out(act: Act, about: Purchase | None) -> None:
         return
     revision, *more = act.incoming.value.partition(":")[2].split(":")
     if about is None or not revision.isdecimal():
-        raise Refused(said("refused.unknown_button"))
+        raise Refused(phrase("refused.unknown_button"))
     handler: PurchaseAction = PURCHASE_ACTIONS.get(action, on_purchase)
     purchase = store.lock(act.transaction, about.id)
     handler(act, purchase, int(revision), more)

@@ -8,11 +8,11 @@ from typing import Any
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
-from bot.operations import metrics
-from bot.purchase.jobs import TryLater, ensure_still_mine
+from bot.runtime import metrics
+from bot.runtime.jobs import TryLater, ensure_still_mine
 from bot.slack.limits import SlackLimits
 from bot.slack.views.blocks import Message, without_images
-from ledger.canonical import Json
+from ledger.values.canonical import Json
 
 PASSING = ("fatal_error", "internal_error", "service_unavailable", "request_timeout", "ratelimited")
 LOOK_BACK_MESSAGES = 200

@@ -2,23 +2,25 @@
 
 from collections.abc import Callable
 
-from bot.messages import said
-from bot.purchase import chasing, connecting, memory, standing
-from bot.purchase.conversation import help_buttons
+from bot.assistant import memory, standing_orders
+from bot.assistant.conversation import help_buttons
+from bot.integrations.link import connections
+from bot.messages import phrase
+from bot.purchase.approval import reminders
 from bot.purchase.notices import Button, Row
 from bot.recovery import commands as pausing
-from bot.slack import aftercare, finance
+from bot.slack import finance, orders
 from bot.slack.incoming import Act
 
 
 def explain(act: Act) -> None:
     act.desk.notices.tell(
-        act.transaction, act.audience, said("help.text"), buttons=help_buttons(act.audience)
+        act.transaction, act.audience, phrase("help.text"), buttons=help_buttons(act.audience)
     )
 
 
 def wallet(act: Act) -> None:
-    connecting.request(act.desk, act.transaction, act.audience, "show")
+    connections.request(act.desk, act.transaction, act.audience, "show")
 
 
 def preferences(act: Act) -> None:
@@ -26,29 +28,29 @@ def preferences(act: Act) -> None:
         Row(line=memory.describe(preference), buttons=(_button("forget_preference", str(number)),))
         for number, preference in memory.listed(act.transaction.connection, act.person).items()
     ]
-    heading = said("preference.heading" if rows else "preference.none")
+    heading = phrase("preference.heading" if rows else "preference.none")
     act.desk.notices.tell(act.transaction, act.audience, heading, *rows)
 
 
-def standing_orders(act: Act) -> None:
-    standing.show(act.desk, act.transaction, act.audience, said("standing.heading"))
+def list_standing(act: Act) -> None:
+    standing_orders.show(act.desk, act.transaction, act.audience, phrase("standing.heading"))
 
 
 def home_address(act: Act) -> None:
     button = _button("edit_address", act.audience.language)
-    act.desk.notices.tell(act.transaction, act.audience, said("address.about"), buttons=(button,))
+    act.desk.notices.tell(act.transaction, act.audience, phrase("address.about"), buttons=(button,))
 
 
 def away(act: Act) -> None:
-    chasing.set_away(act.desk, act.transaction, act.audience, away=True)
+    reminders.set_away(act.desk, act.transaction, act.audience, away=True)
 
 
 def back(act: Act) -> None:
-    chasing.set_away(act.desk, act.transaction, act.audience, away=False)
+    reminders.set_away(act.desk, act.transaction, act.audience, away=False)
 
 
 def _button(action: str, value: str) -> Button:
-    return Button(label=said(f"button.{action}"), action=action, value=value)
+    return Button(label=phrase(f"button.{action}"), action=action, value=value)
 
 
 COMMANDS: dict[str, Callable[[Act], None]] = {
@@ -58,11 +60,11 @@ COMMANDS: dict[str, Callable[[Act], None]] = {
     **dict.fromkeys(("away", "休假"), away),
     **dict.fromkeys(("back", "销假"), back),
     **dict.fromkeys(("prefs", "preferences", "偏好"), preferences),
-    **dict.fromkeys(("standing", "standing orders", "定期"), standing_orders),
+    **dict.fromkeys(("standing", "standing orders", "定期"), list_standing),
 }
 
 
 def named(text: str) -> Callable[[Act], None] | None:
     words = " ".join(text.casefold().strip(" .!?。！？").split())
-    fixed = COMMANDS.get(words) or aftercare.COMMANDS.get(words)
+    fixed = COMMANDS.get(words) or orders.COMMANDS.get(words)
     return fixed or finance.command(text) or pausing.named(text)

@@ -7,16 +7,16 @@ from sqlalchemy import select
 from bot.logs import log
 from bot.purchase import snapshot as snapshots
 from bot.purchase.desk import Desk
-from bot.purchase.jobs import Job
 from bot.purchase.notices import Audience, Notice
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.states import State
 from bot.purchase.tables import notices
+from bot.runtime.jobs import Job
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.tables import surfaces
 from bot.slack.views import blocks, card
 from bot.slack.views.blocks import Message
-from ledger.canonical import canonical, now, sha256, timestamp
+from ledger.values.canonical import canonical, now, sha256, timestamp
 
 CARD = "card"
 UNREACHABLE = ("channel_not_found", "not_in_channel", "is_archived", "restricted_action")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from bot.dialogue.request import Language
 from bot.logs import log
+from bot.purchase.cart.request import Language
 from bot.slack.api import SlackApi, SlackRefused
 
 

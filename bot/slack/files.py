@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import httpx
 from slack_sdk.errors import SlackRequestError
 
-from bot.purchase.jobs import TryLater
+from bot.runtime.jobs import TryLater
 from bot.slack.api import SlackApi, SlackRefused
 
 SLACK_FILES = ("https", "files.slack.com")

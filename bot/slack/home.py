@@ -2,20 +2,21 @@
 
 from sqlalchemy import select
 
-from bot.purchase import places, snapshot
+from bot.purchase import snapshot
+from bot.purchase.cart import places
 from bot.purchase.desk import Desk
-from bot.purchase.jobs import Job
 from bot.purchase.states import State
 from bot.purchase.tables import absences, purchases
+from bot.runtime.jobs import Job
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
 from bot.slack.tables import surfaces
 from bot.slack.views import blocks
 from bot.slack.views.home import Overview, home
-from bot.slack.views.voice import Voice
-from ledger import budgets
-from ledger.canonical import now
-from ledger.database import Transaction
+from bot.slack.views.renderer import Renderer
+from ledger.books import budgets
+from ledger.journal.database import Transaction
+from ledger.values.canonical import now
 
 HOME = "home"
 ROWS = 15
@@ -28,9 +29,9 @@ def redraw(desk: Desk, transaction: Transaction, person: str) -> None:
 def publish(desk: Desk, api: SlackApi, directory: Directory, job: Job) -> None:
     person = job.subject
     if member := directory.member(person):
-        shown = home(Voice(member.language), _overview(desk, person))
+        shown = home(Renderer(member.language), _overview(desk, person))
     else:
-        shown = [blocks.section(Voice("en")("refused.not_a_member"))]
+        shown = [blocks.section(Renderer("en")("refused.not_a_member"))]
     api.call("views_publish", user_id=person, view={"type": "home", "blocks": shown})
 
 

@@ -7,27 +7,29 @@ from functools import partial
 from sqlalchemy import Connection, bindparam, func, select, text
 from sqlalchemy.exc import OperationalError
 
-from bot.dialogue.request import LONGEST_MESSAGE, Context, Language, Reader, Reading
+from bot.assistant import conversation, scope
+from bot.assistant.turn import Turn
 from bot.logs import log, where
-from bot.messages import people, said
-from bot.purchase import approvers, conversation, places, referring
-from bot.purchase.advance import report_damage
+from bot.messages import people, phrase
+from bot.purchase.approval import approvers
+from bot.purchase.cart import places
+from bot.purchase.cart.request import LONGEST_MESSAGE, Context, Language, Reader, Reading
 from bot.purchase.desk import Desk
-from bot.purchase.jobs import Job, TryLater
 from bot.purchase.notices import Audience, Notice, Refused
 from bot.purchase.purchase import Purchase
+from bot.purchase.steps import report_damage
 from bot.purchase.tables import purchases, standing_orders
 from bot.purchase.trace import Decision
-from bot.purchase.turn import Turn
+from bot.runtime.jobs import Job, TryLater
 from bot.slack import actions, commands
 from bot.slack.delivery import Delivery
 from bot.slack.directory import Directory, Member
 from bot.slack.incoming import Act, Incoming
 from bot.slack.tables import inbox, surfaces
 from bot.slack.views import blocks
-from ledger.canonical import now, timestamp
-from ledger.database import Transaction
-from ledger.entry import JournalDamaged
+from ledger.journal.database import Transaction
+from ledger.journal.entry import JournalDamaged
+from ledger.values.canonical import now, timestamp
 
 INBOX = "inbox"
 MOST_A_MINUTE = 60
@@ -54,7 +56,7 @@ def store(desk: Desk, incoming: Incoming) -> None:
         recent = transaction.connection.scalar(RECENT, {"person": incoming.person, "since": since})
         if (recent or 0) >= MOST_A_MINUTE:
             once = f"rate:{incoming.person}:{moment:%F%R}"
-            line = said("refused.too_fast", most=MOST_A_MINUTE)
+            line = phrase("refused.too_fast", most=MOST_A_MINUTE)
             desk.notices.tell(transaction, _audience(incoming, "en"), line, once=once)
             return
         row = {
@@ -102,7 +104,7 @@ class Inbox:
                 if job.faults < GIVE_UP_AFTER:
                     raise
                 log.error("inbox.abandoned", error=where(error))
-                self._refuse(row.id, _audience(incoming, "en"), Refused(said("refused.failed")))
+                self._refuse(row.id, _audience(incoming, "en"), Refused(phrase("refused.failed")))
 
     def _handle(self, row_id: int, incoming: Incoming) -> None:
         member = self._directory.member(incoming.person)
@@ -115,11 +117,11 @@ class Inbox:
         audience = _audience(incoming, language)
         try:
             if member is None:
-                raise Refused(said("refused.not_a_member"))
+                raise Refused(phrase("refused.not_a_member"))
             if incoming.kind != "message" and not incoming.is_genuine(self._desk.journal.keys):
-                raise Refused(said("refused.unsealed"))
+                raise Refused(phrase("refused.unsealed"))
             if incoming.too_long:
-                raise Refused(said("refused.too_long", most=LONGEST_MESSAGE))
+                raise Refused(phrase("refused.too_long", most=LONGEST_MESSAGE))
             command = commands.named(incoming.text) if incoming.addressed else None
             if incoming.kind == "click" or command:
                 if incoming.kind == "click" and about and about[0].revision:
@@ -143,7 +145,7 @@ class Inbox:
         approvers.refresh_groups(self._desk, self._desk.record(purchase.id).intent)
         for_another = incoming.action == "approve" and incoming.person != purchase.requester
         if for_another and self._directory.member(purchase.requester) is None:
-            raise Refused(said("refused.requester_left"))
+            raise Refused(phrase("refused.requester_left"))
 
     def _act(
         self,
@@ -167,7 +169,7 @@ class Inbox:
         self, incoming: Incoming, member: Member, about: list[Purchase], in_thread: bool
     ) -> Turn:
         desk = self._desk
-        carts = referring.open_carts(about, incoming.person, in_thread)
+        carts = scope.open_carts(about, incoming.person, in_thread)
         asked = next((cart.draft.ask.expects for cart in carts if cart.draft.ask), None)
         # Outside its thread, a bare "staples" is a new request and no correction of the last cart.
         replying = in_thread or (incoming.direct and asked is not None)
@@ -205,7 +207,7 @@ class Inbox:
 
     def _open_thread(self, incoming: Incoming, audience: Audience) -> Audience:
         """A command leaves no message behind, so one is posted for the card's thread."""
-        line = said("notice.asked", person=people(incoming.person), text=incoming.text)
+        line = phrase("notice.asked", person=people(incoming.person), text=incoming.text)
         public = audience.model_copy(update={"visibility": "public"})
         message = blocks.notice(Notice(audience=public, lines=(line,)))
         channel, ts = self._delivery.keep_showing(incoming.key, "request", public, message)

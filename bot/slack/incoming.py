@@ -12,9 +12,9 @@ from bot.purchase.desk import Desk
 from bot.purchase.notices import Audience
 from bot.purchase.purchase import Purchase
 from bot.slack.directory import Member
-from ledger.canonical import Json, Value, canonical
-from ledger.database import Transaction
-from ledger.keys import Keys
+from ledger.journal.database import Transaction
+from ledger.journal.keys import Keys
+from ledger.values.canonical import Json, Value, canonical
 
 
 class Incoming(Value):

@@ -1,8 +1,8 @@
 """Slack's published rate limits, which count each method apart, and posts by channel too."""
 
-from bot.operations.pacing import RateLimit
-from bot.purchase.jobs import TryLater
-from ledger.database import Database
+from bot.runtime.jobs import TryLater
+from bot.runtime.pacing import RateLimit
+from ledger.journal.database import Database
 
 # As calls and seconds. Windows shorter than Slack's minute keep the wait for a turn short.
 TIER_2, TIER_3, TIER_4 = (2, 6), (5, 6), (10, 6)

@@ -8,19 +8,19 @@ from functools import partial
 from slack_bolt import Ack, App, BoltContext
 from slack_sdk.webhook import WebhookClient
 
-from bot.dialogue.redact import redact
-from bot.dialogue.request import LONGEST_MESSAGE
+from bot.assistant.readers import private_words
 from bot.logs import log
-from bot.purchase import places
+from bot.purchase.cart import places
+from bot.purchase.cart.request import LONGEST_MESSAGE
 from bot.purchase.desk import Desk
-from bot.purchase.jobs import TryLater
-from bot.reader import private_words
-from bot.slack import aftercare, finance, home, inbox, openers
+from bot.redaction import redact
+from bot.runtime.jobs import TryLater
+from bot.slack import finance, home, inbox, openers, orders
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.incoming import Incoming, plain_text
 from bot.slack.views import address, forms
-from bot.slack.views.voice import Voice
-from ledger.canonical import Json
+from bot.slack.views.renderer import Renderer
+from ledger.values.canonical import Json
 
 ANY = re.compile("")
 TYPED_SUBTYPES = (None, "thread_broadcast", "file_share")
@@ -33,7 +33,7 @@ class Listeners:
         self._checks: dict[str, Callable[[dict[str, str]], object]] = {
             "request_form": partial(forms.read_edit, currency=desk.merchant.currency),
             address.FORM: address.read_form,
-            **aftercare.FORM_CHECKS,
+            **orders.FORM_CHECKS,
             **finance.FORM_CHECKS,
         }
 
@@ -124,8 +124,8 @@ class Listeners:
             elif check := self._checks.get(view["callback_id"]):
                 check(answers)
         except forms.Invalid as invalid:
-            voice = Voice(purchase.language) if purchase else openers.voice_of(opened_by)
-            errors = {name: voice.plain(why) for name, why in invalid.problems.items()}
+            render = Renderer(purchase.language) if purchase else openers.renderer_for(opened_by)
+            errors = {name: render.plain(why) for name, why in invalid.problems.items()}
             ack(response_action="errors", errors=errors)
             return
         answers = self._safe_to_store(view, answers, body["user"]["id"])

@@ -2,32 +2,32 @@
 
 from dataclasses import replace
 
-from bot.purchase import places, sources
-from bot.purchase.decisions import reference
+from bot.purchase.approval.decisions import reference
+from bot.purchase.cart import places, sources
+from bot.purchase.cart.draft import Draft
 from bot.purchase.desk import Desk
-from bot.purchase.draft import Draft
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import UNSENT
-from bot.slack import aftercare, finance
+from bot.slack import finance, orders
 from bot.slack.incoming import Incoming, Opener
 from bot.slack.views import address, forms
-from bot.slack.views.voice import Voice
-from ledger.canonical import Json
+from bot.slack.views.renderer import Renderer
+from ledger.values.canonical import Json
 
 
-def voice_of(incoming: Incoming) -> Voice:
+def renderer_for(incoming: Incoming) -> Renderer:
     """Slack gives no time to ask for the person's language, so the button carries it."""
-    return Voice("zh" if incoming.value.partition("/")[0] == "zh" else "en")
+    return Renderer("zh" if incoming.value.partition("/")[0] == "zh" else "en")
 
 
 def form_for(desk: Desk, incoming: Incoming) -> Json | None:
-    voice = voice_of(incoming)
+    render = renderer_for(incoming)
     if incoming.action == "new_request":
         return forms.edit_form(
-            voice, "request_form", Draft(), _offer(desk, incoming.person, Draft())
+            render, "request_form", Draft(), _offer(desk, incoming.person, Draft())
         )
     if incoming.action == "edit_address":
-        return address.form(voice, places.find(desk, incoming.person, places.HOME))
+        return address.form(render, places.find(desk, incoming.person, places.HOME))
     if finance.action(incoming.action):
         return finance.form_for(desk, incoming)
     opener = OPENERS.get(incoming.action)
@@ -35,11 +35,11 @@ def form_for(desk: Desk, incoming: Incoming) -> Json | None:
     return opener(desk, incoming, purchase) if opener and purchase else None
 
 
-def _offer(desk: Desk, person: str, draft: Draft, ceiling: int | None = None) -> forms.Offer:
+def _offer(desk: Desk, person: str, draft: Draft, ceiling: int | None = None) -> forms.FormChoices:
     with desk.database.read() as connection:
         budgets = sources.budgets_of(desk, connection, person)
     source, place = sources.choose(desk, person, draft), places.find(desk, person, draft.office)
-    return forms.Offer(
+    return forms.FormChoices(
         currency=desk.merchant.currency,
         budgets=[budget.name for budget in budgets],
         places=[one.label for one in places.all_for(desk, person)],
@@ -65,22 +65,22 @@ def _edit_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | Non
         return None
     offer = _offer(desk, incoming.person, purchase.draft, purchase.claim)
     offer = replace(offer, currency=purchase.currency)
-    return forms.edit_form(Voice(purchase.language), "edit_form", purchase.draft, offer)
+    return forms.edit_form(Renderer(purchase.language), "edit_form", purchase.draft, offer)
 
 
 def _denial_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | None:
     named = _is_named(desk, incoming, purchase)
-    return forms.denial_form(Voice(purchase.language)) if named else None
+    return forms.denial_form(Renderer(purchase.language)) if named else None
 
 
 def _changes_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | None:
     named = _is_named(desk, incoming, purchase)
-    return forms.changes_form(Voice(purchase.language)) if named else None
+    return forms.changes_form(Renderer(purchase.language)) if named else None
 
 
 OPENERS: dict[str, Opener] = {
     "edit": _edit_form,
     "deny": _denial_form,
     "ask_changes": _changes_form,
-    **aftercare.OPENERS,
+    **orders.OPENERS,
 }

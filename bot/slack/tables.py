@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Index, Table, Text
 
-from ledger.tables import Serial, metadata
+from ledger.journal.tables import Serial, metadata
 
 inbox = Table(
     "inbox",

@@ -15,10 +15,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from bot.home import HomeError
+from bot.home.folder import HomeError
 from bot.logs import log, where
-from bot.operations import metrics
-from bot.operations.rush import Rush
+from bot.runtime import metrics
+from bot.runtime.rush import Rush
 
 LARGEST_BODY_BYTES = 1_000_000
 LAST_REQUESTS_SECONDS = 5

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from commerce.listing import Listing
 from commerce.matching.check import Check
-from commerce.matching.evidence import Evidence
+from commerce.matching.evidence import ListingText
 from commerce.matching.lexicon import COLOURS, PARTS
 from commerce.matching.product import check_quality, mentions
 from commerce.matching.words import Word, is_typo, joined, literal_words, spans, text_of
@@ -31,7 +31,7 @@ def _colours(among: Sequence[Word], brand: str | None) -> list[Word]:
 
 
 def check_colour(
-    wanted: Word, asked: Sequence[Word], listing: Listing, evidence: Evidence
+    wanted: Word, asked: Sequence[Word], listing: Listing, evidence: ListingText
 ) -> Check:
     if wanted.key not in COLOURS:
         return check_quality(wanted, evidence, "colour")

@@ -20,7 +20,7 @@ _ASIDE = re.compile(
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ListingText:
     title: tuple[Word, ...]
     # Tags and believable sentences. They fill the title's silences, and never overrule it.
     details: tuple[Word, ...]
@@ -42,14 +42,14 @@ def _is_stuffed(some: tuple[Word, ...]) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def evidence_of(listing: Listing) -> Evidence:
+def evidence_of(listing: Listing) -> ListingText:
     passages = [
         words(sentence)
         for sentence in sentences(listing.description[:_DESCRIPTION_LIMIT_CHARACTERS])
         if not _ASIDE.search(sentence)
     ]
     passages.append(words(", ".join(listing.tags)))
-    return Evidence(
+    return ListingText(
         title=words(listing.title[:_TITLE_LIMIT_CHARACTERS]),
         details=tuple(word for some in passages if not _is_stuffed(some) for word in some),
     )

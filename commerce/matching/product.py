@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from commerce.matching.check import Check, Kind, Verdict
-from commerce.matching.evidence import Evidence
+from commerce.matching.evidence import ListingText
 from commerce.matching.lexicon import ACCESSORIES, COLOURS, EXTRAS, FORMS, KINDS, RIVALS, THINGS
 from commerce.matching.wanted import Wanted
 from commerce.matching.words import Word, is_typo, spans, text_of
@@ -44,7 +44,7 @@ def _rival(wanted: Word, among: Sequence[Word]) -> Word | None:
     return next((word for word in rivals if word.role == "is" and word.key != wanted.key), None)
 
 
-def _denial(wanted: Word, evidence: Evidence, kind: Kind) -> Check:
+def _denial(wanted: Word, evidence: ListingText, kind: Kind) -> Check:
     name = f"{wanted.text}-free"
     for source in (evidence.title, evidence.details):
         if found := mentions(wanted, source):
@@ -54,7 +54,7 @@ def _denial(wanted: Word, evidence: Evidence, kind: Kind) -> Check:
     return Check(kind, name, "missed")
 
 
-def check_quality(wanted: Word, evidence: Evidence, kind: Kind = "product") -> Check:
+def check_quality(wanted: Word, evidence: ListingText, kind: Kind = "product") -> Check:
     if wanted.role == "without":
         return _denial(wanted, evidence, kind)
     title = [word for word in evidence.title if word.role != "without"]
@@ -111,7 +111,7 @@ def _leading_thing(own: Sequence[Word], head: Word, wanted: Wanted) -> Word | No
     return things[0] if len(things) == 1 and things[0].key in ACCESSORIES else None
 
 
-def check_head(head: Word, wanted: Wanted, evidence: Evidence) -> Check:
+def check_head(head: Word, wanted: Wanted, evidence: ListingText) -> Check:
     own = [word for word in evidence.title if word.role == "is"]
     found = mentions(head, own)
     leading = _leading_thing(own, head, wanted)
@@ -150,7 +150,7 @@ def _spaced_as_title(product: Sequence[Word], title: Sequence[Word]) -> set[Word
     }
 
 
-def check_product(wanted: Wanted, evidence: Evidence) -> list[Check]:
+def check_product(wanted: Wanted, evidence: ListingText) -> list[Check]:
     """One check for each word that is missed, and one for each verdict among the rest."""
     closed_up = _spaced_as_title(wanted.product, evidence.title)
     is_accessory = wanted.head is not None and wanted.head.key in ACCESSORIES
@@ -182,7 +182,7 @@ def _merged(checks: list[Check]) -> list[Check]:
     return [Check("product", name, verdict, found or None), *rest]
 
 
-def is_related(wanted: Wanted, evidence: Evidence) -> bool:
+def is_related(wanted: Wanted, evidence: ListingText) -> bool:
     """Whether the listing could be offered even as a near miss."""
     if wanted.head is None:
         return True

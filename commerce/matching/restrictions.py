@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from commerce.listing import Listing
 from commerce.matching.check import Check
-from commerce.matching.evidence import Evidence, sentences
+from commerce.matching.evidence import ListingText, sentences
 from commerce.matching.lexicon import ALLERGEN_WORDS, ALLERGENS, GENERIC, PLANTS, Phrase
 from commerce.matching.spelling import plain
 from commerce.matching.words import Word, is_typo, joined, literal_words, spans, text_of, words
@@ -80,7 +80,7 @@ def check_allergy(allergy: str, listing: Listing) -> Check:
     return Check("allergy", allergy, "confirmed" if confirmed else "unchecked")
 
 
-def check_exclusion(excluded: str, listing: Listing, evidence: Evidence) -> Check:
+def check_exclusion(excluded: str, listing: Listing, evidence: ListingText) -> Check:
     name = _name(excluded)
     if name in ALLERGENS:
         check = check_allergy(excluded, listing)

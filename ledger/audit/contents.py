@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from ledger import accounts, budgets
+from ledger.audit.findings import Finding, Problem, about
 from ledger.audit.releases import ReleaseAudit
 from ledger.audit.rows import Read
-from ledger.findings import Finding, Problem, about
-from ledger.money import show
-from ledger.record import REIMBURSEMENT_APPROVED, REIMBURSEMENT_PAID
+from ledger.books import accounts, budgets
+from ledger.journal.entry_types import EntryType
+from ledger.values.money import show
 
-REIMBURSEMENTS = (REIMBURSEMENT_APPROVED, REIMBURSEMENT_PAID)
+REIMBURSEMENTS = (EntryType.REIMBURSEMENT_APPROVED, EntryType.REIMBURSEMENT_PAID)
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
 
 
-class Contents:
+class ContentAudit:
     def __init__(self) -> None:
         self.releases = ReleaseAudit()
         self.balances: Counter[tuple[str, str]] = Counter()
@@ -47,7 +47,7 @@ class Contents:
             found.append(about(entry.seq, Problem.MALFORMED, lacking))
         if found and entry.purchase:
             self.releases.damaged.add(entry.purchase)
-        if entry.type == "intent.approved" and self.all_postings_known:
+        if entry.type == EntryType.INTENT_APPROVED and self.all_postings_known:
             found += self._overdrafts(entry)
         return found
 
@@ -60,7 +60,7 @@ class Contents:
         return not any(sums.values())
 
     def _read_data(self, entry: Read) -> Finding | None:
-        if entry.type == budgets.SET:
+        if entry.type == EntryType.BUDGET_SET:
             setting = budgets.Setting.model_validate(entry.data)
             self._budgets.setdefault(accounts.budget_key(setting.budget.name), []).append(setting)
         if entry.type in REIMBURSEMENTS and entry.actor == entry.data["person"]:

@@ -9,10 +9,10 @@ from typing import Any, TextIO
 
 import msgspec
 
-from ledger.canonical import Json, canonical
-from ledger.chain import BATCH
-from ledger.entry import Stored
-from ledger.findings import Finding, Problem
+from ledger.audit.findings import Finding, Problem
+from ledger.journal.chain import BATCH
+from ledger.journal.entry import Stored
+from ledger.values.canonical import Json, canonical
 
 LONGEST_LINE_CHARACTERS = 4 * 2**20
 # Past this many lines that hold no entry, the file is something else.

@@ -10,13 +10,13 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, select
 
+from ledger.audit.findings import Finding, Problem, about
 from ledger.audit.rows import Read
 from ledger.audit.shelf import Shelf
-from ledger.canonical import canonical, sha256
-from ledger.findings import Finding, Problem, about
-from ledger.intent import Intent
-from ledger.pause import PAUSED, RESUMED
-from ledger.tables import authorizations
+from ledger.journal.entry_types import EntryType
+from ledger.journal.tables import authorizations
+from ledger.values.canonical import canonical, sha256
+from ledger.values.intent import Intent
 
 TERMS = ("order_hash", "amount", "currency", "send_by")
 
@@ -60,27 +60,29 @@ class ReleaseAudit:
 
     def add(self, entry: Read) -> Finding | None:
         """Take the next sound entry."""
-        if entry.type in (PAUSED, RESUMED):
-            self.paused_at = entry.seq if entry.type == PAUSED else None
+        if entry.type in (EntryType.PAYMENTS_PAUSED, EntryType.PAYMENTS_RESUMED):
+            self.paused_at = entry.seq if entry.type == EntryType.PAYMENTS_PAUSED else None
         if entry.purchase is None or entry.purchase in self.damaged:
             return None
         match entry.type:
-            case "intent.proposed":
+            case EntryType.INTENT_PROPOSED:
                 return self._propose(self._of(entry), entry)
-            case "intent.approved":
+            case EntryType.INTENT_APPROVED:
                 _approve(self._of(entry), entry)
-            case "intent.superseded":
+            case EntryType.INTENT_SUPERSEDED:
                 self._of(entry).offer = None
-            case "purchase.ended":
+            case EntryType.PURCHASE_ENDED:
                 purchase = self._of(entry)
                 purchase.offer, purchase.ended = None, True
-            case "authorization.released":
+            case EntryType.AUTHORIZATION_RELEASED:
                 return self._release(self._of(entry), entry)
-            case "authorization.voided":
+            case EntryType.AUTHORIZATION_VOIDED:
                 purchase = self._of(entry)
                 if entry.data["intent_hash"] == purchase.live_release:
                     purchase.live_release = None
-            case "payment.charged" | "refund.confirmed" if type(entry.data["amount"]) is not int:
+            case EntryType.PAYMENT_CHARGED | EntryType.REFUND_CONFIRMED if (
+                type(entry.data["amount"]) is not int
+            ):
                 return about(entry.seq, Problem.MALFORMED, "has an amount that is not an integer")
         return None
 

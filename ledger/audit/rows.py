@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from ledger.canonical import Json, canonical, is_ordinary, refuse_float, sorted_json
-from ledger.chain import Posted
-from ledger.entry import JournalDamaged, Stored, parsed
-from ledger.keys import signature_fits
+from ledger.journal.chain import Posted
+from ledger.journal.entry import JournalDamaged, Stored, parsed
+from ledger.journal.keys import signature_fits
+from ledger.values.canonical import Json, canonical, is_ordinary, refuse_float, sorted_json
 
 SIGNATURES_A_TASK = 64
 

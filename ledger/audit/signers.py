@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from ledger import handovers
+from ledger.audit.findings import Problem
 from ledger.audit.rows import Read
-from ledger.entry import JournalDamaged, outlived, untrusted
-from ledger.findings import Problem
-from ledger.keys import Trusted, retired_at
+from ledger.journal import successors
+from ledger.journal.entry import JournalDamaged, outlived, untrusted
+from ledger.journal.keys import Trusted, retired_at
 
 
 class Signers:
@@ -24,7 +24,7 @@ class Signers:
 
     def rotate(self, entry: Read) -> JournalDamaged | None:
         """Take a `key.rotated` entry whose signature fits its own key."""
-        retired = handovers.retired_by(entry.data, entry.key)
+        retired = successors.retired_by(entry.data, entry.key)
         # The folder may already know of this very retirement.
         vouched = bool(retired) and not self.objection(retired[0], entry.seq - 1)
         if vouched and self._follow and entry.key not in self._trusted:

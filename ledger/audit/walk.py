@@ -10,19 +10,19 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 
 from ledger.audit import rows
-from ledger.audit.contents import Contents
+from ledger.audit.contents import ContentAudit
+from ledger.audit.findings import Finding, Problem, about
 from ledger.audit.rows import Read
 from ledger.audit.signers import Signers
-from ledger.checkpoints import LOST, RESTORED, Checkpoint
-from ledger.entry import NO_HASH, Entry, JournalDamaged, Stored, untrusted
-from ledger.findings import Finding, Problem, about
-from ledger.handovers import ROTATED
-from ledger.keys import signature_fits
+from ledger.journal.checkpoints import LOST, Checkpoint
+from ledger.journal.entry import NO_HASH, Entry, JournalDamaged, Stored, untrusted
+from ledger.journal.entry_types import EntryType
+from ledger.journal.keys import signature_fits
 
 # After this many entries in a row with the same fault, as with a wrong key, they share a finding.
 LONGEST_RUN = 20
 # These say what else to believe, so even a fast pass reads them in full and checks their signature.
-DECISIVE = (ROTATED, RESTORED)
+DECISIVE = (EntryType.KEY_ROTATED, EntryType.LEDGER_RESTORED)
 
 # A Finding stands for a line of an export that holds no row.
 Batch = Sequence[Stored | Finding]
@@ -38,7 +38,7 @@ class Walk:
     ) -> None:
         """`head_seq` is None for an export, whose rows have no number but the one they claim."""
         self.findings: list[Finding] = []
-        self.contents, self.signers = Contents(), Signers(trusted)
+        self.contents, self.signers = ContentAudit(), Signers(trusted)
         self.entries, self.last_hash, self.seq, self.authentic_seq = 0, NO_HASH, 0, 0
         # Whether `last_hash` is one that the next entry can fairly be compared with.
         self.linked = True
@@ -92,7 +92,7 @@ class Walk:
         elif seq <= self.seq:
             late = f"is repeated or out of order: it comes after entry {self.seq}"
             damage = JournalDamaged(seq, late, Problem.REORDERED)
-        elif entry.type == ROTATED:
+        elif entry.type == EntryType.KEY_ROTATED:
             damage = self.signers.rotate(entry)
         else:
             damage = self.signers.objection(entry.key, seq)
@@ -112,7 +112,9 @@ class Walk:
             self.findings += found
         if not self.linked and entry.purchase:
             self.contents.releases.damaged.add(entry.purchase)
-        if entry.type == RESTORED and isinstance(lost := entry.data.get(LOST), list):
+        if entry.type == EntryType.LEDGER_RESTORED and isinstance(
+            lost := entry.data.get(LOST), list
+        ):
             self._restored_at |= dict.fromkeys(map(str, lost), seq)
         if seq in self._hashes:
             self._hashes[seq] = row.hash

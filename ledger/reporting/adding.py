@@ -9,13 +9,21 @@ from operator import add, sub
 
 import msgspec
 
-from ledger import periods
-from ledger.periods import day_of
-from ledger.reporting.figures import BALANCES, Figures, Group, Row, amounts
-from ledger.reporting.purchase import BY_HAND_RAIL, EXPENSE, FEES, HELD, NOTHING, Coding, Purchase
-from ledger.reporting.reading import Reading
+from ledger.reporting.figures import BALANCES, Figures, Group, ReportRow, amounts
+from ledger.reporting.purchase import (
+    BY_HAND_RAIL,
+    EXPENSE,
+    FEES,
+    HELD,
+    NOTHING,
+    PurchaseSums,
+    ReportKey,
+)
+from ledger.reporting.reading import CheckedTally
 from ledger.reporting.result import Report
 from ledger.reporting.selection import STEPS, folded, values
+from ledger.values import periods
+from ledger.values.periods import day_of
 
 _encode = msgspec.json.Encoder().encode
 ROWS_ADDED_AT_ONCE = 8
@@ -73,7 +81,7 @@ class Adder:
             for value in given
         }
 
-    def add_all(self, reading: Reading) -> None:
+    def add_all(self, reading: CheckedTally) -> None:
         report, selection = self._report, self._selection
         asked = selection.viewer is None and "damaged" in (selection.state or ["damaged"])
         damaged = sorted(reading.damaged.items(), key=lambda pair: -pair[1]) if asked else []
@@ -112,7 +120,7 @@ class Adder:
         names = [seen[one] for one in sorted({*near, *get_close_matches(key, seen, cutoff=0.8)})]
         return f" Did you mean {' or '.join(names[:MOST_SUGGESTIONS])}?" if names else ""
 
-    def _add(self, purchase: Purchase, coding: Coding) -> None:
+    def _add(self, purchase: PurchaseSums, coding: ReportKey) -> None:
         _, was, before = purchase.marks[0] if purchase.marks else ("", coding, tuple(purchase.sums))
         since = purchase.due_since
         age = (self._report.as_of - day_of(since, self._report.zone)).days if since else None
@@ -129,8 +137,8 @@ class Adder:
 
     def _row(
         self,
-        purchase: Purchase,
-        coding: Coding,
+        purchase: PurchaseSums,
+        coding: ReportKey,
         before: Sums,
         after: Sums,
         age: int | None,
@@ -144,7 +152,7 @@ class Adder:
                     self._seen[trait][folded(value)] = value
         if not (selection.everything or selection.covers(purchase, coding)):
             return
-        row = Row(
+        row = ReportRow(
             *amounts(before, after),
             oldest_refund_due_days=age,
             id=purchase.id,
@@ -180,7 +188,7 @@ class Adder:
         for total in totals if before is not NOTHING else ():
             total.opening = list(map(add, total.opening, before))
 
-    def _steps(self, purchase: Purchase, age: int | None) -> None:
+    def _steps(self, purchase: PurchaseSums, age: int | None) -> None:
         """What each slice added, under the coding that the purchase had at the time."""
         marks = [*purchase.marks, ("", purchase.coding, tuple(purchase.sums))]
         for (day, was, before), (_, coding, after) in pairwise(marks):
@@ -193,8 +201,8 @@ class Adder:
 
     def _step(
         self,
-        purchase: Purchase,
-        coding: Coding | None,
+        purchase: PurchaseSums,
+        coding: ReportKey | None,
         day: str,
         moved: Sums,
         age: int | None,
@@ -207,7 +215,7 @@ class Adder:
             step = _named(self._chart_unit, day)
             self._timeline[coding.currency][step] += moved[EXPENSE] + moved[FEES]
 
-    def _group(self, purchase: Purchase, coding: Coding) -> _Total:
+    def _group(self, purchase: PurchaseSums, coding: ReportKey) -> _Total:
         """Joint approvers are one group, so that the groups add up to the total."""
         key = [coding.currency]
         for trait in self._traits:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ledger.reporting.purchase import HELD, NOTHING, PAYABLE, PREPAID, REFUND_DUE, Item
+from ledger.reporting.purchase import HELD, NOTHING, PAYABLE, PREPAID, REFUND_DUE, BoughtItem
 
 # What happened within the period, and what stood at its end.
 PARTS = ("goods", "tax", "shipping", "fees", "unitemized")
@@ -30,14 +30,14 @@ class Figures(Struct, gc=False):
     oldest_refund_due_days: int | None
 
 
-class Row(Figures, gc=False):
+class ReportRow(Figures, gc=False):
     id: str
     state: str
     intent_hash: str | None
     currency: str
     requester: str
     proposed_at: str
-    items: list[Item]
+    items: list[BoughtItem]
     approvers: list[str]
     budget: str
     merchant: str

@@ -14,9 +14,9 @@ from typing import IO
 
 import msgspec
 
-from ledger.canonical import Json
-from ledger.keys import Keys, retired_at, signature_holds
-from ledger.reporting.purchase import Purchase
+from ledger.journal.keys import Keys, retired_at, signature_holds
+from ledger.reporting.purchase import PurchaseSums
+from ledger.values.canonical import Json
 
 # Signed with the body, so that no signature here can pass for an entry's. Raise the number
 # whenever `Opening` or the way it is added up changes, and the projection's with it.
@@ -36,7 +36,7 @@ class Opening(msgspec.Struct, array_like=True):
     exceptions: dict[int, Json]
     budgets: dict[str, list[Json]]
     # Those with a balance or a recent entry.
-    purchases: list[Purchase]
+    purchases: list[PurchaseSums]
 
 
 @dataclass(frozen=True)

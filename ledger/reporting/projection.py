@@ -14,10 +14,10 @@ import msgspec
 from nacl.bindings import crypto_generichash_blake2b_salt_personal as blake2b
 from sqlalchemy import Connection
 
-from ledger import chain
 from ledger.audit.rows import unfitting
-from ledger.entry import untrusted
-from ledger.keys import retired_at
+from ledger.journal import chain
+from ledger.journal.entry import untrusted
+from ledger.journal.keys import retired_at
 from ledger.reporting.openings import Opening, Openings
 from ledger.reporting.tally import Tally
 

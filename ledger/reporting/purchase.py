@@ -6,8 +6,9 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from ledger import accounts
-from ledger.chain import Link
+from ledger.books import accounts
+from ledger.journal.chain import Link
+from ledger.journal.entry_types import EntryType
 
 # The places in `Purchase.sums`. Those from HELD on are balances; those before only accumulate.
 AUTHORIZED, CHARGED, REFUNDED, EXPENSE, FEES, TAX, SHIPPING, UNITEMIZED = range(8)
@@ -20,16 +21,16 @@ PLACE_OF = {
     accounts.REFUND_DUE: REFUND_DUE,
     accounts.PAYABLE: PAYABLE,
 }
-PROPOSED, BY_HAND = "intent.proposed", "purchase.bought_by_hand"
+
 BY_HAND_RAIL = "by_hand"
 
 
-class Item(Struct, gc=False):
+class BoughtItem(Struct, gc=False):
     title: str
     quantity: int
 
 
-class Coding(Struct, frozen=True, array_like=True, gc=False):
+class ReportKey(Struct, frozen=True, array_like=True, gc=False):
     """Where the figures count. When it changes, they leave the old place and enter the new."""
 
     person: str
@@ -45,7 +46,7 @@ class _Intent(Struct, gc=False):
     merchant: str
     rail: str
     currency: str
-    lines: list[Item]
+    lines: list[BoughtItem]
     approvers: list[msgspec.Raw]
     category: str | None = None
     purpose: str | None = None
@@ -70,16 +71,16 @@ _money = msgspec.json.Decoder(_Money).decode
 _settlement = msgspec.json.Decoder(_Settlement).decode
 
 
-class Purchase(Struct, array_like=True, gc=False):
+class PurchaseSums(Struct, array_like=True, gc=False):
     id: str
     first_seq: int
     # None while no entry has said what is bought, as for the exceptions of Zinc's balance.
-    coding: Coding | None = None
+    coding: ReportKey | None = None
     state: str = "gathering"
     ended: bool = False
     intent_hash: str | None = None
     proposed_at: str = ""
-    items: list[Item] = []
+    items: list[BoughtItem] = []
     category: str | None = None
     purpose: str | None = None
     steps: int = 0
@@ -92,7 +93,7 @@ class Purchase(Struct, array_like=True, gc=False):
     # In an export: the budget, and its account, that the cost now stands under.
     filed: tuple[str, str | None] | None = None
     # For each slice of the period with an entry: its first day, and how things stood before it.
-    marks: list[tuple[str, Coding | None, tuple[int, ...]]] = []
+    marks: list[tuple[str, ReportKey | None, tuple[int, ...]]] = []
 
     @property
     def approvers(self) -> list[str]:
@@ -105,39 +106,39 @@ class Purchase(Struct, array_like=True, gc=False):
     def add(self, entry: Link) -> None:
         state, sums = None, self.sums
         match entry.type:
-            case "intent.proposed":
+            case EntryType.INTENT_PROPOSED:
                 self._propose(entry)
                 state = "review"
-            case "intent.approved":
+            case EntryType.INTENT_APPROVED:
                 self.approved_by.append(entry.actor)
                 state = "approved" if len(self.approved_by) == self.steps else None
-            case "authorization.released":
+            case EntryType.AUTHORIZATION_RELEASED:
                 sums[AUTHORIZED], state = _money(entry.data).amount, "submitting"
-            case "payment.charged":
+            case EntryType.PAYMENT_CHARGED:
                 money = _money(entry.data)
                 if self.coding and money.currency == self.coding.currency:
                     sums[CHARGED] += money.amount
                 state = "submitted" if self.state == "submitting" else None
-            case "order.placed":
+            case EntryType.ORDER_PLACED:
                 state = "placed"
-            case "purchase.settled":
+            case EntryType.PURCHASE_SETTLED:
                 parts, state = _settlement(entry.data).parts, "settled"
                 self.parts = (parts.get("tax") or 0, parts.get("shipping") or 0) if parts else None
-            case "refund.confirmed":
+            case EntryType.REFUND_CONFIRMED:
                 sums[REFUNDED] += _money(entry.data).amount
-            case "intent.superseded":
+            case EntryType.INTENT_SUPERSEDED:
                 state = "gathering"
-            case "authorization.voided":
+            case EntryType.AUTHORIZATION_VOIDED:
                 sums[AUTHORIZED], state = 0, "approved"
-            case "payment.unknown":
+            case EntryType.PAYMENT_UNKNOWN:
                 state = "unknown"
-            case "order.found":
+            case EntryType.ORDER_FOUND:
                 state = "submitted"
-            case "purchase.ended":
+            case EntryType.PURCHASE_ENDED:
                 self.state, self.ended = entry.fields()["state"], True
-            case "purchase.recoded":
+            case EntryType.PURCHASE_RECODED:
                 self._recode(entry)
-            case "purchase.bought_by_hand":
+            case EntryType.PURCHASE_BOUGHT_BY_HAND:
                 self._buy_by_hand(entry)
         if state and not self.ended:
             self.state = state
@@ -148,7 +149,7 @@ class Purchase(Struct, array_like=True, gc=False):
     def _propose(self, entry: Link) -> None:
         proposal = _proposal(entry.data)
         intent = proposal.intent
-        self.coding = Coding(
+        self.coding = ReportKey(
             intent.requester, intent.budget, intent.merchant, intent.rail, intent.currency
         )
         self.intent_hash, self.proposed_at = proposal.intent_hash, entry.at
@@ -163,13 +164,13 @@ class Purchase(Struct, array_like=True, gc=False):
 
     def _buy_by_hand(self, entry: Link) -> None:
         data = entry.fields()
-        self.coding = Coding(
+        self.coding = ReportKey(
             data["requester"], data["budget"], data["merchant"], BY_HAND_RAIL, data["currency"]
         )
         self.category, self.purpose = data["category"], data["purpose"]
         self.state, self.ended, self.parts = "handed_over", True, None
         self.proposed_at = self.proposed_at or entry.at
-        self.items = [Item(data["description"], 1)]
+        self.items = [BoughtItem(data["description"], 1)]
 
     def _post(self, entry: Link, currency: str) -> None:
         sums = self.sums

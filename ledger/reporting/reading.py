@@ -10,15 +10,15 @@ from typing import Literal
 
 from sqlalchemy import Connection, func, select
 
-from ledger import chain, tables
-from ledger.chain import Link
-from ledger.entry import NO_HASH, STORED, JournalDamaged, Stored, authentic
-from ledger.findings import Finding, Problem, about
-from ledger.periods import Period
+from ledger.audit.findings import Finding, Problem, about
+from ledger.audit.verify import balance_findings, trigger_findings, verify
+from ledger.journal import chain, tables
+from ledger.journal.chain import Link
+from ledger.journal.entry import NO_HASH, STORED, JournalDamaged, Stored, authentic
 from ledger.reporting.openings import Opening, Openings
 from ledger.reporting.projection import Projection
 from ledger.reporting.tally import Tally
-from ledger.verify import balance_findings, trigger_findings, verify
+from ledger.values.periods import Period
 
 # Up to here, checking everything takes about a second, so every report does.
 SMALL_LEDGER_ENTRIES = 5_000
@@ -59,7 +59,7 @@ class Checked:
 
 
 @dataclass
-class Reading:
+class CheckedTally:
     tally: Tally
     checked: Checked
     mode: str | None
@@ -71,7 +71,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Reader:
+class EntryReader:
     """`connection` comes from `Database.read`: one snapshot, which blocks no writer."""
 
     connection: Connection
@@ -81,7 +81,7 @@ class Reader:
 
     def read(
         self, period: Period, zone: tzinfo, new_tally: Callable[[], Tally], full: bool = False
-    ) -> Reading:
+    ) -> CheckedTally:
         """Tries the quickest proof first. Each try gets a tally of its own."""
         size = self.connection.scalar(select(func.max(_journal.seq))) or 0
         if not full and size > SMALL_LEDGER_ENTRIES:
@@ -98,7 +98,7 @@ class Reader:
 
     def _by_chain(
         self, tally: Tally, opening: Opening | None, start: str | None, end: str | None
-    ) -> Reading | None:
+    ) -> CheckedTally | None:
         connection = self.connection
         head = connection.execute(select(tables.head)).first()
         newest = STORED.order_by(None).order_by(_journal.seq.desc()).limit(1)
@@ -112,7 +112,7 @@ class Reader:
             if any(balance_findings(connection, tally.posted())):
                 return None
             whole = Checked("chain", 1, head.seq, every_signature=True)
-            return Reading(tally, whole, str(head.mode))
+            return CheckedTally(tally, whole, str(head.mode))
         if opening:
             before = connection.scalar(select(_journal.hash).where(_journal.seq == opening.seq))
             if before != opening.hash:
@@ -144,7 +144,7 @@ class Reader:
                 for at, size in months:
                     self.openings.keep(at, waiting.read(size))
         checked = Checked("chain", after + 1, through, stopped_early=through < head.seq)
-        return Reading(tally, checked, str(head.mode))
+        return CheckedTally(tally, checked, str(head.mode))
 
     def _earlier(self, through: int, purchase: str) -> Iterator[Link]:
         query = STORED.where(_journal.purchase == purchase, _journal.seq <= through)
@@ -152,7 +152,7 @@ class Reader:
             authentic(row, self.trusted)
             yield chain.decode_link(row.entry)
 
-    def _in_full(self, tally: Tally, size: int) -> Reading:
+    def _in_full(self, tally: Tally, size: int) -> CheckedTally:
         done = 0
 
         def advance(entries: int) -> None:
@@ -162,7 +162,7 @@ class Reader:
                 self.progress(done, size)
 
         verdict = verify(self.connection, self.trusted, advance)
-        reading = Reading(
+        reading = CheckedTally(
             tally,
             Checked("full", 1, size, every_signature=True),
             verdict.mode,
@@ -181,7 +181,7 @@ class Reader:
             else:
                 return reading
 
-    def _undamaged(self, reading: Reading, damaged: Collection[str]) -> Iterator[Link]:
+    def _undamaged(self, reading: CheckedTally, damaged: Collection[str]) -> Iterator[Link]:
         """The verdict is of this snapshot, so the signatures that it passed are not rechecked."""
         named = {finding.seq for finding in reading.findings}
         for rows in chain.batches(self.connection):

@@ -7,13 +7,13 @@ from typing import IO, Self
 
 import msgspec
 
-from ledger.canonical import Json
-from ledger.findings import Finding
-from ledger.reporting.figures import Figures, Group, Row
+from ledger.audit.findings import Finding
+from ledger.reporting.figures import Figures, Group, ReportRow
 from ledger.reporting.reading import Checked, Progress
 from ledger.reporting.selection import Selection
+from ledger.values.canonical import Json
 
-_decode = msgspec.json.Decoder(Row).decode
+_decode = msgspec.json.Decoder(ReportRow).decode
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Report:
     # Told how far a writer is through the rows.
     progress: Progress | None = None
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[ReportRow]:
         self.lines.seek(0)
         for done, line in enumerate(self.lines):
             if self.progress and not done % 1000:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal
 
-from ledger import accounts
-from ledger.periods import Period
-from ledger.reporting.purchase import Coding, Purchase
+from ledger.books import accounts
+from ledger.reporting.purchase import PurchaseSums, ReportKey
+from ledger.values.periods import Period
 
 Trait = Literal["person", "approver", "budget", "merchant", "rail", "state"]
 Grouping = Trait | Literal["day", "month", "quarter", "year"]
@@ -54,11 +54,11 @@ class Selection:
         """Whether it covers all of its period, and so also what belongs to no purchase."""
         return not self.filters and self.viewer is None
 
-    def shows(self, coding: Coding) -> bool:
+    def shows(self, coding: ReportKey) -> bool:
         viewer = self.viewer
         return viewer is None or coding.person == viewer.person or viewer.owns(coding.budget)
 
-    def covers(self, purchase: Purchase, coding: Coding) -> bool:
+    def covers(self, purchase: PurchaseSums, coding: ReportKey) -> bool:
         return self.shows(coding) and all(
             any(folded(value) in wanted for value in values(trait, purchase, coding))
             for trait, wanted in self._wanted.items()
@@ -69,7 +69,7 @@ class Selection:
         return {trait: set(map(folded, given)) for trait, given in self.filters.items()}
 
 
-def values(trait: str, purchase: Purchase, coding: Coding) -> list[str]:
+def values(trait: str, purchase: PurchaseSums, coding: ReportKey) -> list[str]:
     if trait == "approver":
         return purchase.approvers
     return [purchase.state if trait == "state" else getattr(coding, trait)]

@@ -13,30 +13,30 @@ from typing import IO
 
 import msgspec
 
-from ledger.reporting.purchase import HELD, Purchase
+from ledger.reporting.purchase import HELD, PurchaseSums
 
 MOST_IN_MEMORY = 16_000
 PART_BYTES = 2**16
 _TABLE = "CREATE TABLE shelf (seq INTEGER PRIMARY KEY, id TEXT UNIQUE, body)"
 _INSERT = "INSERT INTO shelf VALUES (?, ?, ?)"
-_decode = msgspec.msgpack.Decoder(Purchase).decode
+_decode = msgspec.msgpack.Decoder(PurchaseSums).decode
 _encode = msgspec.msgpack.Encoder().encode
 _first_seq = attrgetter("first_seq")
 
 
 class Shelf:
     def __init__(self) -> None:
-        self.at_hand: dict[str, Purchase] = {}
+        self.at_hand: dict[str, PurchaseSums] = {}
         self._file: sqlite3.Connection | None = None
         self._room = MOST_IN_MEMORY
 
-    def put(self, purchase: Purchase) -> Purchase:
+    def put(self, purchase: PurchaseSums) -> PurchaseSums:
         if len(self.at_hand) >= self._room:
             self._put_away()
         self.at_hand[purchase.id] = purchase
         return purchase
 
-    def take_back(self, purchase: str) -> Purchase | None:
+    def take_back(self, purchase: str) -> PurchaseSums | None:
         """One that is not at hand, if it was put away."""
         if self._file is None:
             return None
@@ -46,7 +46,7 @@ class Shelf:
         self._file.execute("DELETE FROM shelf WHERE seq = ?", row[:1])
         return _decode(row[1])
 
-    def __iter__(self) -> Iterator[Purchase]:
+    def __iter__(self) -> Iterator[PurchaseSums]:
         """Oldest first."""
         at_hand = sorted(self.at_hand.values(), key=_first_seq)
         if self._file is None:
@@ -89,5 +89,5 @@ class Shelf:
         self._room = max(MOST_IN_MEMORY, len(self.at_hand) * 5 // 4)
 
 
-def _row(purchase: Purchase) -> tuple[int, str, bytes]:
+def _row(purchase: PurchaseSums) -> tuple[int, str, bytes]:
     return purchase.first_seq, purchase.id, _encode(purchase)

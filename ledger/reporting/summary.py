@@ -8,14 +8,16 @@ from tempfile import SpooledTemporaryFile
 from dateutil.relativedelta import relativedelta
 from sqlalchemy import Connection
 
-from ledger import accounts, budgets, lookups, periods
-from ledger.canonical import Json, now
+from ledger.books import accounts, budgets, lookups
+from ledger.journal.entry_types import EntryType
 from ledger.reporting.adding import Adder
 from ledger.reporting.openings import Openings
-from ledger.reporting.reading import Progress, Reader, Reading
+from ledger.reporting.reading import CheckedTally, EntryReader, Progress
 from ledger.reporting.result import Report
 from ledger.reporting.selection import Selection, folded
 from ledger.reporting.tally import Tally
+from ledger.values import periods
+from ledger.values.canonical import Json, now
 
 LONGEST_DAILY_CHART_DAYS = 45
 ROWS_IN_MEMORY_BYTES = 1_000_000
@@ -37,7 +39,7 @@ def summarize(
     as_of = min(period.last or today, today)
     short = period.first is not None and (as_of - period.first).days < LONGEST_DAILY_CHART_DAYS
     daily = "day" in selection.group_by or (timeline and short)
-    reader = Reader(connection, trusted, openings, progress)
+    reader = EntryReader(connection, trusted, openings, progress)
     reading = reader.read(period, zone, partial(Tally, period, zone, daily), full)
     tally = reading.tally
     report = Report(
@@ -58,13 +60,13 @@ def summarize(
         booked = sum(one["movement"] for one in costs)
         report.service_costs = {
             "currency": lookups.CURRENCY,
-            "booked": None if "service.charged" in reading.damaged_types else booked,
+            "booked": None if EntryType.SERVICE_CHARGED in reading.damaged_types else booked,
             "unbooked": lookups.unbooked_cost(connection) if as_of == today else 0,
         }
     return report
 
 
-def _exceptions(reading: Reading, selection: Selection) -> Iterator[Json]:
+def _exceptions(reading: CheckedTally, selection: Selection) -> Iterator[Json]:
     """Those that were open at the period's end, whenever they were raised."""
     for raised in reading.tally.exceptions.values():
         name = raised["purchase"]

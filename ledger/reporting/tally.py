@@ -8,19 +8,22 @@ from typing import IO
 import msgspec
 from msgspec.structs import replace
 
-from ledger import accounts, budgets
-from ledger.canonical import Json, timestamp
-from ledger.chain import Link
-from ledger.entry import NO_HASH
-from ledger.periods import Period, day_of, midnight
+from ledger.books import accounts
+from ledger.journal.chain import Link
+from ledger.journal.entry import NO_HASH
+from ledger.journal.entry_types import EntryType
 from ledger.reporting.openings import Opening
-from ledger.reporting.purchase import HELD, PROPOSED, Purchase
+from ledger.reporting.purchase import HELD, PurchaseSums
 from ledger.reporting.shelf import Shelf
+from ledger.values.canonical import Json, timestamp
+from ledger.values.periods import Period, day_of, midnight
 
 # A purchase that has been quiet for longer is left out of an opening, and read again if needed.
 RECENT = timedelta(days=45)
 NEVER = "9"
-_BESIDE_PURCHASES = frozenset(("exception.raised", "exception.resolved", budgets.SET))
+_BESIDE_PURCHASES = frozenset(
+    (EntryType.EXCEPTION_RAISED, EntryType.EXCEPTION_RESOLVED, EntryType.BUDGET_SET)
+)
 
 
 class Tally:
@@ -37,7 +40,7 @@ class Tally:
         # For a pass that began at an opening: a purchase's entries from before it.
         self.earlier: Callable[[str], Iterable[Link]] | None = None
         # Called with each entry up to the period's end, once it is added, and its purchase.
-        self.watch: Callable[[Link, Purchase | None], None] | None = None
+        self.watch: Callable[[Link, PurchaseSums | None], None] | None = None
         # Called with the time and the packed opening of each month that the pass enters.
         self.on_month: Callable[[str, bytes], None] | None = None
         self.opening_balances: dict[str, dict[str, int]] = {}
@@ -59,7 +62,7 @@ class Tally:
         self.resume(opening)
         self.shelf.load(shelf)
 
-    def opening(self, at: str, purchases: list[Purchase]) -> Opening:
+    def opening(self, at: str, purchases: list[PurchaseSums]) -> Opening:
         balances = {name: dict(sums) for name, sums in self.balances.items()}
         return Opening(at, self.seq, self.hash, balances, self.exceptions, self.budgets, purchases)
 
@@ -85,14 +88,14 @@ class Tally:
                 watch(entry, purchase)
         self._begin()
 
-    def purchase(self, name: str) -> Purchase | None:
+    def purchase(self, name: str) -> PurchaseSums | None:
         """Wherever it is: at hand, put away, or from before the opening."""
         if found := self.shelf.at_hand.get(name):
             return found
         found = self.shelf.take_back(name)
         if found is None and self.earlier:
             for entry in self.earlier(name):
-                found = found or Purchase(name, entry.seq)
+                found = found or PurchaseSums(name, entry.seq)
                 found.add(entry)
         return found and self.shelf.put(found)
 
@@ -106,18 +109,18 @@ class Tally:
             }
         )
 
-    def _find(self, name: str, entry: Link) -> Purchase:
-        if entry.type == PROPOSED:
+    def _find(self, name: str, entry: Link) -> PurchaseSums:
+        if entry.type == EntryType.INTENT_PROPOSED:
             # One that an opening left out has no balance, and can take a cart only if unpaid.
-            return self.shelf.put(self.shelf.take_back(name) or Purchase(name, entry.seq))
-        return self.purchase(name) or self.shelf.put(Purchase(name, entry.seq))
+            return self.shelf.put(self.shelf.take_back(name) or PurchaseSums(name, entry.seq))
+        return self.purchase(name) or self.shelf.put(PurchaseSums(name, entry.seq))
 
     def _note(self, entry: Link) -> None:
         data = entry.fields()
-        if entry.type == "exception.raised":
+        if entry.type == EntryType.EXCEPTION_RAISED:
             where = {"seq": entry.seq, "at": entry.at, "purchase": entry.purchase}
             self.exceptions[entry.seq] = where | data
-        elif entry.type == "exception.resolved":
+        elif entry.type == EntryType.EXCEPTION_RESOLVED:
             self.exceptions.pop(data["exception"], None)
         else:
             self.budgets.setdefault(accounts.budget_key(data["budget"]["name"]), []).append(data)

@@ -7,11 +7,11 @@ from freezegun import freeze_time
 from openpyxl import Workbook
 from typer.testing import CliRunner
 
-from bot.budgets import importing, sheets
-from bot.budgets.amounts import read_amount
 from bot.cli.budget import app
-from bot.home import Home
-from ledger import tables
+from bot.finance.budgets import importing, sheets
+from bot.finance.budgets.amounts import read_amount
+from bot.home.folder import Home
+from ledger.journal import tables
 from tests.cli.test_settings import LEAST
 from tests.ledger.office import open_office
 

@@ -8,13 +8,13 @@ import typer
 from typer.testing import CliRunner
 
 from bot.cli.doctor import doctor
-from bot.home import Home, variable
-from bot.schema import migrate
-from bot.settings import Secrets
+from bot.home.folder import Home, variable
+from bot.home.schema import migrate
+from bot.home.settings import Secrets
 from bot.slack.scopes import SCOPES
-from ledger.database import Database
-from ledger.journal import Journal
-from ledger.keys import create_keys, load_keys
+from ledger.journal.database import Database
+from ledger.journal.journal import Journal
+from ledger.journal.keys import create_keys, load_keys
 from sandbox.server import Sandbox
 
 PRIVATE = {"line1": "12 Example Way", "city": "Boston", "phone": "6175550142"}

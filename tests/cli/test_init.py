@@ -5,12 +5,12 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from bot.checks import read_head
 from bot.cli.init import init
-from bot.home import Home, variable
-from bot.settings import Secrets
-from ledger.database import Database
-from ledger.keys import create_keys, load_keys
+from bot.home.checks import read_head
+from bot.home.folder import Home, variable
+from bot.home.settings import Secrets
+from ledger.journal.database import Database
+from ledger.journal.keys import create_keys, load_keys
 
 FLAGS = {
     "--recipient": "Front Desk",

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli import budget, policy
-from bot.home import Home
+from bot.home.folder import Home
 from tests.cli.test_settings import LEAST
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "policy.md").read_text()

@@ -5,8 +5,8 @@ from contextlib import closing
 
 from sqlalchemy import MetaData, select
 
-from bot.home import Home
-from ledger.database import Database
+from bot.home.folder import Home
+from ledger.journal.database import Database
 from tests.processes import eventually, running, stand_ins
 from tests.purchase.office import PENS, buttons, words
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from bot.home import Home, HomeError, as_toml, checked, variable
-from bot.settings import STATES, Secrets, Section, Settings
+from bot.home.folder import Home, HomeError, as_toml, checked, variable
+from bot.home.settings import STATES, Secrets, Section, Settings
 from commerce.address import Address
 
 OFFICE = {

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli import app
-from bot.home import Home, HomeError
+from bot.home.folder import Home, HomeError
 
 HERE = "http://127.0.0.1:1/"
 OFFICE = {

@@ -6,12 +6,12 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from commerce.merchant import MerchantUnavailable
+from commerce.merchants.zinc.orders import order_report
 from commerce.tracking import claims
 from commerce.tracking.claims import Citation, Estimated, OrderIs, Overall, ParcelIs, Scanned
 from commerce.tracking.evidence import gather, reported_scans
 from commerce.tracking.lateness import lateness
 from commerce.tracking.track import Scan
-from commerce.zinc.orders import order_report
 
 NOW = datetime(2030, 1, 10, 12, tzinfo=UTC)
 ORDER, TRACK = Citation("o1", "order"), Citation("o1", "track")

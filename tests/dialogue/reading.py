@@ -1,8 +1,8 @@
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from bot.dialogue.builtin import BuiltinReader
-from bot.dialogue.request import Context
+from bot.assistant.reader.builtin import BuiltinReader
+from bot.purchase.cart.request import Context
 
 CART = ("blue ballpoint pens", "packing tape")
 

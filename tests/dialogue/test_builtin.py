@@ -3,16 +3,16 @@ from collections import Counter
 import pytest
 
 from benchmarks.understanding import labels, meets_targets, readings, verdict
-from bot.dialogue.request import (
+from bot.purchase.cart.request import (
     LONGEST_MESSAGE,
     MOST_ITEMS,
-    Budget,
     Change,
     Item,
     Preference,
     Question,
     Request,
     Schedule,
+    SpendLimit,
 )
 from tests.dialogue.reading import CART, read, topics
 
@@ -20,7 +20,7 @@ from tests.dialogue.reading import CART, read, topics
 def test_the_reference_request_is_read_in_full():
     text = "@Earmark office supplies budget is $25 max, get me a box of blue ballpoint pens"
     pens = Item(query="blue ballpoint pens", quantity_stated=True, unit="box", colour="blue")
-    budget = Budget(amount=2500, currency="USD")
+    budget = SpendLimit(amount=2500, currency="USD")
     assert read(text) == Request(act="buy", items=(pens,), budget=budget, purpose="office supplies")
 
 
@@ -34,7 +34,7 @@ def test_the_reference_meal_is_read_in_full():
         act="buy",
         language="zh",
         items=(Item(query="毛血旺", quantity_stated=True, unit="份", spice="low"),),
-        budget=Budget(amount=4000, currency="CNY"),
+        budget=SpendLimit(amount=4000, currency="CNY"),
         sort="rating",
         cuisine="川菜",
         nearby=True,
@@ -165,7 +165,7 @@ def test_a_correction_with_no_cart_still_shows_its_quantity():
         ("currency", "USD", "currency", "USD"),
         ("per", "per person", "per", "person"),
         ("people", "six", "people", 6),
-        ("budget", "40", "budget", Budget(amount=4000, currency="USD")),
+        ("budget", "40", "budget", SpendLimit(amount=4000, currency="USD")),
     ],
 )
 def test_a_bare_answer_fills_what_was_asked(topic, text, field, value):

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.understanding import labels
-from bot.dialogue.redact import redact
-from bot.dialogue.request import LARGEST_QUANTITY, MOST_ITEMS, Question, Request
+from bot.purchase.cart.request import LARGEST_QUANTITY, MOST_ITEMS, Question, Request
+from bot.redaction import redact
 from tests.dialogue.reading import CART, read
 
 TEXTS = [label["text"] for label in labels("tuning")]

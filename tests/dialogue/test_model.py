@@ -5,11 +5,11 @@ import re
 import pytest
 
 from benchmarks.understanding import context_of, labels, verdict
-from bot.dialogue.builtin import BuiltinReader
-from bot.dialogue.checks import Check
-from bot.dialogue.model import ModelReader
-from bot.dialogue.reply import Reply
-from bot.dialogue.request import Budget
+from bot.assistant.model.checks import CheckedReply
+from bot.assistant.model.reader import ModelReader
+from bot.assistant.model.reply import Reply
+from bot.assistant.reader.builtin import BuiltinReader
+from bot.purchase.cart.request import SpendLimit
 from sandbox.server import Sandbox
 from tests.dialogue.reading import CART, context, read, topics
 
@@ -88,7 +88,7 @@ def test_a_pack_size_budget_or_invention_is_not_a_quantity(sandbox, quantity):
 def test_a_wrong_or_missing_budget_gives_way_to_the_stated_one(sandbox, fields):
     budget = fields and {"amount": "40", "currency": "CNY", "per": "total"} | fields
     result = reading(sandbox, "买一份毛血旺，40元以内", reply(item("毛血旺", 1), budget=budget))
-    assert result.request.budget == Budget(amount=4000, currency="CNY")
+    assert result.request.budget == SpendLimit(amount=4000, currency="CNY")
     assert result.dropped[0].startswith("budget")
 
 
@@ -179,5 +179,5 @@ def test_no_wrong_figure_gets_past_the_checks_on_any_tuning_request():
                 changes=[{"kind": "quantity", "target": None, "quantity": figure, "item": None}],
                 budget={"amount": str(figure), "currency": "EUR", "per": "item"},
             )
-            checked = Check(Reply.model_validate(wrong), text, ruled, where).request
+            checked = CheckedReply(Reply.model_validate(wrong), text, ruled, where).request
             assert verdict(label, checked) != "silently wrong", (text, figure)

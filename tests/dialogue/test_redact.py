@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.understanding import labels
-from bot.dialogue.redact import PLACEHOLDER, redact
+from bot.redaction import PLACEHOLDER, redact
 from tests.dialogue.reading import read
 
 

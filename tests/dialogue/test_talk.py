@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.dialogue.request import Budget, Change, Question
+from bot.purchase.cart.request import Change, Question, SpendLimit
 from tests.dialogue.reading import CART, read, topics
 
 
@@ -96,7 +96,7 @@ def test_a_resolution_is_not_thousands():
 )
 def test_a_figure_said_of_each_or_of_all_is_a_budget(text, amount, currency, per):
     request = read(text)
-    assert request.budget == Budget(amount=amount, currency=currency, per=per)
+    assert request.budget == SpendLimit(amount=amount, currency=currency, per=per)
     assert (len(request.items), request.questions) == (1, ())
 
 

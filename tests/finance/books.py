@@ -2,9 +2,9 @@
 
 from datetime import date
 
-from ledger import budgets, recoding, reimbursements
-from ledger.accounts import Coding
-from ledger.canonical import now
+from ledger.books import budgets, recoding, reimbursements
+from ledger.books.accounts import Coding
+from ledger.values.canonical import now
 from tests.ledger.office import BOTH, PURCHASE
 
 LUNCH = "PMEAX2345"

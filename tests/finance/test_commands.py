@@ -6,8 +6,10 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli.ledger import app
-from bot.home import Home
-from ledger import receipts, story, tables
+from bot.home.folder import Home
+from ledger.journal import tables
+from ledger.purchase import receipts
+from ledger.reporting import story
 from tests.browser import browser_page
 from tests.finance.books import LUNCH, buy_approved, by_hand
 from tests.ledger.office import HOSTILE_TITLES, PURCHASE, pens

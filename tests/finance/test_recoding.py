@@ -1,7 +1,9 @@
 import pytest
 
-from ledger import approvals, recoding, tables
-from ledger.objection import Objection
+from ledger.books import recoding
+from ledger.journal import tables
+from ledger.purchase import approvals
+from ledger.values.objection import Objection
 from tests.finance.books import LUNCH, by_hand, new_budget, pay, statement
 from tests.ledger.office import PURCHASE
 

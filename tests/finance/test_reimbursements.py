@@ -2,8 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ledger import books, reimbursements, tables
-from ledger.objection import Objection
+from ledger.books import bookings, reimbursements
+from ledger.journal import tables
+from ledger.values.objection import Objection
 from tests.finance.books import LUNCH, approve, buy_approved, by_hand, pay, statement, statements
 from tests.ledger.office import PURCHASE, open_office
 
@@ -34,7 +35,7 @@ def test_a_refund_that_is_due_is_not_paid_by_the_company_as_well(office):
 def test_a_refund_that_went_to_the_company_is_owed_to_the_person(office):
     buy_approved(office)
     pay(office)
-    office.do(books.refund, PURCHASE, amount=82, source="funding:zinc_balance", reference="r")
+    office.do(bookings.refund, PURCHASE, amount=82, source="funding:zinc_balance", reference="r")
     assert figures(office) == (82, 82, 0, 0)
 
 
@@ -68,7 +69,7 @@ def test_a_refund_after_being_paid_is_netted_off_the_next_payment(office):
     buy_approved(office)
     office.refund()
     pay(office)
-    office.do(books.credit, PURCHASE, amount=500, reference="return")
+    office.do(bookings.credit, PURCHASE, amount=500, reference="return")
     assert statements(office) == []
     office.refund(500, "return")
     assert figures(office) == (-500, -500, 0, 0)
@@ -100,7 +101,7 @@ def test_a_statement_that_has_changed_is_not_paid(office, change):
     if change == "refund":
         office.refund(100, "more")
     else:
-        office.do(books.credit, PURCHASE, amount=100, reference="return")
+        office.do(bookings.credit, PURCHASE, amount=100, reference="return")
     with pytest.raises(Objection, match="statement_changed"):
         pay(office, shown)
     assert statement(office).payable == 2118

@@ -5,7 +5,8 @@ import importlib
 from pathlib import Path
 
 from bot.messages import catalogue
-from ledger import wording
+from ledger.journal.entry_types import EntryType
+from ledger.reporting import wording
 
 ROOT = Path(__file__).parents[2]
 
@@ -41,7 +42,8 @@ def test_every_type_of_entry_has_a_sentence():
     types = named_in_calls("journal.append", 1)
     told = Path(wording.__file__).read_text()
     assert {"intent.proposed", "reimbursement.paid", "payments.resumed"} <= types
-    assert {kind for kind in types if f'"{kind}"' not in told} == set()
+    assert types <= set(EntryType)
+    assert {kind for kind in EntryType if f"EntryType.{kind.name}" not in told} == set()
 
 
 def test_every_kind_of_exception_has_a_sentence():

@@ -3,14 +3,14 @@ from random import Random
 
 from babel.numbers import format_currency
 
-from bot.budgets.amounts import read_amount
-from bot.budgets.changes import Defaults, Refused
-from bot.budgets.importing import read_budgets
-from bot.budgets.sheets import BUDGETS, as_sheet
+from bot.finance.budgets.amounts import read_amount
+from bot.finance.budgets.changes import Defaults, UnusableInput
+from bot.finance.budgets.importing import read_budgets
+from bot.finance.budgets.sheets import BUDGETS, as_sheet
 from bot.typed import plain
-from ledger.budgets import Budget
-from ledger.canonical import canonical
-from ledger.money import to_major
+from ledger.books.budgets import Budget
+from ledger.values.canonical import canonical
+from ledger.values.money import to_major
 from tests.fuzz.damage import read_all, texts
 
 SHEETS = [
@@ -44,5 +44,5 @@ def test_a_damaged_sheet_is_refused_or_gives_budgets_that_can_be_signed():
         sheet = as_sheet(text.encode(), "utf-8-sig", None, BUDGETS)
         return read_budgets(sheet, {}, Defaults("UTC"), lambda *_: None).budgets
 
-    for _, budgets in read_all(read, texts(SHEETS, 250), Refused):
+    for _, budgets in read_all(read, texts(SHEETS, 250), UnusableInput):
         assert [Budget.model_validate_json(canonical(one.as_json())) for one in budgets] == budgets

@@ -2,7 +2,7 @@ import tomllib
 from datetime import UTC, datetime
 
 from bot import policy
-from bot.home import HomeError, checked
+from bot.home.folder import HomeError, checked
 from bot.typed import person_id, plain
 from tests.fuzz.damage import read_all, texts, trees
 

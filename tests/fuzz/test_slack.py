@@ -1,12 +1,12 @@
 import html
 import re
 
-from bot.dialogue.request import LARGEST_QUANTITY
-from bot.slack.aftercare.forms import read_quantities, read_resolution
+from bot.purchase.cart.request import LARGEST_QUANTITY
 from bot.slack.incoming import plain_text
+from bot.slack.orders.forms import read_quantities, read_resolution
 from bot.slack.views.address import read_form
 from bot.slack.views.forms import LARGEST_CEILING, Invalid, read_edit
-from bot.slack.views.voice import LONGEST_VALUE, clip, escape
+from bot.slack.views.renderer import LONGEST_VALUE, clip, escape
 from tests.fuzz.damage import read_all, texts
 
 MESSAGES = [

@@ -8,13 +8,13 @@ from unittest.mock import Mock
 import httpx
 
 from commerce.merchant import MerchantRefused, MerchantUnavailable, Unconfirmed
-from commerce.zinc.account import ZincAccount
-from commerce.zinc.challenge import stripe_challenge
-from commerce.zinc.merchant import _outcome
-from commerce.zinc.orders import order_report
-from commerce.zinc.products import Products, from_link
-from commerce.zinc.webhooks import order_named
-from ledger.canonical import canonical
+from commerce.merchants.zinc.account import ZincAccount
+from commerce.merchants.zinc.challenge import stripe_challenge
+from commerce.merchants.zinc.merchant import _outcome
+from commerce.merchants.zinc.orders import order_report
+from commerce.merchants.zinc.products import Products, from_link
+from commerce.merchants.zinc.webhooks import order_named
+from ledger.values.canonical import canonical
 from tests.fuzz.damage import read_all, texts, trees
 
 NO_ANSWER = (MerchantRefused, MerchantUnavailable)

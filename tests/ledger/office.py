@@ -6,17 +6,19 @@ from datetime import timedelta
 
 from sqlalchemy import select, text
 
-from bot.schema import migrate
-from ledger import approvals, authorization, books, tables
-from ledger.authorization import Authorization
-from ledger.canonical import canonical, now, sha256
-from ledger.cart import Line, Order, Payee
-from ledger.database import Database
-from ledger.intent import Intent, Step
-from ledger.journal import Journal
-from ledger.keys import create_keys, load_keys
-from ledger.report import report
-from ledger.verify import TRIGGERS, verify
+from bot.home.schema import migrate
+from ledger.audit.verify import TRIGGERS, verify
+from ledger.books import bookings
+from ledger.journal import tables
+from ledger.journal.database import Database
+from ledger.journal.journal import Journal
+from ledger.journal.keys import create_keys, load_keys
+from ledger.purchase import approvals, authorization
+from ledger.purchase.authorization import Authorization
+from ledger.reporting.json_report import report
+from ledger.values.canonical import canonical, now, sha256
+from ledger.values.cart import Line, Order, Payee
+from ledger.values.intent import Intent, Step
 from payments import gate
 
 PURCHASE = "PPENS2345"
@@ -128,14 +130,14 @@ class Office:
 
     def charge(self, amount=2300, reference="charge", purchase=PURCHASE, currency="USD"):
         paid = {"amount": amount, "currency": currency, "source": WALLET, "reference": reference}
-        self.do(books.charge, purchase, **paid)
+        self.do(bookings.charge, purchase, **paid)
 
     def settle(self, total=2118, purchase=PURCHASE):
         parts = {"subtotal": 1499, "tax": 120, "shipping": 499}
-        self.do(books.settle, purchase, total=total, fee=100, parts=parts)
+        self.do(bookings.settle, purchase, total=total, fee=100, parts=parts)
 
     def refund(self, amount=82, reference="refund", purchase=PURCHASE):
-        self.do(books.refund, purchase, amount=amount, source=WALLET, reference=reference)
+        self.do(bookings.refund, purchase, amount=amount, source=WALLET, reference=reference)
 
     def buy(self, purchase=PURCHASE, **changes):
         """The reference purchase: seven entries."""

@@ -3,7 +3,8 @@ from itertools import count
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ledger import accounts, exceptions
+from ledger.books import accounts
+from ledger.purchase import exceptions
 from tests.ledger.office import WALLET
 
 AMOUNTS = st.sampled_from([82, 2118, 2300]) | st.integers(1, 5000)

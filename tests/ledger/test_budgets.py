@@ -6,12 +6,14 @@ import pytest
 from freezegun import freeze_time
 from pydantic import ValidationError
 
-from ledger import approvals, budgets, tables
-from ledger.approvals import BudgetExceeded
-from ledger.budgets import Budget, BudgetInUse, Standing, crossed, period_of
-from ledger.canonical import now
-from ledger.entry import JournalDamaged
-from ledger.verify import verify
+from ledger.audit.verify import verify
+from ledger.books import budgets
+from ledger.books.budgets import Budget, BudgetInUse, Standing, crossed, period_of
+from ledger.journal import tables
+from ledger.journal.entry import JournalDamaged
+from ledger.purchase import approvals
+from ledger.purchase.approvals import BudgetExceeded
+from ledger.values.canonical import now
 from tests.ledger.office import BOTH, PURCHASE
 
 JANUARY, FEBRUARY = "2030-01", "2030-02"

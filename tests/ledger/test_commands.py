@@ -10,9 +10,10 @@ from rich.cells import cell_len
 from typer.testing import CliRunner
 
 from bot.cli.ledger import app
-from bot.home import Home
-from ledger import exceptions, lookups
-from ledger.story import overview
+from bot.home.folder import Home
+from ledger.books import lookups
+from ledger.purchase import exceptions
+from ledger.reporting.story import overview
 from tests.ledger.office import HOSTILE_TITLES, PURCHASE, pens
 
 ADDRESS = {

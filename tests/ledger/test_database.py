@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
-from ledger.database import Database
+from ledger.journal.database import Database
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from ledger import checkpoints, rotation
-from ledger.export import jsonl
-from ledger.verify import verify_export
+from ledger.audit.verify import verify_export
+from ledger.journal import checkpoints, rotation
+from ledger.journal.export import jsonl
 from tests.ledger import second_verifier
 from tests.ledger.office import (
     BOTH,

@@ -7,10 +7,11 @@ from alembic.migration import MigrationContext
 from freezegun import freeze_time
 from sqlalchemy.exc import DBAPIError
 
-from bot.schema import include_name, metadata, migrate
-from ledger import accounts, tables
-from ledger.entry import JournalDamaged
-from ledger.journal import Journal, WrongMode
+from bot.home.schema import include_name, metadata, migrate
+from ledger.books import accounts
+from ledger.journal import tables
+from ledger.journal.entry import JournalDamaged
+from ledger.journal.journal import Journal, WrongMode
 from tests.ledger.office import HOSTILE_TITLES, WALLET, pens
 
 HELD, AVAILABLE, SPENT = (f"budget:office:{part}" for part in ("held", "available", "spent"))

@@ -15,15 +15,16 @@ from typer.testing import CliRunner
 
 from benchmarks import ledgers
 from bot.cli import app
-from bot.home import Home, HomeError
-from ledger import chain, checkpoints, pause, rotation, tables
+from bot.home.folder import Home, HomeError
 from ledger.audit import exports, shelf
-from ledger.canonical import canonical
-from ledger.entry import JournalDamaged
-from ledger.export import jsonl
-from ledger.journal import Journal
-from ledger.keys import KeysError, load_keys
-from ledger.verify import verify, verify_purchase
+from ledger.audit.verify import verify, verify_purchase
+from ledger.journal import chain, checkpoints, pause, rotation, tables
+from ledger.journal.entry import JournalDamaged
+from ledger.journal.entry_types import EntryType
+from ledger.journal.export import jsonl
+from ledger.journal.journal import Journal
+from ledger.journal.keys import KeysError, load_keys
+from ledger.values.canonical import canonical
 from tests.ledger.office import (
     HOSTILE_TITLES,
     PURCHASE,
@@ -197,7 +198,9 @@ def test_a_restore_excuses_only_the_checkpoints_that_it_names(auditor):
     put_back()
     with office.database.read() as connection:
         lost = checkpoints.lost(connection, checkpoints.kept(auditor.folder))
-    office.append(checkpoints.RESTORED, {checkpoints.LOST: list(map(str, lost))}, purchase=None)
+    office.append(
+        EntryType.LEDGER_RESTORED, {checkpoints.LOST: list(map(str, lost))}, purchase=None
+    )
     assert "restore at entry 8 acknowledges" in auditor.run("ledger", "verify")
     assert auditor.of_home("--checkpoint", elsewhere) == [("checkpoint_differs", 10)]
 
@@ -249,10 +252,10 @@ def test_a_key_cannot_hand_over_to_itself_without_the_one_before(auditor, tmp_pa
 @pytest.mark.parametrize(
     "step",
     [
-        "ledger.handovers.hand_over",
-        "ledger.rotation.move_durably",
-        "ledger.statements.add",
-        "ledger.rotation._note",
+        "ledger.journal.successors.hand_over",
+        "ledger.journal.rotation.move_durably",
+        "ledger.journal.sql.add",
+        "ledger.journal.rotation._note",
     ],
 )
 def test_a_rotation_that_dies_at_any_step_loses_nothing(auditor, monkeypatch, step):

@@ -14,13 +14,13 @@ import pytest
 import time_machine
 from typer.testing import CliRunner
 
-from bot.assembly import assemble
+from bot.app.wiring import assemble
 from bot.cli import app
-from bot.home import Home
-from bot.purchase import decisions
-from ledger.database import Database
-from ledger.journal import Journal
-from ledger.keys import load_keys
+from bot.home.folder import Home
+from bot.purchase.approval import decisions
+from ledger.journal.database import Database
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys
 from tests.purchase.office import SteppedJobs
 
 RELEASED = Path(__file__).with_name("released_home")

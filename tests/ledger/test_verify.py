@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from freezegun import freeze_time
 
-from ledger.verify import verify
+from ledger.audit.verify import verify
 from tests.ledger.office import BOTH, intent, release_past_the_gate
 
 

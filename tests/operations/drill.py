@@ -16,14 +16,14 @@ from sqlalchemy import select
 from starlette.responses import JSONResponse
 
 from bot.cli.demo import furnish, sandbox_settings
-from bot.home import Home
+from bot.home.folder import Home
 from bot.purchase.purchase import Purchase
 from bot.purchase.tables import purchases
-from ledger.database import Database
-from ledger.exceptions import still_open
-from ledger.keys import load_trusted
-from ledger.record import read_record
-from ledger.verify import verify
+from ledger.audit.verify import verify
+from ledger.journal.database import Database
+from ledger.journal.keys import load_trusted
+from ledger.purchase.exceptions import still_open
+from ledger.purchase.record import read_record
 from sandbox.server import SERVICES, Sandbox
 from sandbox.world import Person
 from tests.processes import EARMARK, ENVIRONMENT, WAIT_SECONDS, eventually

@@ -7,8 +7,8 @@ import pytest
 from dbos import DBOSClient, DBOSPortableJSONSerializer
 from sqlalchemy import text
 
-from bot.operations.replicas import is_served, take_lease
-from bot.purchase.jobs import (
+from bot.home.schema import migrate
+from bot.runtime.jobs import (
     APPLICATION,
     WORKERS,
     DurableJobs,
@@ -17,9 +17,9 @@ from bot.purchase.jobs import (
     TryLater,
     ensure_still_mine,
 )
-from bot.purchase.lanes import LANES_A_PERSON
-from bot.schema import migrate
-from ledger.database import Database
+from bot.runtime.lanes import LANES_A_PERSON
+from bot.runtime.replicas import is_served, take_lease
+from ledger.journal.database import Database
 from tests.databases import empty_database
 from tests.processes import WAIT_SECONDS, eventually
 

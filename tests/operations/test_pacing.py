@@ -8,13 +8,13 @@ import httpx
 import pytest
 import time_machine
 
-from bot.operations.pacing import RateLimit
-from bot.purchase.jobs import TryLater
-from bot.schema import migrate
+from bot.home.schema import migrate
+from bot.runtime.jobs import TryLater
+from bot.runtime.pacing import RateLimit
 from bot.slack.limits import SlackLimits
 from commerce.merchant import MerchantUnavailable
-from commerce.zinc.api import ZincApi
-from ledger.database import Database
+from commerce.merchants.zinc.api import ZincApi
+from ledger.journal.database import Database
 
 START = 1_800_000_000
 

@@ -8,12 +8,14 @@ from unittest.mock import patch
 
 import time_machine
 
-from bot import issuing
+from bot.integrations import issuing
 from bot.slack.transport import HttpReceiver
-from ledger import books, exceptions, tables
-from payments.issuing.client import IssuingClient
-from payments.issuing.rail import IssuingRail
-from payments.issuing.settings import IssuingSettings
+from ledger.books import bookings
+from ledger.journal import tables
+from ledger.purchase import exceptions
+from payments.rails.issuing.client import IssuingClient
+from payments.rails.issuing.rail import IssuingRail
+from payments.rails.issuing.settings import IssuingSettings
 from sandbox.server import Sandbox
 from sandbox.world import Clock
 from tests.ledger.office import PURCHASE, open_office
@@ -82,7 +84,7 @@ class CardOffice:
         return self.rail.payment(record.intent, record.intent_hash)
 
     def settle(self, total=2118, purchase=PURCHASE):
-        self.office.do(books.settle, purchase, total=total, fee=0, parts={})
+        self.office.do(bookings.settle, purchase, total=total, fee=0, parts={})
 
     def balances(self, purchase=PURCHASE):
         balances = self.office.record(purchase).balances

@@ -7,12 +7,13 @@ import pytest
 from freezegun import freeze_time
 from sqlalchemy import event
 
-from ledger import authorization, pause, tables
-from ledger.approvals import NotApprovable
-from ledger.authorization import Authorization
-from ledger.cart import Payee
-from ledger.entry import JournalDamaged
-from ledger.intent import Step
+from ledger.journal import pause, tables
+from ledger.journal.entry import JournalDamaged
+from ledger.purchase import authorization
+from ledger.purchase.approvals import NotApprovable
+from ledger.purchase.authorization import Authorization
+from ledger.values.cart import Payee
+from ledger.values.intent import Step
 from payments import gate
 from payments.gate import SEND_WITHIN, Refusal
 from tests.ledger.office import BOTH, PENS, PURCHASE, REQUEST, intent, open_office, order, pens

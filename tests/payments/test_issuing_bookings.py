@@ -7,8 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ledger import exceptions, tables
-from payments.issuing.objects import Event
+from ledger.journal import tables
+from ledger.purchase import exceptions
+from payments.rails.issuing.objects import Event
 from sandbox.issuing.wire import NewCard
 from tests.payments.issuing_office import FUNDING, checked_card_office
 
@@ -173,7 +174,7 @@ def test_money_on_a_card_that_earmark_did_not_make_is_booked_once_and_raised(car
 
 
 def test_the_reread_finds_every_page_of_a_card_long_cancelled(cards, monkeypatch):
-    monkeypatch.setattr("payments.issuing.client.PAGE_SIZE", 2)
+    monkeypatch.setattr("payments.rails.issuing.client.PAGE_SIZE", 2)
     cards.fault("issuing_missed_events")
     number = cards.card()
     cards.merchant.capture(cards.charge(number))

@@ -12,11 +12,11 @@ import pytest
 from pydantic import ValidationError
 from starlette.responses import PlainTextResponse
 
-from bot import issuing
-from bot.home import HomeError
-from bot.purchase.jobs import Job, TryLater
-from payments.issuing.settings import IssuingSettings
+from bot.home.folder import HomeError
+from bot.integrations import issuing
+from bot.runtime.jobs import Job, TryLater
 from payments.rail import RailUnavailable
+from payments.rails.issuing.settings import IssuingSettings
 from tests.ledger.office import PURCHASE, intent
 from tests.payments.issuing_office import checked_card_office, secrets_for, settings_for
 
@@ -52,7 +52,7 @@ def test_a_card_made_just_before_a_crash_is_cancelled_with_its_purchase(cards, m
         def crash(*_):
             raise KeyboardInterrupt
 
-        crashing.setattr("payments.issuing.cards.Cards._attach", crash)
+        crashing.setattr("payments.rails.issuing.cards.Cards._attach", crash)
         cards.card()
     assert cards.statuses() == ["active"]
     cards.rail.withdraw(PURCHASE, keep=None)

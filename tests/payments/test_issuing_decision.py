@@ -9,8 +9,8 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from bot import issuing
-from ledger.canonical import now
+from bot.integrations import issuing
+from ledger.values.canonical import now
 from sandbox.issuing.webhooks import signature
 from sandbox.issuing.wire import NewCard
 from tests.payments.issuing_office import checked_card_office
@@ -68,7 +68,7 @@ def test_of_charges_racing_on_one_card_one_is_approved(database_url, tmp_path, m
 
         monkeypatch.setattr(cards.stripe.webhooks, "ask", ask_together)
         # The journal's own memory of a use is taken away, which leaves only the constraint.
-        monkeypatch.setattr("payments.issuing.decision.approved_use", lambda *_: (None, 0))
+        monkeypatch.setattr("payments.rails.issuing.decision.approved_use", lambda *_: (None, 0))
         cards.fault("issuing_missed_events")
         for purchase in ("PONE", "PTWO", "PTHREE"):
             number = cards.card(purchase)

@@ -22,23 +22,24 @@ from dataclasses import dataclass, replace
 import httpx
 import pytest
 
-from bot.balance import ZincAsProvider
 from bot.cli.demo import sandbox_settings
+from bot.integrations.zinc.balance import ZincAsProvider
 from commerce.address import Address
-from commerce.zinc.account import ZincAccount
-from commerce.zinc.api import ZincApi, bearer
-from commerce.zinc.merchant import JSON
-from ledger import accounts, tables
-from ledger.authorization import Authorization
-from ledger.cart import Payee
-from ledger.intent import Intent
-from ledger.lookups import Meter
-from payments.balance import BalanceRail
-from payments.link.client import LinkClient, SpendRequest
-from payments.link.login import LoginClient
-from payments.link.rail import LinkRail
-from payments.link.wallets import Wallets
+from commerce.merchants.zinc.account import ZincAccount
+from commerce.merchants.zinc.api import ZincApi, bearer
+from commerce.merchants.zinc.merchant import JSON
+from ledger.books import accounts
+from ledger.books.lookups import Meter
+from ledger.journal import tables
+from ledger.purchase.authorization import Authorization
+from ledger.values.cart import Payee
+from ledger.values.intent import Intent
 from payments.rail import RailUnavailable
+from payments.rails.link.client import LinkClient, SpendRequest
+from payments.rails.link.login import LoginClient
+from payments.rails.link.rail import LinkRail
+from payments.rails.link.wallets import Wallets
+from payments.rails.prepaid import BalanceRail
 from sandbox.link.spending import ChargeRefused
 from sandbox.zinc.catalogue import REFERENCE_PENS
 from tests.ledger.office import PURCHASE, open_office, order

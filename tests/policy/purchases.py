@@ -3,8 +3,8 @@
 import tomllib
 from decimal import Decimal
 
+from bot.home.settings import PolicySettings
 from bot.policy import Facts, decide
-from bot.settings import PolicySettings
 
 GROUPS = {"SFINANCE": ["UF1", "UF2", "UASKER"], "SEMPTY": []}
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.policy import decide, eligible, eligible_now
-from ledger.intent import Step, step_for
+from ledger.values.intent import Step, step_for
 from tests.ledger.office import intent
 from tests.policy.purchases import asked, facts, policy, verdict
 

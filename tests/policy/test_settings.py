@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.home import Home, HomeError, as_toml, checked
+from bot.home.folder import Home, HomeError, as_toml, checked
 from bot.policy import categorize, expires_at, version
 from bot.policy.settings import PolicySettings, Rule
 from tests.cli.test_settings import LEAST

@@ -3,7 +3,7 @@ import time
 import pytest
 import time_machine
 
-from bot import issuing
+from bot.integrations import issuing
 from bot.logs import configure_logs
 from sandbox.server import Sandbox
 from sandbox.world import Clock

@@ -6,14 +6,14 @@ import time
 import httpx
 from sqlalchemy import inspect, select
 
-from bot.app import Earmark
+from bot.app.server import Earmark
 from bot.cli.demo import furnish, sandbox_settings
-from bot.home import Home
+from bot.home.folder import Home
 from bot.purchase.tables import purchases
-from ledger.exceptions import still_open
-from ledger.report import report
-from ledger.tables import journal
-from ledger.verify import verify
+from ledger.audit.verify import verify
+from ledger.journal.tables import journal
+from ledger.purchase.exceptions import still_open
+from ledger.reporting.json_report import report
 
 PENS = "office supplies budget is $25 max, get me a box of blue ballpoint pens"
 PENS_TITLE = "Inkwren Blue Ballpoint Pens, Medium Point, Box of 12"

@@ -4,12 +4,12 @@ from contextlib import nullcontext
 from dataclasses import replace
 from datetime import timedelta
 
-from bot.shops.listing import Listed, Shop
+from bot.integrations.shops.listing import Listed, Shop
 from commerce.listing import Listing
 from commerce.merchant import MerchantUnavailable
-from commerce.shop.facts import Cashier, Checkout, Outcome, Pick, Quote, ShopOrder
-from ledger.canonical import now
-from ledger.cart import Line, goods
+from commerce.merchants.browser.facts import Cashier, Checkout, FilledCart, Outcome, Pick, ShopOrder
+from ledger.values.canonical import now
+from ledger.values.cart import Line, goods
 
 URL = "http://127.0.0.1:1/"
 
@@ -61,7 +61,7 @@ class ScriptedShop:
         named = {"product_id": "dish", "url": URL + "dish", "title": errand.wish.query}
         line = Line(**named, quantity=errand.wish.quantity, unit_price=0, note=errand.note)
         listing = Listing(**named, merchant=self._name, price=2800, currency=self._currency)
-        return Quote(self._checkout([line]), (Pick(listing),))
+        return FilledCart(self._checkout([line]), (Pick(listing),))
 
     def buy(self, lines, seller, recipient, authorize, *, by_card, deadline, in_time):
         checkout = self._checkout(lines)

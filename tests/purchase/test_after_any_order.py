@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.purchase.aftercare.refunds import returned
-from bot.purchase.aftercare.watching import keep_scans
-from bot.purchase.money import book_refund
+from bot.purchase.order.tracking import keep_scans
+from bot.purchase.payment.money import book_refund
+from bot.purchase.payment.refunds import returned
 from commerce.tracking.track import STAGES, Scan, standing, timeline
-from ledger import accounts, books
+from ledger.books import accounts, bookings
 from payments.rail import Refund
 from tests.ledger.office import WALLET, open_office
 
@@ -88,7 +88,7 @@ def test_the_balances_are_the_same(ledger, leftover, credits, goodwill, cancelle
 
     events = [partial(ledger.charge, purchase=purchase), settle, *figures]
     events += [
-        partial(ledger.do, books.credit, purchase, amount=amount, reference=f"return{index}")
+        partial(ledger.do, bookings.credit, purchase, amount=amount, reference=f"return{index}")
         for index, amount in enumerate(credits)
     ]
     if cancelled and separate:
@@ -116,7 +116,7 @@ def test_a_running_sum_is_not_taken_for_the_credit_that_is_still_due(ledger):
     purchase = f"P{next(numbers)}"
     ledger.buy(purchase)
     for reference, amount in (("first", 100), ("second", 182)):
-        ledger.do(books.credit, purchase, amount=amount, reference=reference)
+        ledger.do(bookings.credit, purchase, amount=amount, reference=reference)
     with ledger.database.read() as connection:
         record = ledger.journal.record(connection, purchase)
     assert returned([Refund(82, "lsrq:1"), Refund(182, "lsrq:2")], record) == 182

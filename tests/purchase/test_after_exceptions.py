@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli import app
-from bot.home import HomeError
-from ledger import accounts
+from bot.home.folder import HomeError
+from ledger.books import accounts
 from tests.purchase.office import words
 
 HOUR, DAY = 3600, 86_400

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger import accounts
+from ledger.books import accounts
 from tests.purchase.office import Crash, buttons, words
 
 HOUR, DAY = 3600, 86_400

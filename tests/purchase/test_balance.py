@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli import app
-from bot.home import HomeError
+from bot.home.folder import HomeError
 from tests.purchase.office import words
 from tests.purchase.test_company import CHAIR, HOUR, standing
 

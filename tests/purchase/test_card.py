@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from bot.cli import app
 from commerce.merchant import Accepted, OrderReport
-from commerce.zinc.account import PAYEE
+from commerce.merchants.zinc.account import PAYEE
 from tests.purchase.office import words
 from tests.purchase.test_company import CHAIR, standing
 

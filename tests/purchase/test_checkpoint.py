@@ -1,4 +1,4 @@
-from ledger import checkpoints
+from ledger.journal import checkpoints
 
 
 def test_finance_gets_one_checkpoint_a_day_that_can_be_pasted_back(office):

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ledger import budgets
-from ledger.canonical import now
+from ledger.books import budgets
+from ledger.values.canonical import now
 from tests.purchase.office import PENS, buttons, words
 
 CHAIR = "an office chair from the company budget, up to $250"

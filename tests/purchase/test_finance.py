@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.purchase.jobs import Job
+from bot.runtime.jobs import Job
 from bot.slack.scopes import OPTIONAL, SCOPES
-from ledger import budgets
-from ledger.canonical import now
+from ledger.books import budgets
+from ledger.values.canonical import now
 from tests.finance.books import LUNCH, by_hand
 from tests.ledger.office import Office as Books
 from tests.purchase.office import PENS, buttons

@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 import pytest
 from typer.testing import CliRunner
 
+from bot.assistant.standing_orders import next_time
 from bot.cli import app
-from bot.dialogue.request import Schedule
-from bot.purchase.standing import next_time
+from bot.purchase.cart.request import Schedule
 from sandbox.zinc.catalogue import REFERENCE_PENS
 from tests.purchase.office import PENS, PENS_TITLE, words
 

@@ -5,7 +5,7 @@ import sqlite3
 import pytest
 
 from commerce.merchant import MerchantRefused
-from ledger import authorization
+from ledger.purchase import authorization
 from tests.purchase.office import PENS, Crash, buttons, words
 
 HOUR, DAY = 3600, 86400

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from bot.cli import app
 from bot.cli.demo import STORE, list_shops, with_shops
-from ledger import sightings
+from ledger.purchase import order_proofs
 from tests.purchase.office import words
 
 MEAL = "帮我订一份附近评分最高的川菜馆的毛血旺，不要太辣，预算 40 以内"
@@ -30,7 +30,7 @@ def test_the_meal_ends_in_a_paid_verified_order_with_its_note(office):
     assert [(one["title"], one["note"]) for one in order["lines"]] == [
         ("招牌毛血旺（小份）", "不要太辣")
     ]
-    assert {one.proof for one in sightings.of(office.record())} == {
+    assert {one.proof for one in order_proofs.of(office.record())} == {
         "success_page",
         "order_list",
         "status",

@@ -8,10 +8,11 @@ import pytest
 from filelock import FileLock
 
 from bot.cli.demo import MARKET, with_shops
-from bot.purchase import reconciling
-from commerce.shop.facts import Outcome, ShopOrder, Stopped, Why
-from ledger import accounts, authorization, sightings
-from ledger.cart import Line
+from bot.purchase.payment import outcomes
+from commerce.merchants.browser.facts import Outcome, ShopOrder, Stopped, Why
+from ledger.books import accounts
+from ledger.purchase import authorization, order_proofs
+from ledger.values.cart import Line
 from payments.rail import Payment
 from tests.purchase.office import Crash, buttons, words
 from tests.purchase.scripted_shop import URL, ScriptedShop
@@ -65,7 +66,7 @@ def test_a_meal_is_paid_by_link_and_booked_in_its_own_currency(office, market):
     record = office.record()
     assert (record.state, record.spent, record.held, record.refund_due) == ("settled", 3700, 0, 0)
     assert record.balances[accounts.own_money("UREQUESTER"), "CNY"] == -3700
-    proofs = [(one.proof, one.status) for one in sightings.of(record)]
+    proofs = [(one.proof, one.status) for one in order_proofs.of(record)]
     assert proofs[:2] == [("success_page", "unpaid"), ("order_list", "unpaid")]
     assert proofs[2:] == [("status", "paid"), ("status", "shipped"), ("status", "delivered")]
     office.click("track")
@@ -184,7 +185,7 @@ def test_a_worker_that_wakes_after_the_end_raises_no_exception(office, market, m
     office.wait(200, times=3)
     monkeypatch.setattr(authorization, "live", lambda *_: sent)
     monkeypatch.setattr(office.desk.rails["pay_link"], "payment", lambda *_: Payment("open", ""))
-    reconciling.reconcile(office.desk, stale, record)
+    outcomes.reconcile(office.desk, stale, record)
     assert (stale.state, office.purchase().state, office.exceptions()) == ("unknown", "failed", [])
 
 

@@ -2,11 +2,11 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from bot.budgets.changes import Refused
-from bot.reconciliation.booked import Booked, Booking, Bought
-from bot.reconciliation.lines import Movement
-from bot.reconciliation.matching import match
-from bot.reconciliation.statement.reading import Statement
+from bot.finance.budgets.changes import UnusableInput
+from bot.finance.reconciliation.booked import Booked, Booking, Bought
+from bot.finance.reconciliation.lines import Movement
+from bot.finance.reconciliation.matching import match
+from bot.finance.reconciliation.statement.reading import BankStatement
 
 MINE = "funding:person:UREQUESTER"
 
@@ -22,7 +22,7 @@ def ledger(*payments, seller="amazon", account=MINE):
 
 def statement(*rows, directed=True):
     movements = [Movement("", date(2030, 1, d), n, "USD", None, text) for d, text, n in rows]
-    return Statement(movements, directed)
+    return BankStatement(movements, directed)
 
 
 def results(booked, *rows, **options):
@@ -93,6 +93,6 @@ def test_the_sign_of_a_charge_is_the_one_that_fits(sign, name):
 
 def test_a_file_that_fits_either_way_needs_its_sign_named():
     rows = statement((10, "AMAZON", 2300), (11, "AMAZON", -2300), directed=False)
-    with pytest.raises(Refused, match="--charges"):
+    with pytest.raises(UnusableInput, match="--charges"):
         match(ledger(("PAAAAAAA1", 10, 2300)), rows)
     assert match(ledger(("PAAAAAAA1", 10, 2300)), rows, charges="negative")[1] == "negative"

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from bot.home import Home
-from ledger import books
-from ledger.canonical import now
-from payments.link.client import LinkClient
+from bot.home.folder import Home
+from ledger.books import bookings
+from ledger.values.canonical import now
 from payments.rail import RailUnavailable
+from payments.rails.link.client import LinkClient
 from sandbox.issuing.wire import NewCard
 from tests.payments.issuing_office import checked_card_office
 from tests.purchase.test_company import CHAIR
@@ -63,7 +63,7 @@ def test_wallet_and_balance_are_compared_and_nothing_changes(office, tmp_path):
     office.fault("link_down", on=False)
     with office.desk.database.write() as transaction:
         where, source = (office.desk.journal, transaction, pens), "funding:person:UREQUESTER"
-        books.refund(*where, amount=100, source=source, reference="by mistake")
+        bookings.refund(*where, amount=100, source=source, reference="by mistake")
     differs, _ = summary(reconciled(home, "--provider", "link"))
     assert differs == ("differs", -182, -82)
 
@@ -111,7 +111,7 @@ def test_cards_are_compared_and_unassigned_money_is_resolved(tmp_path):
 
         cards.office.approved("PCASHIER1", rail="pay_link")
         paid = {"amount": 900, "currency": "USD", "source": "funding:person:U1", "reference": "r"}
-        cards.office.do(books.charge, "PCASHIER1", **paid)
+        cards.office.do(bookings.charge, "PCASHIER1", **paid)
         found = reconciled(folder, "--provider", "link")
         assert (found["lines"], [one["amount"] for one in found["not_checked"]]) == ([], [900])
 

@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from bot.budgets.changes import Refused
-from bot.reconciliation.statement.reading import Spelling, read_statement
+from bot.finance.budgets.changes import UnusableInput
+from bot.finance.reconciliation.statement.reading import Spelling, read_statement
 
 CHARGE, REFUND = (date(2030, 1, 31), 123456), (date(2030, 2, 3), -82)
 OFX = """OFXHEADER:100
@@ -125,7 +125,7 @@ def test_columns_can_be_named_in_place_of_a_header(read, header):
         "amount,date,,,description": "no date where",
         "date,price": "choose from",
     }.items():
-        with pytest.raises(Refused, match=cause):
+        with pytest.raises(UnusableInput, match=cause):
             read(text, columns=columns)
 
 
@@ -155,7 +155,7 @@ REFUSED = {
 
 @pytest.mark.parametrize("cause", REFUSED)
 def test_what_cannot_be_read_is_refused_by_name(read, cause):
-    with pytest.raises(Refused, match=cause):
+    with pytest.raises(UnusableInput, match=cause):
         read(REFUSED[cause])
 
 
@@ -183,7 +183,7 @@ def test_any_damage_gives_movements_or_a_refusal(read, text, edits):
         text = text[:at] + new + text[at + length :]
     try:
         movements = read(text).movements
-    except Refused as refusal:
+    except UnusableInput as refusal:
         assert edits and str(refusal)
     else:
         assert all(type(one.amount) is int and one.amount and one.day for one in movements)

@@ -5,7 +5,7 @@ import json
 from typer.testing import CliRunner
 
 from bot.cli import app
-from bot.home import Home, HomeError
+from bot.home.folder import Home, HomeError
 
 OFFICE = {
     "label": "Main office",

@@ -8,13 +8,13 @@ from contextlib import closing
 import pytest
 from sqlalchemy import inspect, text
 
-from bot.home import Home, HomeError
+from bot.home.folder import Home, HomeError
+from bot.home.schema import metadata
 from bot.recovery import archive, restore
-from bot.schema import metadata
-from ledger import checkpoints
-from ledger.database import Database
-from ledger.journal import Journal
-from ledger.keys import create_keys, load_keys
+from ledger.journal import checkpoints
+from ledger.journal.database import Database
+from ledger.journal.journal import Journal
+from ledger.journal.keys import create_keys, load_keys
 from tests.recovery.commands import earmark, refusal, run, small_home
 
 VAULT = bytes(32)

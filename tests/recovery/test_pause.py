@@ -1,7 +1,7 @@
 import pytest
 
 from bot.recovery.commands import named
-from ledger.entry import STORED, parsed
+from ledger.journal.entry import STORED, parsed
 from tests.purchase.test_company import CHAIR
 from tests.recovery.commands import earmark, refusal
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from ledger import authorization, reimbursements
+from ledger.books import reimbursements
+from ledger.purchase import authorization
 from tests.purchase.office import PENS, Crash, words
 from tests.purchase.test_company import CHAIR
 from tests.recovery.commands import earmark, open_exceptions, reconciled

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from bot.messages import catalogue
-from ledger.wording import EXCEPTIONS
+from ledger.reporting.wording import EXCEPTIONS
 
 RUNBOOK = Path(__file__).parents[2] / "docs" / "runbook.md"
 

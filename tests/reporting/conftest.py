@@ -10,9 +10,10 @@ import time_machine
 from typer.testing import CliRunner
 
 from bot.cli.ledger import app
-from bot.home import Home
-from ledger import accounts, books, budgets, exceptions, recoding
-from ledger.accounts import Coding
+from bot.home.folder import Home
+from ledger.books import accounts, bookings, budgets, recoding
+from ledger.books.accounts import Coding
+from ledger.purchase import exceptions
 from ledger.reporting.selection import Selection
 from ledger.reporting.summary import summarize
 from tests.ledger.office import BOTH, HOSTILE_TITLES, WALLET, open_office, pens
@@ -68,7 +69,7 @@ def december(office):
         strange = accounts.postings("USD", {"new thing": 5, "transfers": -5})
         office.append("future.entry", {}, strange, None)
     with at("2026-02-02 10:00"):
-        office.do(books.credit, "PRETURNED", amount=1600, reference="return")
+        office.do(bookings.credit, "PRETURNED", amount=1600, reference="return")
 
 
 class Company:

@@ -5,12 +5,12 @@ import pytest
 from msgspec.structs import asdict
 
 from benchmarks import ledgers
-from ledger.periods import Period
-from ledger.report import FIGURES, figures, heading
 from ledger.reporting import reading, shelf
 from ledger.reporting.figures import BALANCES, FLOWS
+from ledger.reporting.json_report import FIGURES, figures, heading
 from ledger.reporting.openings import Openings
 from ledger.reporting.selection import TRAITS, Viewer
+from ledger.values.periods import Period
 from tests.ledger.office import open_office
 from tests.reporting.conftest import Company
 

@@ -15,7 +15,7 @@ from beancount.scripts import check
 from click.testing import CliRunner
 from rich.cells import cell_len
 
-from bot.home import Home
+from bot.home.folder import Home
 from tests.reporting.conftest import SETTINGS, TITLES
 
 

@@ -3,13 +3,13 @@ from datetime import UTC
 import pytest
 
 from benchmarks import ledgers
-from ledger.periods import Period
-from ledger.report import heading
 from ledger.reporting import projection, reading, shelf
+from ledger.reporting.json_report import heading
 from ledger.reporting.openings import Openings
-from ledger.reporting.purchase import Purchase
+from ledger.reporting.purchase import PurchaseSums
 from ledger.reporting.selection import Selection, Viewer
 from ledger.reporting.summary import summarize
+from ledger.values.periods import Period
 from tests.ledger.office import open_office
 from tests.reporting.conftest import Company, at, december
 
@@ -26,8 +26,10 @@ def long_ledger(monkeypatch):
 @pytest.fixture
 def replayed(monkeypatch):
     """The entries that were added to a purchase."""
-    seen, add = [], Purchase.add
-    monkeypatch.setattr(Purchase, "add", lambda one, entry: (seen.append(entry), add(one, entry)))
+    seen, add = [], PurchaseSums.add
+    monkeypatch.setattr(
+        PurchaseSums, "add", lambda one, entry: (seen.append(entry), add(one, entry))
+    )
     return seen
 
 

@@ -5,9 +5,9 @@ from decimal import Decimal
 import pytest
 from pydantic import ValidationError
 
-from bot.reporting.periods import read_period
-from bot.reporting.settings import AccountingSettings
-from bot.reporting.words import Unclear, read_words
+from bot.finance.reports.periods import read_period
+from bot.finance.reports.words import Unclear, read_words
+from bot.home.accounting import AccountingSettings
 
 TODAY = date(2026, 12, 5)
 PERIODS = {

@@ -6,10 +6,12 @@ from sqlalchemy import select
 
 from bot.purchase.states import ENDS, State
 from bot.purchase.tables import purchases
-from ledger import accounts, budgets, exceptions, pause
-from ledger.entry import STORED, parsed
-from ledger.intent import SHOP
-from ledger.verify import verify
+from ledger.audit.verify import verify
+from ledger.books import accounts
+from ledger.journal.entry import STORED, parsed
+from ledger.journal.entry_types import EntryType
+from ledger.purchase import exceptions
+from ledger.values.intent import SHOP
 from sandbox.zinc.accounts import ORDER_FEE
 from tests.simulation.witness import Violation
 
@@ -120,8 +122,10 @@ def audit_journal(world):
     found = [Violation("the journal does not verify", "", str(one)) for one in findings]
     limits, used, paused = {}, Counter(), False
     for entry in entries:
-        paused = {pause.PAUSED: True, pause.RESUMED: False}.get(entry.type, paused)
-        if entry.type == budgets.SET:
+        paused = {EntryType.PAYMENTS_PAUSED: True, EntryType.PAYMENTS_RESUMED: False}.get(
+            entry.type, paused
+        )
+        if entry.type == EntryType.BUDGET_SET:
             budget = entry.data["budget"]
             limits[accounts.budget_key(budget["name"])] = budget["amount"]
         if entry.type == "authorization.released" and paused:

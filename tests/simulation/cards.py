@@ -3,9 +3,9 @@
 import math
 from functools import partial
 
-from bot.purchase.jobs import Job
-from payments.issuing.decision import decide
-from payments.issuing.objects import Event, Hold
+from bot.runtime.jobs import Job
+from payments.rails.issuing.decision import decide
+from payments.rails.issuing.objects import Event, Hold
 
 EVENT = "stripe_event"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 from bot.cli.demo import sandbox_settings
-from bot.settings import Secrets, Settings
+from bot.home.settings import Secrets, Settings
 from sandbox.issuing import Issuing
 from sandbox.link import Link
 from sandbox.world import World

@@ -6,11 +6,13 @@ from itertools import cycle
 
 from sqlalchemy import select
 
-from bot.dialogue.request import Item
-from bot.purchase import connecting, decisions, editing
-from bot.purchase.aftercare import requests
-from bot.purchase.draft import Draft, Want
+from bot.integrations.link import connections
+from bot.purchase.approval import decisions
+from bot.purchase.cart import edits
+from bot.purchase.cart.draft import Draft, WantedItem
+from bot.purchase.cart.request import Item
 from bot.purchase.notices import Audience, Notice, Refused
+from bot.purchase.order import requests
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
 from bot.purchase.tables import notices
@@ -80,7 +82,7 @@ class People:
             items = [Item(query=random.choice(SEARCHES))]
         if shop:
             items = [Item(query=random.choice(list(MENU)), quantity=random.choice((1, 1, 2)))]
-        draft = Draft(wants=[Want(item=item) for item in items], shop=shop)
+        draft = Draft(wants=[WantedItem(item=item) for item in items], shop=shop)
         draft.pay_with(budget)
         purchase = Purchase(
             origin=f"request {number}",
@@ -158,8 +160,8 @@ class People:
                     decisions.cancel(*where, person)
                 case "edit":
                     counts = (self._random.randint(1, 3) for _ in card.draft.wants)
-                    form = editing.Edit(lines=tuple(editing.LineEdit(quantity=n) for n in counts))
-                    editing.edit(*where, card.revision, person, form)
+                    form = edits.Edit(lines=tuple(edits.LineEdit(quantity=n) for n in counts))
+                    edits.edit(*where, card.revision, person, form)
                 case "quote again":
                     decisions.quote_again(*where, person)
                 case "recall":
@@ -188,7 +190,7 @@ class People:
         desk = self._world.server.desk
         if not desk.wallets.connected(person):
             with desk.database.write() as transaction:
-                connecting.request(desk, transaction, Audience(person=person), "connect")
+                connections.request(desk, transaction, Audience(person=person), "connect")
             for seconds in (8, 100):
                 self._scheduler.after(seconds, partial(self._confirm_login, person))
 

@@ -4,8 +4,9 @@ from functools import partial
 from unittest.mock import patch
 
 from commerce.merchant import MerchantUnavailable, Unconfirmed
-from commerce.zinc.merchant import Zinc
-from ledger import authorization, budgets
+from commerce.merchants.zinc.merchant import Zinc
+from ledger.books import budgets
+from ledger.purchase import authorization
 from payments import gate
 
 _void = authorization.void

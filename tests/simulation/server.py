@@ -12,17 +12,20 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sqlalchemy import StaticPool, create_engine
 from sqlalchemy.exc import OperationalError
 
-from bot import balance, housekeeping, issuing
-from bot.assembly import assemble
-from bot.purchase import chasing, connecting
-from bot.purchase.advance import advance
-from bot.purchase.jobs import Runner, TryLater
+from bot.app import housekeeping
+from bot.app.wiring import assemble
+from bot.home.schema import migrate
+from bot.integrations import issuing
+from bot.integrations.link import connections
+from bot.integrations.zinc import balance
+from bot.purchase.approval import reminders
 from bot.purchase.notices import NOTICE
+from bot.purchase.steps import advance
 from bot.purchase.store import ADVANCE, DRAW
-from bot.schema import migrate
-from ledger.database import Database
-from ledger.journal import Journal
-from ledger.keys import SIGNING_FILE, TRUSTED_FILE, VAULT_FILE, load_keys
+from bot.runtime.jobs import Runner, TryLater
+from ledger.journal.database import Database
+from ledger.journal.journal import Journal
+from ledger.journal.keys import SIGNING_FILE, TRUSTED_FILE, VAULT_FILE, load_keys
 from payments.rail import RailUnavailable
 from tests.simulation.cards import EVENT
 from tests.simulation.scheduler import Crash
@@ -111,9 +114,9 @@ class Server:
         handlers = {
             EVENT: self._world.cards.receive,
             ADVANCE: partial(advance, desk),
-            connecting.WALLET: partial(connecting.attend, desk),
-            connecting.LOGIN: partial(connecting.poll, desk),
-            chasing.CHASE: partial(chasing.chase, desk),
+            connections.WALLET: partial(connections.attend, desk),
+            connections.LOGIN: partial(connections.poll, desk),
+            reminders.CHASE: partial(reminders.chase, desk),
             housekeeping.HOUSEKEEPING: partial(housekeeping.run, desk),
             balance.RECONCILE: partial(balance.reconcile, desk, parts.zinc_account),
             issuing.REREAD: partial(issuing.reread, cards, self),
@@ -180,7 +183,7 @@ class Server:
         timer = [job]
         self._timers[job.kind, job.subject] = timer, scheduler.now + delay_seconds
         if scheduler.chance(0.9):
-            urgent = job.subject in self._world.people.paying or job.kind == connecting.LOGIN
+            urgent = job.subject in self._world.people.paying or job.kind == connections.LOGIN
             lateness = scheduler.seconds(*LATENESS if urgent else LATENESS_OF_A_WATCH)
             delay_seconds += min(delay_seconds * lateness, LATEST_SECONDS)
         if self._world.storm.raging and scheduler.chance(0.02):

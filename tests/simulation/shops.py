@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
-from bot.shops.listing import Listed, Shop
+from bot.integrations.shops.listing import Listed, Shop
 from commerce.listing import Listing
 from commerce.merchant import MerchantUnavailable
-from commerce.shop.facts import Cashier, Checkout, Outcome, Pick, Quote, ShopOrder
-from ledger.cart import Line, goods
+from commerce.merchants.browser.facts import Cashier, Checkout, FilledCart, Outcome, Pick, ShopOrder
+from ledger.values.cart import Line, goods
 from tests.simulation.outside import Order
 
 URL = "http://127.0.0.1:1"
@@ -126,7 +126,7 @@ class Driver:
             named = {"product_id": name, "url": f"{URL}/{name}", "title": name}
             lines.append(Line(**named, quantity=errand.wish.quantity, unit_price=0))
             picks.append(Pick(Listing(**named, merchant=self._site.name, price=1, currency="USD")))
-        return Quote(self._page("checkout", lambda: self._shops.checkout(lines)), tuple(picks))
+        return FilledCart(self._page("checkout", lambda: self._shops.checkout(lines)), tuple(picks))
 
     def buy(self, lines, seller, recipient, authorize, *, by_card, deadline, in_time):
         shops, world = self._shops, self._world

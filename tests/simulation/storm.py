@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from ledger import pause
+from ledger.journal import pause
 from tests.simulation.scheduler import Crash
 
 MINUTE, HOUR, DAY = 60, 3600, 86400

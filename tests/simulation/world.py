@@ -7,11 +7,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ledger import zinc_balance
-from ledger.budgets import Budget, set_budget
-from ledger.canonical import sha256
-from payments.link.login import Tokens
-from payments.link.wallets import keep_tokens
+from ledger.books import zinc_balance
+from ledger.books.budgets import Budget, set_budget
+from ledger.journal.entry_types import EntryType
+from ledger.values.canonical import sha256
+from payments.rails.link.login import Tokens
+from payments.rails.link.wallets import keep_tokens
 from tests.simulation.audit import audit, audit_journal
 from tests.simulation.cards import Cards
 from tests.simulation.isolation import isolated, wired
@@ -95,7 +96,7 @@ class World:
             for name, each in (("Roomy", 100_00), ("Tight", 1_50)):
                 budget = Budget(name=name, amount=each * purchases, owner="UFINANCE", **shared)
                 set_budget(journal, transaction, budget, "UFINANCE")
-            opening = zinc_balance.OPENED, self.outside.zinc.balance, "opening"
+            opening = EntryType.BALANCE_OPENED, self.outside.zinc.balance, "opening"
             zinc_balance.record(journal, transaction, *opening, "UFINANCE")
         for person in REQUESTERS:
             tokens = Tokens.granted(self.outside.link.grant(person))

@@ -10,22 +10,23 @@ from typing import Annotated
 
 import typer
 
-from bot import closing
 from bot.cli.ledger.printing import FormatOption, count
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.terminal import heading, say
-from bot.settings import Settings
-from bot.slack.views.voice import Voice
+from bot.finance import closing
+from bot.home.settings import Settings
+from bot.slack.views.renderer import Renderer
 from bot.typed import person_id, plain
-from ledger import receipts, reimbursements
-from ledger.canonical import Json
-from ledger.journal import Journal
-from ledger.keys import load_keys, load_trusted
-from ledger.money import show
-from ledger.objection import Objection
-from ledger.record import RECEIPT_ATTACHED
-from ledger.reimbursements import Claim, Statement
-from ledger.story import UnknownPurchase, find_purchase
+from ledger.books import reimbursements
+from ledger.books.reimbursements import Claim, Statement
+from ledger.journal.entry_types import EntryType
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys, load_trusted
+from ledger.purchase import receipts
+from ledger.reporting.story import UnknownPurchase, find_purchase
+from ledger.values.canonical import Json
+from ledger.values.money import show
+from ledger.values.objection import Objection
 
 app = typer.Typer()
 owed = typer.Typer(help="What people are owed for purchases that they paid for themselves.")
@@ -169,7 +170,7 @@ def get(
     """Write a purchase's receipts to files, each checked against its signed hash."""
     with _books(context, home) as (journal, _), journal.database.read() as connection:
         found = find_purchase(connection, purchase)
-        attached = journal.record(connection, found).all(RECEIPT_ATTACHED)
+        attached = journal.record(connection, found).all(EntryType.RECEIPT_ATTACHED)
         if not attached:
             raise Objection("no_receipt", id=found)
         folder.mkdir(parents=True, exist_ok=True)
@@ -192,7 +193,7 @@ def _refusing() -> Iterator[None]:
     try:
         yield
     except (Objection, UnknownPurchase, OSError) as error:
-        why = Voice("en").plain(closing.why(error)) if isinstance(error, Objection) else error
+        why = Renderer("en").plain(closing.why(error)) if isinstance(error, Objection) else error
         print(f"Error: {why}", file=sys.stderr)
         raise typer.Exit(1) from None
 

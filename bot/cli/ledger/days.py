@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from bot.reporting.periods import Unclear, in_order, read_period
-from ledger.canonical import now
-from ledger.periods import Period
+from bot.finance.reports.periods import Unclear, in_order, read_period
+from ledger.values.canonical import now
+from ledger.values.periods import Period
 
 # A list only so that a second period is refused, where it would silently replace the first.
 PeriodOption = Annotated[

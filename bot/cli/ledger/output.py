@@ -10,7 +10,7 @@ from typing import IO, Annotated, NoReturn
 import typer
 
 from bot.cli.terminal import printable
-from bot.home import Home
+from bot.home.folder import Home
 
 OutputOption = Annotated[
     Path | None,

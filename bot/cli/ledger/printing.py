@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.progress import Progress
 
 from bot.cli.terminal import heading, say
-from ledger.canonical import Json
-from ledger.money import to_major
-from ledger.report import FIGURES
+from ledger.reporting.json_report import FIGURES
+from ledger.values.canonical import Json
+from ledger.values.money import to_major
 
 FormatOption = Annotated[
     Literal["table", "json"], typer.Option("--format", case_sensitive=False, help="How to print.")

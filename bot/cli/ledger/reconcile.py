@@ -12,26 +12,26 @@ from typing import Annotated, Literal
 
 import typer
 
-from bot.budgets.amounts import read_currency
-from bot.budgets.changes import Refused
 from bot.cli.ledger.days import FromOption, PeriodOption, ToOption, period_of
 from bot.cli.ledger.printing import FormatOption
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.people import member_id
 from bot.cli.terminal import heading, printable, say
-from bot.home import Home, HomeError
-from bot.reconciliation.booked import read_booked
-from bot.reconciliation.lines import DIFFERENCES, RESULTS, Line, Movement
-from bot.reconciliation.matching import Sign, match
-from bot.reconciliation.statement.dates import Order
-from bot.reconciliation.statement.reading import Spelling, read_statement
+from bot.finance.budgets.amounts import read_currency
+from bot.finance.budgets.changes import UnusableInput
+from bot.finance.reconciliation.booked import read_booked
+from bot.finance.reconciliation.lines import DIFFERENCES, RESULTS, ComparedLine, Movement
+from bot.finance.reconciliation.matching import Sign, match
+from bot.finance.reconciliation.statement.dates import Order
+from bot.finance.reconciliation.statement.reading import Spelling, read_statement
+from bot.home.folder import Home, HomeError
 from bot.typed import plain
-from ledger import accounts
-from ledger.canonical import Json
-from ledger.journal import Journal
-from ledger.keys import load_keys, load_trusted
-from ledger.money import show
-from payments.issuing.bookings import FUNDING as ISSUING_BALANCE
+from ledger.books import accounts
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys, load_trusted
+from ledger.values.canonical import Json
+from ledger.values.money import show
+from payments.rails.issuing.bookings import FUNDING as ISSUING_BALANCE
 
 app = typer.Typer()
 
@@ -51,15 +51,15 @@ ACCOUNTS = {
 OF_A_STATEMENT = "Of a statement"
 
 
-class Asked(StrEnum):
+class ProviderName(StrEnum):
     STRIPE = "stripe"
     LINK = "link"
     ZINC = "zinc"
 
 
 @dataclass
-class Outcome:
-    lines: list[Line]
+class Reconciliation:
+    lines: list[ComparedLine]
     read: list[str]
     # Each source that could not be read, and why.
     unread: dict[str, str] = field(default_factory=dict)
@@ -80,7 +80,8 @@ def _about_a_statement(text: str, metavar: str | None = None) -> object:
 @app.command()
 def reconcile(
     provider: Annotated[
-        list[Asked] | None, typer.Option(case_sensitive=False, help="Only this one. Repeatable.")
+        list[ProviderName] | None,
+        typer.Option(case_sensitive=False, help="Only this one. Repeatable."),
     ] = None,
     statement: Annotated[
         Path | None,
@@ -125,7 +126,7 @@ def reconcile(
         spelling = Spelling(encoding, sheet, dates, mark if decimal_mark else None, code, columns)
         outcome = _with_statement(place, statement.expanduser(), spelling, account, charges)
     else:
-        outcome = _with_providers(place, provider or list(Asked))
+        outcome = _with_providers(place, provider or list(ProviderName))
     outcome.lines = sorted(
         (line for line in outcome.lines if line.within(first, last)),
         key=lambda line: (RESULTS.index(line.result), line.day or date.min),
@@ -150,10 +151,10 @@ def _days(
     return period.first or date.min, period.last or date.max
 
 
-def _with_providers(home: Home, asked: list[Asked]) -> Outcome:
-    from bot.assembly import assemble
-    from bot.purchase.jobs import DurableJobs
-    from bot.reconciliation.comparing import compare
+def _with_providers(home: Home, asked: list[ProviderName]) -> Reconciliation:
+    from bot.app.wiring import assemble
+    from bot.finance.reconciliation.comparing import compare
+    from bot.runtime.jobs import DurableJobs
     from bot.slack.api import SlackApi
 
     settings = home.settings()
@@ -165,7 +166,7 @@ def _with_providers(home: Home, asked: list[Asked]) -> Outcome:
         desk = assemble(home, journal, jobs, slack, opened).desk
         found = compare(desk, [one.value for one in asked])
     names = {one.provider for one in found.readings}
-    return Outcome(
+    return Reconciliation(
         [pair.line for pair in found.pairs],
         [one.name for one in found.readings if not one.problem],
         {one.name: one.problem for one in found.readings if one.problem},
@@ -176,7 +177,7 @@ def _with_providers(home: Home, asked: list[Asked]) -> Outcome:
 
 def _with_statement(
     home: Home, path: Path, spelling: Spelling, whose: str | None, charges: Sign | None
-) -> Outcome:
+) -> Reconciliation:
     settings, account = home.settings(), whose and _account(whose)
     try:
         statement = read_statement(path, spelling)
@@ -185,7 +186,7 @@ def _with_statement(
         if account and not any(one.account == account for one in booked.bookings):
             raise HomeError(f"the ledger has no payment from {plain(whose)!r}. Check --account.")
         lines, sign = match(booked, statement, account, charges, settings.stripe.descriptors_of)
-    except Refused as refusal:
+    except UnusableInput as refusal:
         raise HomeError(printable(f"{path} cannot be used: {refusal}")) from None
     days = [one.day for one in statement.movements if one.day]
     notes = [f"The statement runs from {min(days)} to {max(days)}. Other days were not compared."]
@@ -198,7 +199,7 @@ def _with_statement(
     if rows := statement.skipped_rows:
         listed = ", ".join(map(str, rows[:20])) + (" and more" if len(rows) > 20 else "")
         notes.append(f"Rows left out as totals, remarks, zero or not posted: {listed}.")
-    return Outcome(lines, ["the statement"], notes=notes)
+    return Reconciliation(lines, ["the statement"], notes=notes)
 
 
 def _account(typed: str) -> str:
@@ -206,7 +207,7 @@ def _account(typed: str) -> str:
     return ACCOUNTS.get(name) or accounts.own_money(member_id(typed))
 
 
-def _as_json(outcome: Outcome) -> Json:
+def _as_json(outcome: Reconciliation) -> Json:
     counts = Counter(line.result for line in outcome.lines)
     return {
         "agrees": outcome.agrees,
@@ -219,7 +220,7 @@ def _as_json(outcome: Outcome) -> Json:
     }
 
 
-def _print(outcome: Outcome) -> None:
+def _print(outcome: Reconciliation) -> None:
     for name, why in outcome.unread.items():
         say(f"Could not read {name}: {why}. It was not compared.", style="bold red")
     if outcome.read:
@@ -230,7 +231,7 @@ def _print(outcome: Outcome) -> None:
             _print_lines(lines)
     if outcome.not_checked:
         heading(f"Not checked, since only a statement can show them: {len(outcome.not_checked):,}")
-        _print_lines([Line.of("", one, None) for one in outcome.not_checked])
+        _print_lines([ComparedLine.of("", one, None) for one in outcome.not_checked])
     typer.echo()
     for note in outcome.notes:
         say(note)
@@ -240,7 +241,7 @@ def _print(outcome: Outcome) -> None:
     say(fine if outcome.agrees else f"Lines to look into: {count:,}.{unread}")
 
 
-def _print_lines(lines: list[Line]) -> None:
+def _print_lines(lines: list[ComparedLine]) -> None:
     typer.echo(_columns("Date", "Source", "Purchase", "Ledger", "Theirs"))
     for line in lines:
         amounts = (show(s.amount, s.currency) if s else "" for s in (line.ours, line.theirs))

@@ -13,19 +13,19 @@ from bot.cli.ledger.printing import count, progress_bar
 from bot.cli.ledger.table import print_report
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.terminal import printable
-from bot.home import Home
-from bot.reporting.books import BOOK_FORMATS, CannotExport, write_books
-from bot.reporting.files import REPORT_FORMATS, write_report
-from bot.reporting.periods import Unclear
-from bot.reporting.tables import NOT_VERIFIED
-from bot.reporting.words import select
-from bot.reporting.workbook import TooLong
+from bot.finance.reports.books import BOOK_FORMATS, CannotExport, write_books
+from bot.finance.reports.files import REPORT_FORMATS, write_report
+from bot.finance.reports.periods import Unclear
+from bot.finance.reports.tables import NOT_VERIFIED
+from bot.finance.reports.words import select
+from bot.finance.reports.workbook import TooLong
+from bot.home.folder import Home
 from bot.typed import plain
-from ledger.export import jsonl
-from ledger.keys import KeysError, load_keys, load_trusted
-from ledger.money import MoneyError, currency_code
+from ledger.journal.export import jsonl
+from ledger.journal.keys import KeysError, load_keys, load_trusted
 from ledger.reporting.openings import Openings
 from ledger.reporting.summary import summarize
+from ledger.values.money import MoneyError, currency_code
 
 app = typer.Typer()
 

@@ -9,11 +9,11 @@ from bot.cli.ledger.output import OutputOption, destination, format_of
 from bot.cli.ledger.printing import LABELS, figure, print_findings
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.terminal import heading, say
-from ledger.canonical import Json
-from ledger.evidence import sheet
-from ledger.keys import load_trusted
-from ledger.report import FIGURES
-from ledger.story import UnknownPurchase, story
+from ledger.journal.keys import load_trusted
+from ledger.reporting.evidence import sheet
+from ledger.reporting.json_report import FIGURES
+from ledger.reporting.story import UnknownPurchase, story
+from ledger.values.canonical import Json
 
 app = typer.Typer()
 

@@ -7,12 +7,12 @@ from rich.cells import cell_len, set_cell_size
 
 from bot.cli.ledger.printing import LABELS, count, print_findings
 from bot.cli.terminal import WIDTH, heading, printable, say
-from bot.reporting import tables
-from ledger.periods import day_of
-from ledger.report import FIGURES
+from bot.finance.reports import tables
 from ledger.reporting.figures import Figures
+from ledger.reporting.json_report import FIGURES
 from ledger.reporting.result import Report
-from ledger.wording import exception_text
+from ledger.reporting.wording import exception_text
+from ledger.values.periods import day_of
 
 GAP = "  "
 

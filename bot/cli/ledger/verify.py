@@ -15,16 +15,16 @@ from sqlalchemy import func, select
 from bot.cli.ledger.printing import FormatOption, count
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.terminal import printable, say
-from bot.home import Home, HomeError
+from bot.home.folder import Home, HomeError
 from bot.typed import plain
-from ledger import checkpoints, tables
 from ledger.audit.exports import NotAnExport
-from ledger.checkpoints import Checkpoint, CheckpointError
-from ledger.findings import Problem
-from ledger.journal import Journal
-from ledger.keys import load_keys, load_trusted
-from ledger.verify import Progress, Verdict, verify_export
-from ledger.verify import verify as verify_ledger
+from ledger.audit.findings import Problem
+from ledger.audit.verify import Progress, Verification, verify_export
+from ledger.audit.verify import verify as verify_ledger
+from ledger.journal import checkpoints, tables
+from ledger.journal.checkpoints import Checkpoint, CheckpointError
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys, load_trusted
 
 app = typer.Typer()
 
@@ -91,7 +91,7 @@ def list_checkpoints(home: HomeOption = DEFAULT_HOME) -> None:
         typer.echo(one)
 
 
-def _of_home(folder: Path, keys: set[str], fast: bool, given: list[Checkpoint]) -> Verdict:
+def _of_home(folder: Path, keys: set[str], fast: bool, given: list[Checkpoint]) -> Verification:
     place = home_at(folder)
     # Before the snapshot is taken, so that none of them is newer than it.
     known = given + _kept(place)
@@ -101,7 +101,7 @@ def _of_home(folder: Path, keys: set[str], fast: bool, given: list[Checkpoint]) 
             return verify_ledger(connection, trusted, progress, fast, known)
 
 
-def _of_file(path: Path, keys: set[str], fast: bool, given: list[Checkpoint]) -> Verdict:
+def _of_file(path: Path, keys: set[str], fast: bool, given: list[Checkpoint]) -> Verification:
     try:
         with path.open("rb") as file, _bar(path.stat().st_size) as progress:
             return verify_export(file, keys, progress, fast, given)
@@ -144,7 +144,7 @@ def _kept(place: Home) -> list[Checkpoint]:
         raise HomeError(f"{error}. Paste it again from finance's channel.") from None
 
 
-def _print(verdict: Verdict, fast: bool) -> None:
+def _print(verdict: Verification, fast: bool) -> None:
     checked = count(verdict.entries, "entry", "entries")
     if verdict.sound:
         typer.echo(f"The ledger verifies: {checked}, no findings.\nLast hash {verdict.last_hash}")
@@ -172,7 +172,7 @@ def _print(verdict: Verdict, fast: bool) -> None:
         say(FAST)
 
 
-def _print_json(verdict: Verdict, fast: bool) -> None:
+def _print_json(verdict: Verification, fast: bool) -> None:
     lost = [{"checkpoint": str(one), "restored_at_seq": seq} for one, seq in verdict.acknowledged]
     about = {
         "entries": verdict.entries,

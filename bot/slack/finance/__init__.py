@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from bot.purchase.desk import Desk
-from bot.purchase.jobs import Job
+from bot.runtime.jobs import Job
 from bot.slack.api import SlackApi
 from bot.slack.finance import digest
 from bot.slack.finance.digest import schedule

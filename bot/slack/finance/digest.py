@@ -3,12 +3,12 @@
 from datetime import datetime, time, timedelta
 
 from bot.purchase.desk import Desk
-from bot.purchase.jobs import Job
 from bot.purchase.notices import Audience
+from bot.runtime.jobs import Job
 from bot.slack.finance.task import Task
-from ledger.canonical import now
-from ledger.database import Transaction
-from ledger.periods import containing
+from ledger.journal.database import Transaction
+from ledger.values.canonical import now
+from ledger.values.periods import containing
 
 DIGEST = "digest"
 SENT_AT = time(8)

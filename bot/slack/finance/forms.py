@@ -4,22 +4,22 @@ import re
 from collections.abc import Callable
 from datetime import date
 
-from bot.budgets.amounts import read_amount, read_currency
-from bot.messages import cash, people, said
+from bot.finance.budgets.amounts import read_amount, read_currency
+from bot.finance.reports.periods import Unclear, read_period
+from bot.messages import cash, people, phrase
 from bot.purchase.desk import Desk
 from bot.purchase.states import State
-from bot.reporting.periods import Unclear, read_period
 from bot.slack.finance.task import read_button, today
 from bot.slack.incoming import Incoming
 from bot.slack.views import blocks
 from bot.slack.views.forms import MOST_OPTIONS, Invalid, field, menu, modal, text_input
-from bot.slack.views.voice import Voice
+from bot.slack.views.renderer import Renderer
 from bot.typed import plain
-from ledger import budgets
-from ledger.accounts import Coding
-from ledger.canonical import Json, now
-from ledger.money import to_major
-from ledger.recoding import can_recode
+from ledger.books import budgets
+from ledger.books.accounts import Coding
+from ledger.books.recoding import can_recode
+from ledger.values.canonical import Json, now
+from ledger.values.money import to_major
 
 NO_CATEGORY = "-"
 EARLIEST_YEAR = 2000
@@ -29,21 +29,21 @@ def form_for(desk: Desk, incoming: Incoming) -> Json | None:
     if incoming.person not in desk.settings.finance.members:
         return None
     language, arguments = read_button(incoming.value)
-    voice = Voice(language)
+    render = Renderer(language)
     match incoming.action, arguments:
         case "mark_paid", (person, _, currency, amount) if re.fullmatch(r"-?\d{1,16}", amount):
-            return _paid_form(voice, person, int(amount), currency)
+            return _paid_form(render, person, int(amount), currency)
         case "recode", (purchase,):
-            return _recode_form(desk, voice, purchase)
+            return _recode_form(desk, render, purchase)
         case "bought_by_hand", (purchase,):
-            return _by_hand_form(desk, voice, purchase)
+            return _by_hand_form(desk, render, purchase)
     return None
 
 
 def read_cost(answers: dict[str, str], today: date) -> tuple[int, str, date]:
     """The total, its currency and its day."""
     problems = {
-        name: said("closing_form.blank")
+        name: phrase("closing_form.blank")
         for name in ("merchant", "description")
         if not plain(answers.get(name, ""))
     }
@@ -51,13 +51,13 @@ def read_cost(answers: dict[str, str], today: date) -> tuple[int, str, date]:
     try:
         currency = read_currency(answers.get("currency", ""))
     except ValueError:
-        problems["currency"] = said("closing_form.bad_currency")
+        problems["currency"] = phrase("closing_form.bad_currency")
     try:
         total = read_amount(answers.get("total", ""), currency) if currency else 0
     except ValueError as error:
-        problems["total"] = said("closing_form.bad_total", why=str(error))
+        problems["total"] = phrase("closing_form.bad_total", why=str(error))
     if (day := _day(answers.get("bought_on", ""), today)) is None or (day - today).days > 1:
-        problems["bought_on"] = said("closing_form.bad_day")
+        problems["bought_on"] = phrase("closing_form.bad_day")
     if problems or day is None:
         raise Invalid(problems)
     return total, currency, day
@@ -72,25 +72,27 @@ def _day(typed: str, today: date) -> date | None:
     return day if day and day == period.last and day.year >= EARLIEST_YEAR else None
 
 
-def _paid_form(voice: Voice, person: str, amount: int, currency: str) -> Json:
+def _paid_form(render: Renderer, person: str, amount: int, currency: str) -> Json:
     key = "paid_form.recovered" if amount < 0 else "paid_form.paid"
-    about = voice(key, person=people(person), amount=cash(abs(amount), currency))
-    reference = field(voice, "reference", said("paid_form.reference"), text_input(), optional=True)
-    return modal(voice, "paid_form", [blocks.section(about), reference])
+    about = render(key, person=people(person), amount=cash(abs(amount), currency))
+    reference = field(
+        render, "reference", phrase("paid_form.reference"), text_input(), optional=True
+    )
+    return modal(render, "paid_form", [blocks.section(about), reference])
 
 
-def _recode_form(desk: Desk, voice: Voice, purchase: str) -> Json | None:
+def _recode_form(desk: Desk, render: Renderer, purchase: str) -> Json | None:
     record = desk.record(purchase)
     if not can_recode(record):
         return None
     amount = cash(record.spent, record.currency)
-    about = voice("recode_form.about", id=purchase, title=record.title, amount=amount)
-    fields = _coding_fields(desk, voice, record.coding, record.currency)
-    reason = field(voice, "reason", said("closing_form.reason"), text_input(), optional=True)
-    return modal(voice, "recode_form", [blocks.section(about), *fields, reason])
+    about = render("recode_form.about", id=purchase, title=record.title, amount=amount)
+    fields = _coding_fields(desk, render, record.coding, record.currency)
+    reason = field(render, "reason", phrase("closing_form.reason"), text_input(), optional=True)
+    return modal(render, "recode_form", [blocks.section(about), *fields, reason])
 
 
-def _by_hand_form(desk: Desk, voice: Voice, purchase_id: str) -> Json | None:
+def _by_hand_form(desk: Desk, render: Renderer, purchase_id: str) -> Json | None:
     purchase, record = desk.store.get(purchase_id), desk.record(purchase_id)
     if purchase is None or purchase.state != State.HANDED_OVER:
         return None
@@ -105,35 +107,37 @@ def _by_hand_form(desk: Desk, voice: Voice, purchase_id: str) -> Json | None:
         "bought_on": before.get("bought_on") or today(desk).isoformat(),
     }
     fields = [
-        field(voice, name, said(f"closing_form.{name}"), text_input(value))
+        field(render, name, phrase(f"closing_form.{name}"), text_input(value))
         for name, value in initial.items()
     ]
-    payers = [blocks.option(voice.plain(f"closing_form.{n}"), n) for n in ("requester", "company")]
+    payers = [blocks.option(render.plain(f"closing_form.{n}"), n) for n in ("requester", "company")]
     payer = ("requester" if before["paid_by"] else "company") if before else None
-    fields.append(field(voice, "paid_by", said("closing_form.paid_by"), menu(payers, payer)))
+    fields.append(field(render, "paid_by", phrase("closing_form.paid_by"), menu(payers, payer)))
     coding = record.coding if record.known else Coding(budget=budgets.GENERAL)
-    about = voice("by_hand_form.about", id=purchase_id, person=people(purchase.requester))
-    fields += _coding_fields(desk, voice, coding, currency)
-    return modal(voice, "by_hand_form", [blocks.section(about), *fields])
+    about = render("by_hand_form.about", id=purchase_id, person=people(purchase.requester))
+    fields += _coding_fields(desk, render, coding, currency)
+    return modal(render, "by_hand_form", [blocks.section(about), *fields])
 
 
-def _coding_fields(desk: Desk, voice: Voice, coding: Coding, currency: str | None) -> list[Json]:
+def _coding_fields(
+    desk: Desk, render: Renderer, coding: Coding, currency: str | None
+) -> list[Json]:
     with desk.database.read() as connection:
         known = budgets.budgets(connection, desk.journal.keys.trusted).values()
     names = [budget.name for budget in known if currency in (None, budget.currency)]
-    options = [blocks.option(voice.plain("closing_form.no_budget"), budgets.GENERAL)]
+    options = [blocks.option(render.plain("closing_form.no_budget"), budgets.GENERAL)]
     options += [blocks.option(name, name) for name in names]
     too_many = len(options) > MOST_OPTIONS
     budget = text_input(coding.budget) if too_many else menu(options, coding.budget)
     named = dict.fromkeys(filter(None, (coding.category, *desk.settings.policy.categories)))
-    categories = [blocks.option(voice.plain("closing_form.no_category"), NO_CATEGORY)]
+    categories = [blocks.option(render.plain("closing_form.no_category"), NO_CATEGORY)]
     categories += [blocks.option(name, name) for name in named]
     category = menu(categories, coding.category or NO_CATEGORY)
     purpose = text_input(coding.purpose or "")
     return [
-        field(voice, "budget", said("closing_form.budget"), budget),
-        field(voice, "category", said("closing_form.category"), category),
-        field(voice, "purpose", said("closing_form.purpose"), purpose, optional=True),
+        field(render, "budget", phrase("closing_form.budget"), budget),
+        field(render, "category", phrase("closing_form.category"), category),
+        field(render, "purpose", phrase("closing_form.purpose"), purpose, optional=True),
     ]
 
 

@@ -4,8 +4,8 @@ from datetime import date, datetime, time
 
 from sqlalchemy import Connection, select
 
-from bot import closing
-from bot.messages import Said, cash, people, said
+from bot.finance import closing
+from bot.messages import Phrase, cash, people, phrase
 from bot.purchase.notices import Row
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
@@ -13,12 +13,14 @@ from bot.purchase.tables import purchases
 from bot.slack.finance import forms
 from bot.slack.finance.task import MOST_ROWS, Work, joined, today
 from bot.slack.views.forms import LONGEST_ANSWER
-from ledger import budgets, recoding, tables
-from ledger.accounts import Coding
-from ledger.evidence import sheet
-from ledger.objection import Objection
-from ledger.record import BOUGHT_BY_HAND, RECEIPT_ATTACHED, Record
-from ledger.story import story
+from ledger.books import budgets, recoding
+from ledger.books.accounts import Coding
+from ledger.journal import tables
+from ledger.journal.entry_types import EntryType
+from ledger.purchase.record import Record
+from ledger.reporting.evidence import sheet
+from ledger.reporting.story import story
+from ledger.values.objection import Objection
 
 
 def show(work: Work) -> None:
@@ -27,15 +29,17 @@ def show(work: Work) -> None:
     if work.is_finance and recoding.can_recode(record):
         buttons.append(work.button("recode", purchase_id))
     if work.is_finance and purchase and purchase.state == State.HANDED_OVER:
-        label = said("closing_button.correct_by_hand") if record.by_hand else None
+        label = phrase("closing_button.correct_by_hand") if record.by_hand else None
         buttons.append(work.button("bought_by_hand", purchase_id, label=label))
     if record.known:
         buttons.append(work.button("get_evidence", purchase_id))
-    if record.all(RECEIPT_ATTACHED) and (work.is_finance or work.person == record.requester):
+    if record.all(EntryType.RECEIPT_ATTACHED) and (
+        work.is_finance or work.person == record.requester
+    ):
         buttons.append(work.button("get_receipts", purchase_id))
     lines = [_wanted(purchase)] if purchase and not record.known else _standing(record)
     if work.is_finance and not recoding.can_recode(record):
-        lines.append(said("coded.not_yet"))
+        lines.append(phrase("coded.not_yet"))
     work.answer(*lines, buttons=tuple(buttons))
 
 
@@ -47,14 +51,16 @@ def send_evidence(work: Work) -> None:
         told = story(
             connection, desk.journal.keys.trusted, record.purchase, desk.settings.time_zone
         )
-    comment = said("coded.evidence", id=record.purchase)
+    comment = phrase("coded.evidence", id=record.purchase)
     work.send(f"earmark-{record.purchase}.html", sheet(told).encode(), comment)
-    work.answer(said("closing.sent"))
+    work.answer(phrase("closing.sent"))
 
 
 def list_handed_over(work: Work) -> None:
     closing.require_finance(work.desk.settings, work.person)
-    recorded = select(tables.journal.c.purchase).where(tables.journal.c.type == BOUGHT_BY_HAND)
+    recorded = select(tables.journal.c.purchase).where(
+        tables.journal.c.type == EntryType.PURCHASE_BOUGHT_BY_HAND
+    )
     waiting = (purchases.c.state == State.HANDED_OVER.value, purchases.c.id.not_in(recorded))
     with work.desk.database.read() as connection:
         found = work.desk.store.find(connection, *waiting)
@@ -62,8 +68,8 @@ def list_handed_over(work: Work) -> None:
         Row(line=_wanted(one), buttons=(work.button("bought_by_hand", one.id),))
         for one in found[:MOST_ROWS]
     ]
-    more = [said("coded.more_handed_over", most=MOST_ROWS)] if found[MOST_ROWS:] else []
-    work.answer(said("coded.handed_over" if rows else "coded.none_handed_over"), *rows, *more)
+    more = [phrase("coded.more_handed_over", most=MOST_ROWS)] if found[MOST_ROWS:] else []
+    work.answer(phrase("coded.handed_over" if rows else "coded.none_handed_over"), *rows, *more)
 
 
 def recode(work: Work) -> None:
@@ -78,11 +84,11 @@ def recode(work: Work) -> None:
         if record.by_hand:
             moment = _noon(work, date.fromisoformat(record.by_hand["bought_on"]))
         else:
-            moment = datetime.fromisoformat(record.all("intent.proposed")[-1].at)
+            moment = datetime.fromisoformat(record.all(EntryType.INTENT_PROPOSED)[-1].at)
         coding = _coding(work, connection, record, record.currency, moment)
         recoding.recode(desk.journal, transaction, purchase_id, coding, reason, work.person)
         lines = _outcome(work, connection, purchase_id)
-        work.answer_in(transaction, said("coded.recoded"), *lines)
+        work.answer_in(transaction, phrase("coded.recoded"), *lines)
 
 
 def record_by_hand(work: Work) -> None:
@@ -109,10 +115,10 @@ def record_by_hand(work: Work) -> None:
         coding = _coding(work, connection, record, currency, _noon(work, day))
         recoding.record_by_hand(desk.journal, transaction, purchase_id, bought, coding, work.person)
         correct = work.button(
-            "bought_by_hand", purchase_id, label=said("closing_button.correct_by_hand")
+            "bought_by_hand", purchase_id, label=phrase("closing_button.correct_by_hand")
         )
         lines = _outcome(work, connection, purchase_id)
-        work.answer_in(transaction, said("coded.recorded"), *lines, buttons=(correct,))
+        work.answer_in(transaction, phrase("coded.recorded"), *lines, buttons=(correct,))
 
 
 def _visible(work: Work) -> tuple[Purchase | None, Record]:
@@ -142,7 +148,7 @@ def _coding(
     return place.model_copy(update={"category": category, "purpose": purpose})
 
 
-def _outcome(work: Work, connection: Connection, purchase_id: str) -> list[Said]:
+def _outcome(work: Work, connection: Connection, purchase_id: str) -> list[Phrase]:
     record, trusted = (
         work.desk.journal.record(connection, purchase_id),
         work.desk.journal.keys.trusted,
@@ -152,32 +158,34 @@ def _outcome(work: Work, connection: Connection, purchase_id: str) -> list[Said]
         budget = budgets.budgets(connection, trusted)[coding.budget]
         if (left := budgets.standing(connection, trusted, budget, coding.period).left) < 0:
             over = cash(-left, budget.currency)
-            lines.append(said("coded.over", budget=budget.name, period=coding.period, amount=over))
+            lines.append(
+                phrase("coded.over", budget=budget.name, period=coding.period, amount=over)
+            )
     return lines
 
 
-def _standing(record: Record) -> list[Said]:
+def _standing(record: Record) -> list[Phrase]:
     coding = record.coding
     facts = [
-        said("coded.spent", amount=cash(record.spent, record.currency)),
+        phrase("coded.spent", amount=cash(record.spent, record.currency)),
         *(
-            said(f"coded.{name}", value=value)
+            phrase(f"coded.{name}", value=value)
             for name in ("budget", "category", "purpose")
             if (value := getattr(coding, name))
         ),
-        said("coded.receipts", count=len(record.all(RECEIPT_ATTACHED))),
+        phrase("coded.receipts", count=len(record.all(EntryType.RECEIPT_ATTACHED))),
     ]
     person, title = people(record.requester), record.title
     lines = [
-        said("coded.about", id=record.purchase, person=person, title=title, facts=joined(*facts))
+        phrase("coded.about", id=record.purchase, person=person, title=title, facts=joined(*facts))
     ]
-    return [*lines, said("coded.not_gated")] if record.by_hand else lines
+    return [*lines, phrase("coded.not_gated")] if record.by_hand else lines
 
 
-def _wanted(purchase: Purchase) -> Said:
+def _wanted(purchase: Purchase) -> Phrase:
     title = ", ".join(want.name for want in purchase.draft.wants)
     person, asked = people(purchase.requester), purchase.created_at
-    return said("coded.wanted", id=purchase.id, person=person, title=title, when=asked)
+    return phrase("coded.wanted", id=purchase.id, person=person, title=title, when=asked)
 
 
 def _noon(work: Work, day: date) -> datetime:

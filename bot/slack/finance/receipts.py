@@ -4,14 +4,16 @@ from itertools import islice
 
 from sqlalchemy import select
 
-from bot import closing
-from bot.messages import cash, people, said
+from bot.finance import closing
+from bot.messages import cash, people, phrase
 from bot.purchase.tables import purchases
 from bot.slack.files import TooLarge, fetch_file
 from bot.slack.finance.task import MOST_ROWS, Work
-from ledger import receipts, tables
-from ledger.objection import Objection
-from ledger.record import RECEIPT_ATTACHED, Record
+from ledger.journal import tables
+from ledger.journal.entry_types import EntryType
+from ledger.purchase import receipts
+from ledger.purchase.record import Record
+from ledger.values.objection import Objection
 
 
 def list_missing(work: Work) -> None:
@@ -22,7 +24,7 @@ def list_missing(work: Work) -> None:
         missing = receipts.missing(connection, desk.journal.keys.trusted, *[theirs] * bool(whose))
         found = list(islice(missing, 2 * MOST_ROWS + 1))
     lines = [
-        said(
+        phrase(
             "receipts.missing",
             id=record.purchase,
             person=people(record.requester),
@@ -31,11 +33,11 @@ def list_missing(work: Work) -> None:
         )
         for record in found[: 2 * MOST_ROWS]
     ]
-    more = [said("receipts.more", most=len(lines))] if len(found) > len(lines) else []
+    more = [phrase("receipts.more", most=len(lines))] if len(found) > len(lines) else []
     if lines:
-        work.answer(said("receipts.heading"), *lines, *more, said("receipts.how"))
+        work.answer(phrase("receipts.heading"), *lines, *more, phrase("receipts.how"))
     else:
-        work.answer(said("receipts.none"))
+        work.answer(phrase("receipts.none"))
 
 
 def attach(work: Work) -> None:
@@ -54,22 +56,24 @@ def attach(work: Work) -> None:
                 desk.journal, transaction, desk.settings, record.purchase, file, work.person
             )
             key, name = "attached" if new else "had_it", closing.file_name(desk.settings, file[0])
-            lines.append(said(f"receipts.{key}", id=record.purchase, name=name))
+            lines.append(phrase(f"receipts.{key}", id=record.purchase, name=name))
         work.answer_in(transaction, *lines)
 
 
 def send_back(work: Work) -> None:
     desk, record = work.desk, _record(work)
-    attached = record.all(RECEIPT_ATTACHED)
+    attached = record.all(EntryType.RECEIPT_ATTACHED)
     if not attached:
-        work.answer(closing.why(Objection("no_receipt", id=record.purchase)), said("receipts.how"))
+        work.answer(
+            closing.why(Objection("no_receipt", id=record.purchase)), phrase("receipts.how")
+        )
         return
     for entry in attached:
         with desk.database.read() as connection:
             content = receipts.content_of(connection, desk.journal.keys, entry)
-        comment = said("receipts.comment", id=record.purchase, person=people(entry.actor))
+        comment = phrase("receipts.comment", id=record.purchase, person=people(entry.actor))
         work.send(entry.data["name"], content, comment)
-    work.answer(said("closing.sent"))
+    work.answer(phrase("closing.sent"))
 
 
 def _record(work: Work) -> Record:

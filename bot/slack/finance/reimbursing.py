@@ -1,13 +1,13 @@
 """`/earmark reimbursements`: what people are owed, approving it, and marking it paid."""
 
-from bot import closing
-from bot.messages import Cash, Said, cash, people, said
+from bot.finance import closing
+from bot.messages import Cash, Phrase, cash, people, phrase
 from bot.purchase.notices import Audience, Row
 from bot.purchase.tables import purchases
 from bot.slack.finance.task import MOST_ROWS, Work, joined
-from ledger import reimbursements
-from ledger.objection import Objection
-from ledger.reimbursements import Claim, Statement
+from ledger.books import reimbursements
+from ledger.books.reimbursements import Claim, Statement
+from ledger.values.objection import Objection
 
 NAMED_PURCHASES = 8
 
@@ -25,15 +25,15 @@ def show(work: Work) -> None:
     waiting = [claim for claim in claims if claim.needs_approval]
 
     nothing = "owed.nobody" if work.is_finance else "owed.not_you"
-    lines: list[Said | Row] = [said("owed.heading" if visible else nothing)]
+    lines: list[Phrase | Row] = [phrase("owed.heading" if visible else nothing)]
     lines += [_statement_row(work, statement) for statement in visible[:MOST_ROWS]]
     if waiting:
-        lines.append(said("owed.to_approve"))
+        lines.append(phrase("owed.to_approve"))
         lines += [_claim_row(work, claim) for claim in waiting[:MOST_ROWS]]
     if max(len(visible), len(waiting)) > MOST_ROWS:
-        lines.append(said("owed.more", most=MOST_ROWS))
+        lines.append(phrase("owed.more", most=MOST_ROWS))
     shown = [_named(claim) for claim in waiting[:MOST_ROWS]]
-    label = said("closing_button.approve_claims", count=len(shown))
+    label = phrase("closing_button.approve_claims", count=len(shown))
     batch = (work.button("approve_claims", *shown, label=label),) if len(shown) > 1 else ()
     work.answer(*lines, buttons=batch)
 
@@ -47,7 +47,7 @@ def approve(work: Work) -> None:
         approved = closing.approve(desk.journal, transaction, desk.settings, shown, work.person)
         lines = [_about("owed.approved", claim) for claim in approved]
         if skipped := len(shown) - len(approved):
-            lines.append(said("owed.skipped", count=skipped))
+            lines.append(phrase("owed.skipped", count=skipped))
         work.answer_in(transaction, *lines, buttons=(work.button("list_reimbursements"),))
 
 
@@ -60,7 +60,7 @@ def mark_paid(work: Work) -> None:
         raise Objection("statement_changed")
     reference = task.answers.get("reference", "")
     outcome = "recovered" if statement.payable < 0 else "paid"
-    facts: dict[str, Cash | Said] = {
+    facts: dict[str, Cash | Phrase] = {
         "amount": cash(abs(statement.payable), statement.currency),
         "purchases": _purchases(statement),
     }
@@ -69,31 +69,31 @@ def mark_paid(work: Work) -> None:
             desk.journal, transaction, desk.settings, statement, reference, work.person
         )
         work.answer_in(
-            transaction, said(f"owed.{outcome}", person=people(statement.person), **facts)
+            transaction, phrase(f"owed.{outcome}", person=people(statement.person), **facts)
         )
         theirs = desk.store.find(transaction.connection, purchases.c.requester == statement.person)
         payee = Audience(person=statement.person, language=theirs[0].language if theirs else "en")
-        line = said(f"owed.{outcome}_you", person=people(work.person), **facts)
+        line = phrase(f"owed.{outcome}_you", person=people(work.person), **facts)
         desk.notices.tell(transaction, payee, line)
 
 
 def _statement_row(work: Work, statement: Statement) -> Row:
-    def part(key: str, amount: int) -> Said:
-        return said(f"owed.{key}", amount=cash(abs(amount), statement.currency))
+    def part(key: str, amount: int) -> Phrase:
+        return phrase(f"owed.{key}", amount=cash(abs(amount), statement.currency))
 
     parts = []
     if statement.lines:
         parts.append(part("to_recover" if statement.payable < 0 else "payable", statement.payable))
     others = ("unapproved", "waiting", "next_payment")
     parts += [part(name, amount) for name in others if (amount := getattr(statement, name))]
-    line = said("owed.statement", person=people(statement.person), parts=joined(*parts))
+    line = phrase("owed.statement", person=people(statement.person), parts=joined(*parts))
     if not statement.lines:
         return Row(line=line, buttons=())
     facts = (statement.person, statement.code, statement.currency, statement.payable)
-    label = said("closing_button.mark_recovered") if statement.payable < 0 else None
+    label = phrase("closing_button.mark_recovered") if statement.payable < 0 else None
     may_pay = work.is_finance and statement.person != work.person
     return Row(
-        line=said("owed.covering", line=line, purchases=_purchases(statement)),
+        line=phrase("owed.covering", line=line, purchases=_purchases(statement)),
         buttons=(work.button("mark_paid", *facts, label=label),) if may_pay else (),
     )
 
@@ -103,18 +103,18 @@ def _claim_row(work: Work, claim: Claim) -> Row:
     return Row(line=_about("owed.claim", claim), buttons=(button,))
 
 
-def _about(key: str, claim: Claim) -> Said:
+def _about(key: str, claim: Claim) -> Phrase:
     amount, person = cash(claim.amount, claim.currency), people(claim.person)
-    return said(key, id=claim.purchase, person=person, amount=amount, title=claim.title)
+    return phrase(key, id=claim.purchase, person=person, amount=amount, title=claim.title)
 
 
-def _purchases(statement: Statement) -> Said:
+def _purchases(statement: Statement) -> Phrase:
     lines = statement.lines
     parts = [
-        said("owed.line", id=line.purchase, amount=cash(line.amount, line.currency))
+        phrase("owed.line", id=line.purchase, amount=cash(line.amount, line.currency))
         for line in lines[:NAMED_PURCHASES]
     ]
-    more = [said("owed.and_more", count=len(lines) - len(parts))] if lines[len(parts) :] else []
+    more = [phrase("owed.and_more", count=len(lines) - len(parts))] if lines[len(parts) :] else []
     return joined(*parts, *more)
 
 

@@ -8,23 +8,23 @@ from typing import IO
 
 from sqlalchemy import Connection
 
-from bot import closing
-from bot.messages import Said, cash, people, said
+from bot.finance import closing
+from bot.finance.reports.books import BOOK_FORMATS, CannotExport, Written, write_books
+from bot.finance.reports.files import file_name, write_report
+from bot.finance.reports.words import Unclear, read_words
+from bot.finance.reports.workbook import TooLong
+from bot.messages import Phrase, cash, people, phrase
 from bot.purchase.notices import Button
-from bot.reporting.books import BOOK_FORMATS, CannotExport, Written, write_books
-from bot.reporting.files import file_name, write_report
-from bot.reporting.words import Unclear, read_words
-from bot.reporting.workbook import TooLong
 from bot.slack.files import FilesNotAllowed
 from bot.slack.finance.task import Work, joined, last_month, today
-from bot.slack.views.voice import LONGEST_VALUE
-from ledger import budgets
-from ledger.export import jsonl
-from ledger.objection import Objection
-from ledger.periods import Period
+from bot.slack.views.renderer import LONGEST_VALUE
+from ledger.books import budgets
+from ledger.journal.export import jsonl
 from ledger.reporting.result import Report
 from ledger.reporting.selection import Selection, Viewer
 from ledger.reporting.summary import summarize
+from ledger.values.objection import Objection
+from ledger.values.periods import Period
 
 JOURNAL_FORMAT = "jsonl"
 LARGEST_MEGABYTES = 50
@@ -78,38 +78,38 @@ def export(work: Work) -> None:
     with TemporaryFile() as file:
         with desk.database.read() as connection:
             written = _write_export(work, connection, selection.period, form, file)
-        comment = said("report.export", form=form, period=_period(selection.period))
+        comment = phrase("report.export", form=form, period=_period(selection.period))
         work.answer(_send(work, written.name, file, comment), *map(_note, written.notes))
 
 
-def summary(found: Report) -> Iterator[Said]:
+def summary(found: Report) -> Iterator[Phrase]:
     viewer = found.selection.viewer
     scope = "all" if viewer is None else "budgets" if viewer.budgets else "own"
     period, budget_names = (
         _period(found.selection.period),
         ", ".join(viewer.budgets if viewer else ()),
     )
-    yield said(f"report.heading_{scope}", period=period, budgets=budget_names)
+    yield phrase(f"report.heading_{scope}", period=period, budgets=budget_names)
     if filters := found.selection.filters:
         named = "; ".join(f"{trait} {', '.join(values)}" for trait, values in filters.items())
-        yield said("report.filtered", filters=named)
+        yield phrase("report.filtered", filters=named)
     if not found.verified:
-        yield said("report.not_verified")
+        yield phrase("report.not_verified")
     if found.exceptions:
-        yield said("report.exceptions", count=len(found.exceptions))
+        yield phrase("report.exceptions", count=len(found.exceptions))
     for currency, figures in found.currencies.items():
         parts = [
-            said(f"report.{name}", amount=cash(amount, currency))
+            phrase(f"report.{name}", amount=cash(amount, currency))
             for name in OTHER_FIGURES
             if (amount := getattr(figures, name))
         ]
-        yield joined(said("report.spent", amount=cash(figures.spent, currency)), *parts)
+        yield joined(phrase("report.spent", amount=cash(figures.spent, currency)), *parts)
     for group in found.groups[:MOST_GROUPS]:
         name = joined(*(_group_name(trait, value) for trait, value in group.by.items()))
-        yield said("report.group", name=name, amount=cash(group.figures.spent, group.currency))
+        yield phrase("report.group", name=name, amount=cash(group.figures.spent, group.currency))
     if found.groups[MOST_GROUPS:]:
-        yield said("report.more_groups", count=len(found.groups) - MOST_GROUPS)
-    yield said("report.count", count=found.count) if found.count else said("report.empty")
+        yield phrase("report.more_groups", count=len(found.groups) - MOST_GROUPS)
+    yield phrase("report.count", count=found.count) if found.count else phrase("report.empty")
     yield from map(_note, found.notes)
 
 
@@ -132,12 +132,12 @@ def _viewer(work: Work, connection: Connection) -> Viewer | None:
 
 def _offer_formats(work: Work, period: Period) -> None:
     def button(form: str, words: str) -> Button:
-        label = said(f"closing_button.{form}")
+        label = phrase(f"closing_button.{form}")
         return work.button(f"export_{form}", words, label=label)
 
     buttons = [button(form, f"{form} {period.name}") for form in (*BOOK_FORMATS, "xlsx")]
     work.answer(
-        said("report.formats", period=_period(period)),
+        phrase("report.formats", period=_period(period)),
         buttons=(*buttons, button(JOURNAL_FORMAT, JOURNAL_FORMAT)),
     )
 
@@ -156,32 +156,32 @@ def _write_export(
         raise Objection("cannot_export", why=str(error)) from None
 
 
-def _send(work: Work, name: str, file: IO[bytes], comment: Said) -> Said:
+def _send(work: Work, name: str, file: IO[bytes], comment: Phrase) -> Phrase:
     """What became of the file. The figures are worth telling even where it cannot be sent."""
     most_bytes = LARGEST_MEGABYTES * 1024 * 1024
     file.seek(0)
     content = file.read(most_bytes + 1)
     if len(content) > most_bytes:
-        return said("report.too_large", most=LARGEST_MEGABYTES)
+        return phrase("report.too_large", most=LARGEST_MEGABYTES)
     if not content:
-        return said("report.empty")
+        return phrase("report.empty")
     try:
         work.send(name, content, comment)
     except FilesNotAllowed:
-        return said("files.not_allowed")
-    return said("closing.sent")
+        return phrase("files.not_allowed")
+    return phrase("closing.sent")
 
 
-def _group_name(trait: str, value: str | None) -> Said:
+def _group_name(trait: str, value: str | None) -> Phrase:
     is_person = value and trait in ("person", "approver") and value.isalnum()
-    return said("report.name", name=people(value) if value and is_person else value or "-")
+    return phrase("report.name", name=people(value) if value and is_person else value or "-")
 
 
-def _note(text: str) -> Said:
+def _note(text: str) -> Phrase:
     """In pieces, since one value in a message is cut at a title's length."""
     first, *rest = textwrap.wrap(text, LONGEST_VALUE // 2)
-    return said("report.note", text=first, rest=_note(" ".join(rest)) if rest else "")
+    return phrase("report.note", text=first, rest=_note(" ".join(rest)) if rest else "")
 
 
-def _period(period: Period) -> Said | str:
-    return said("report.all_time") if period == Period() else period.name
+def _period(period: Period) -> Phrase | str:
+    return phrase("report.all_time") if period == Period() else period.name

@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
-from bot import closing
+from bot.finance import closing
 from bot.logs import log, where
-from bot.messages import said
-from bot.purchase.advance import report_damage
+from bot.messages import phrase
 from bot.purchase.desk import Desk
-from bot.purchase.jobs import Job, TryLater
+from bot.purchase.steps import report_damage
+from bot.runtime.jobs import Job, TryLater
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.files import FilesNotAllowed
 from bot.slack.finance import purchase, receipts, reimbursing, reports, words
 from bot.slack.finance.task import Task, Work, read_button
 from bot.slack.incoming import Act, Incoming
-from ledger.entry import JournalDamaged
-from ledger.objection import Objection
+from ledger.journal.entry import JournalDamaged
+from ledger.values.objection import Objection
 
 GIVE_UP_AFTER = 3
 
@@ -23,14 +23,14 @@ GIVE_UP_AFTER = 3
 def menu(work: Work) -> None:
     buttons = ["report", "list_reimbursements", "list_receipts"]
     buttons += ["list_handed_over", "export"] if work.is_finance else []
-    line = said("closing.menu" if work.is_finance else "closing.own_menu")
+    line = phrase("closing.menu" if work.is_finance else "closing.own_menu")
     work.answer(line, buttons=tuple(map(work.button, buttons)))
 
 
 def _no_form(work: Work) -> None:
     """These clicks arrive only when no form was opened."""
     closing.require_finance(work.desk.settings, work.person)
-    work.answer(said("refused.no_form"))
+    work.answer(phrase("refused.no_form"))
 
 
 def _which_purchase(_work: Work) -> None:
@@ -93,9 +93,9 @@ def carry_out(desk: Desk, api: SlackApi, job: Job) -> None:
     except Objection as objection:
         work.answer(closing.why(objection))
     except FilesNotAllowed:
-        work.answer(said("files.not_allowed"))
+        work.answer(phrase("files.not_allowed"))
     except SlackRefused as refusal:
-        work.answer(said("files.refused", code=refusal.code))
+        work.answer(phrase("files.refused", code=refusal.code))
     except JournalDamaged as damage:
         with desk.database.write() as transaction:
             report_damage(desk, transaction, damage, work.task.audience)
@@ -105,7 +105,7 @@ def carry_out(desk: Desk, api: SlackApi, job: Job) -> None:
         if job.faults < GIVE_UP_AFTER:
             raise
         log.error("finance.abandoned", error=where(error))
-        work.answer(said("refused.failed"))
+        work.answer(phrase("refused.failed"))
 
 
 def _start(name: str, arguments: tuple[str, ...], act: Act) -> None:

@@ -6,18 +6,18 @@ from datetime import date, timedelta
 from pydantic import Field
 from sqlalchemy import select
 
-from bot.dialogue.request import Language
-from bot.messages import Said, said
+from bot.messages import Phrase, phrase
+from bot.purchase.cart.request import Language
 from bot.purchase.desk import Desk
-from bot.purchase.jobs import Job
 from bot.purchase.notices import Audience, Button, Row
 from bot.purchase.tables import notices
+from bot.runtime.jobs import Job
 from bot.slack.api import SlackApi
 from bot.slack.files import send_file
-from bot.slack.views.voice import Voice
-from ledger.canonical import Value, now
-from ledger.database import Transaction
-from ledger.periods import Period
+from bot.slack.views.renderer import Renderer
+from ledger.journal.database import Transaction
+from ledger.values.canonical import Value, now
+from ledger.values.periods import Period
 
 TASK = "finance"
 # Jobs with one subject never overlap. So reports queue up, and cannot take the purchases' workers.
@@ -61,24 +61,24 @@ class Work:
         with self.desk.database.read() as connection:
             return bool(connection.scalar(select(notices.c.id).filter_by(id=self._once)))
 
-    def answer(self, *lines: Said | Row, buttons: tuple[Button, ...] = ()) -> None:
+    def answer(self, *lines: Phrase | Row, buttons: tuple[Button, ...] = ()) -> None:
         with self.desk.database.write() as transaction:
             self.answer_in(transaction, *lines, buttons=buttons)
 
     def answer_in(
-        self, transaction: Transaction, *lines: Said | Row, buttons: tuple[Button, ...] = ()
+        self, transaction: Transaction, *lines: Phrase | Row, buttons: tuple[Button, ...] = ()
     ) -> None:
         audience = self.task.audience
         self.desk.notices.tell(transaction, audience, *lines, buttons=buttons, once=self._once)
 
-    def send(self, name: str, content: bytes, comment: Said) -> None:
-        text = Voice(self.task.audience.language).markdown(comment)
+    def send(self, name: str, content: bytes, comment: Phrase) -> None:
+        text = Renderer(self.task.audience.language).markdown(comment)
         send_file(self.api, self.person, name, content, text)
 
-    def button(self, action: str, *arguments: str | int, label: Said | None = None) -> Button:
+    def button(self, action: str, *arguments: str | int, label: Phrase | None = None) -> Button:
         """Slack gives a form no time to ask for the person's language, so the button carries it."""
         value = "/".join(map(str, (self.task.audience.language, *arguments)))
-        return Button(label=label or said(f"closing_button.{action}"), action=action, value=value)
+        return Button(label=label or phrase(f"closing_button.{action}"), action=action, value=value)
 
     @property
     def _once(self) -> str:
@@ -98,5 +98,5 @@ def last_month(desk: Desk) -> Period:
     return Period.around("month", today(desk).replace(day=1) - timedelta(days=1))
 
 
-def joined(first: Said, *rest: Said) -> Said:
-    return said("closing.joined", first=first, rest=joined(*rest)) if rest else first
+def joined(first: Phrase, *rest: Phrase) -> Phrase:
+    return phrase("closing.joined", first=first, rest=joined(*rest)) if rest else first

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from bot.purchase.notices import Button, Notice, Row
-from bot.slack.views.voice import Voice, clip
-from ledger.canonical import Json
+from bot.slack.views.renderer import Renderer, clip
+from ledger.values.canonical import Json
 
 LONGEST_SECTION = 3000
 LONGEST_FIELD = 2000
@@ -54,8 +54,8 @@ def link(url: str, escaped_label: str) -> str:
     return f"<{address}|{escaped_label}>"
 
 
-def button(voice: Voice, one: Button, danger: bool = False) -> Json:
-    element = {"type": "button", "action_id": one.action, "text": plain(voice.plain(one.label))}
+def button(render: Renderer, one: Button, danger: bool = False) -> Json:
+    element = {"type": "button", "action_id": one.action, "text": plain(render.plain(one.label))}
     style = "primary" if one.primary else "danger" if danger else None
     url = one.url if usable_url(one.url) else None
     return element | {
@@ -74,17 +74,17 @@ def option(label: str, value: str) -> Json:
 
 
 def notice(what: Notice) -> Message:
-    voice = Voice(what.audience.language, what.audience.of_shop)
+    render = Renderer(what.audience.language, what.audience.of_shop)
     texts: list[str] = []
     blocks: list[Json] = []
     for line in what.lines:
-        texts.append(voice.markdown(line.line if isinstance(line, Row) else line))
-        buttons = [button(voice, one) for one in line.buttons] if isinstance(line, Row) else []
+        texts.append(render.markdown(line.line if isinstance(line, Row) else line))
+        buttons = [button(render, one) for one in line.buttons] if isinstance(line, Row) else []
         block = section(texts[-1])
         blocks += (
             [block | {"accessory": buttons[0]}] if len(buttons) == 1 else [block, *actions(buttons)]
         )
-    blocks = blocks[: MOST_BLOCKS - 1] + actions(button(voice, one) for one in what.buttons)
+    blocks = blocks[: MOST_BLOCKS - 1] + actions(button(render, one) for one in what.buttons)
     return Message(clip("\n".join(texts), LONGEST_SECTION), blocks)
 
 

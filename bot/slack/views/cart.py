@@ -1,19 +1,20 @@
 """The cart itself. Its figures come from the journal, so what is shown is what is signed."""
 
-from bot.messages import Cash, Said, cash, people, said
-from bot.purchase.ceilings import tax_allowance
-from bot.purchase.decisions import reference
-from bot.purchase.draft import Want
+from bot.messages import Cash, Phrase, cash, people, phrase
+from bot.purchase.approval.decisions import reference
+from bot.purchase.cart.ceilings import tax_allowance
+from bot.purchase.cart.draft import WantedItem
 from bot.purchase.notices import Button
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.states import State
 from bot.slack.views import blocks
-from bot.slack.views.voice import Voice, clip, escape
+from bot.slack.views.renderer import Renderer, clip, escape
 from commerce.matching import Check
-from ledger.canonical import Json
-from ledger.cart import Line, goods
-from ledger.intent import SHOP, SHORT_HASH_LENGTH
-from payments.pay_link import PayLinkRail
+from ledger.journal.entry_types import EntryType
+from ledger.values.canonical import Json
+from ledger.values.cart import Line, goods
+from ledger.values.intent import SHOP, SHORT_HASH_LENGTH
+from payments.rails.pay_link import PayLinkRail
 
 LONGEST_TITLE = 300
 SHORT_TITLE = 40
@@ -22,77 +23,77 @@ MOST_FIELDS = 10
 ROOMY_LINES = 5
 
 
-def lines(voice: Voice, snapshot: Snapshot, editable: bool) -> list[Json]:
+def lines(render: Renderer, snapshot: Snapshot, editable: bool) -> list[Json]:
     intent = snapshot.record.intent
     wants = {want.chosen: (n, want) for n, want in enumerate(snapshot.purchase.draft.wants)}
     roomy = len(intent.lines) <= ROOMY_LINES
     shown: list[Json] = []
     for line in intent.lines:
-        block = _line(voice, snapshot, line)
+        block = _line(render, snapshot, line)
         shown.append(block)
         if line.product_id not in wants:
             continue
         index, want = wants[line.product_id]
         choices = _choices(snapshot, index, want) if editable else []
         if choices and not roomy:
-            options = [blocks.option(voice.plain(c.label), str(c.value)) for c in choices]
+            options = [blocks.option(render.plain(c.label), str(c.value)) for c in choices]
             block["accessory"] = {"type": "overflow", "action_id": "line_menu", "options": options}
         elif blocks.usable_url(want.product.image):
             picture = {"type": "image", "image_url": want.product.image}
-            block["accessory"] = picture | {"alt_text": voice.plain("cart.picture")}
+            block["accessory"] = picture | {"alt_text": render.plain("cart.picture")}
         if editable and (notes := _reasons(want, line.note is not None, intent.route == SHOP)):
-            shown.append(blocks.context("  ·  ".join(map(voice.markdown, notes))))
+            shown.append(blocks.context("  ·  ".join(map(render.markdown, notes))))
         if roomy:
-            shown += blocks.actions(blocks.button(voice, choice) for choice in choices)
+            shown += blocks.actions(blocks.button(render, choice) for choice in choices)
     return shown
 
 
-def short_lines(voice: Voice, snapshot: Snapshot) -> list[Json]:
+def short_lines(render: Renderer, snapshot: Snapshot) -> list[Json]:
     """For a phone: one small row a line, with no pictures or choices."""
     intent = snapshot.record.intent
     return [
-        _row(voice, line.quantity, cash(goods([line]), intent.currency), line.full_title, line.url)
+        _row(render, line.quantity, cash(goods([line]), intent.currency), line.full_title, line.url)
         for line in intent.lines
     ]
 
 
-def found_so_far(voice: Voice, snapshot: Snapshot) -> list[Json]:
+def found_so_far(render: Renderer, snapshot: Snapshot) -> list[Json]:
     """Under a question: the lines that have a product, at their listed prices."""
     wants = [want for want in snapshot.purchase.draft.wants if want.chosen in want.read_at]
     return [
-        _row(voice, want.count, cash(want.count * one.price, one.currency), one.title, one.url)
+        _row(render, want.count, cash(want.count * one.price, one.currency), one.title, one.url)
         for want in wants
         if (one := want.product).available
     ]
 
 
-def _row(voice: Voice, quantity: int, total: Cash, title: str, url: str) -> Json:
-    price = voice("cart.short", quantity=quantity, total=total)
+def _row(render: Renderer, quantity: int, total: Cash, title: str, url: str) -> Json:
+    price = render("cart.short", quantity=quantity, total=total)
     return blocks.context(f"{price} {blocks.link(url, escape(title))}")
 
 
-def paid_by(snapshot: Snapshot) -> Said:
+def paid_by(snapshot: Snapshot) -> Phrase:
     intent, left = snapshot.record.intent, snapshot.budget_left
     if left is None:
         own = "source.pay_link" if intent.rail == PayLinkRail.name else "source.own_wallet"
-        return said(own, requester=people(intent.requester))
-    return said(
+        return phrase(own, requester=people(intent.requester))
+    return phrase(
         "source.budget",
         name=intent.budget,
-        rail=said(f"source.{intent.rail}"),
+        rail=phrase(f"source.{intent.rail}"),
         period=str(intent.period),
         left=cash(left, intent.currency),
     )
 
 
-def costs(voice: Voice, snapshot: Snapshot) -> Json:
+def costs(render: Renderer, snapshot: Snapshot) -> Json:
     intent = snapshot.record.intent
 
     def field(key: str, amount: int | None) -> str:
-        value = said("cost.not_known") if amount is None else cash(amount, intent.currency)
-        return voice(f"cost.{key}", value=value)
+        value = phrase("cost.not_known") if amount is None else cash(amount, intent.currency)
+        return render(f"cost.{key}", value=value)
 
-    settled = snapshot.record.last("purchase.settled")
+    settled = snapshot.record.last(EntryType.PURCHASE_SETTLED)
     if settled and "subtotal" in settled["parts"]:
         parts = settled["parts"]
         texts = [field("items", parts["subtotal"])]
@@ -109,94 +110,94 @@ def costs(voice: Voice, snapshot: Snapshot) -> Json:
         texts += [field("discount", intent.discount)] if intent.discount else []
     fee = settled["fee"] if settled else intent.fee
     texts += [field("fee", fee)] if fee or intent.route != SHOP else []
-    texts += [field("ceiling", intent.ceiling), voice("cost.goes_to", value=intent.address_label)]
-    texts.append(voice("cost.paid_by", value=paid_by(snapshot)))
+    texts += [field("ceiling", intent.ceiling), render("cost.goes_to", value=intent.address_label)]
+    texts.append(render("cost.paid_by", value=paid_by(snapshot)))
     if intent.deliver_by:
-        texts.append(voice.markdown(said("cost.needed_by", value=intent.deliver_by)))
+        texts.append(render.markdown(phrase("cost.needed_by", value=intent.deliver_by)))
     return {"type": "section", "fields": blocks.fields(texts[:MOST_FIELDS])}
 
 
-def cautions(snapshot: Snapshot) -> list[Said]:
+def cautions(snapshot: Snapshot) -> list[Phrase]:
     intent = snapshot.record.intent
     listed = goods(intent.lines)
     room = intent.ceiling - listed - intent.shipping - intent.fee
     purchase, left = snapshot.purchase, snapshot.budget_left
     notes = [purchase.changes_asked] if purchase.changes_asked else []
     if left is not None and left < intent.ceiling:
-        notes.append(said("caution.over_budget", name=intent.budget))
+        notes.append(phrase("caution.over_budget", name=intent.budget))
     if room < tax_allowance(listed) and intent.route != SHOP:
-        notes.append(said("caution.tight_ceiling", room=cash(room, intent.currency)))
+        notes.append(phrase("caution.tight_ceiling", room=cash(room, intent.currency)))
     return notes + purchase.draft.warnings + list(filter(_is_caution, purchase.draft.remarks))
 
 
-def _is_caution(remark: Said) -> bool:
+def _is_caution(remark: Phrase) -> bool:
     """These outlast a revision, and approvers see them too."""
     return remark.key.startswith("caution.")
 
 
-def assumptions(snapshot: Snapshot) -> list[Said]:
+def assumptions(snapshot: Snapshot) -> list[Phrase]:
     """Each default that was taken, and each wish that is not about one line."""
     draft, intent = snapshot.purchase.draft, snapshot.record.intent
     notes = [one for one in draft.remarks if not _is_caution(one)]
     if (budget := draft.total_budget()) is not None and not draft.ceiling:
-        notes.append(said("default.within_budget", budget=cash(budget, intent.currency)))
+        notes.append(phrase("default.within_budget", budget=cash(budget, intent.currency)))
     if draft.sort:
-        notes.append(said(f"sort.{draft.sort}"))
+        notes.append(phrase(f"sort.{draft.sort}"))
     if draft.office is None:
-        notes.append(said("default.office", office=intent.address_label))
+        notes.append(phrase("default.office", office=intent.address_label))
     ceiling = "default.ceiling" if intent.tax is None else "default.checkout_total"
-    notes.append(said("default.own_ceiling" if draft.ceiling else ceiling))
+    notes.append(phrase("default.own_ceiling" if draft.ceiling else ceiling))
     charged = "default.charged_first" if intent.period is None else "default.held_first"
-    return [*notes, said("default.pay_link" if intent.rail == PayLinkRail.name else charged)]
+    return [*notes, phrase("default.pay_link" if intent.rail == PayLinkRail.name else charged)]
 
 
-def wishes(snapshot: Snapshot) -> list[Said]:
+def wishes(snapshot: Snapshot) -> list[Phrase]:
     """What was understood, for whoever takes a purchase over."""
     draft, notes = snapshot.purchase.draft, []
     for want in draft.wants:
-        notes.append(said("handover.item", quantity=want.item.quantity, name=want.name))
-        notes += [said("handover.exclude", what=what) for what in want.item.exclude]
-        notes += [said(f"handover.spice_{want.item.spice}")] if want.item.spice else []
-        notes += [said("handover.note", note=want.item.note)] if want.item.note else []
+        notes.append(phrase("handover.item", quantity=want.item.quantity, name=want.name))
+        notes += [phrase("handover.exclude", what=what) for what in want.item.exclude]
+        notes += [phrase(f"handover.spice_{want.item.spice}")] if want.item.spice else []
+        notes += [phrase("handover.note", note=want.item.note)] if want.item.note else []
     if draft.budget:
         budget = cash(draft.total_budget() or 0, draft.budget.currency)
-        notes.append(said("handover.budget", budget=budget))
+        notes.append(phrase("handover.budget", budget=budget))
     return notes
 
 
-def small_print(snapshot: Snapshot) -> list[Said]:
+def small_print(snapshot: Snapshot) -> list[Phrase]:
     purchase, record = snapshot.purchase, snapshot.record
-    notes = [said("print.purchase", id=purchase.id)]
+    notes = [phrase("print.purchase", id=purchase.id)]
     if record.proposal is None or purchase.state == State.GATHERING:
         return notes
     intent = record.intent
     short_hash = str(record.intent_hash)[:SHORT_HASH_LENGTH]
-    notes.append(said("print.intent", hash=short_hash, revision=intent.revision))
-    if placed := record.last("order.placed"):
+    notes.append(phrase("print.intent", hash=short_hash, revision=intent.revision))
+    if placed := record.last(EntryType.ORDER_PLACED):
         numbers = ", ".join(placed["order_numbers"])
-        notes += [said("print.order_number", number=numbers)] if numbers else []
+        notes += [phrase("print.order_number", number=numbers)] if numbers else []
     elif record.current and not record.authorized:
-        notes.append(said("print.expires", at=intent.expires_at))
+        notes.append(phrase("print.expires", at=intent.expires_at))
     if intent.purpose:
-        notes.append(said("print.purpose", purpose=intent.purpose))
+        notes.append(phrase("print.purpose", purpose=intent.purpose))
     if intent.category and intent.category != intent.purpose:
-        notes.append(said("print.category", category=intent.category))
+        notes.append(phrase("print.category", category=intent.category))
     return notes
 
 
-def _line(voice: Voice, snapshot: Snapshot, line: Line) -> Json:
+def _line(render: Renderer, snapshot: Snapshot, line: Line) -> Json:
     intent = snapshot.record.intent
-    price = voice(
+    price = render(
         "cart.price",
         quantity=line.quantity,
         each=cash(line.unit_price, intent.currency),
         total=cash(line.quantity * line.unit_price, intent.currency),
     )
     seller = intent.payee.account if intent.route == SHOP else None
-    page = blocks.link(line.url, voice("cart.view", retailer=seller or intent.merchant.title()))
-    condition = voice("cart.new") if line.condition == "New" else escape(line.condition)
+    page = blocks.link(line.url, render("cart.view", retailer=seller or intent.merchant.title()))
+    condition = render("cart.new") if line.condition == "New" else escape(line.condition)
     details = [price, page if intent.route == SHOP else f"{page} · {condition}"]
-    details += [voice("cart.note", note=line.note)] if line.note else []
+    details += [render("cart.note", note=line.note)] if line.note else []
     return {
         "type": "section",
         "text": blocks.plain(line.full_title, LONGEST_TITLE),
@@ -204,48 +205,50 @@ def _line(voice: Voice, snapshot: Snapshot, line: Line) -> Json:
     }
 
 
-def _choices(snapshot: Snapshot, index: int, want: Want) -> list[Button]:
+def _choices(snapshot: Snapshot, index: int, want: WantedItem) -> list[Button]:
     purchase, choices = snapshot.purchase, []
     for number, alternative in enumerate(want.alternatives):
         if listing := want.listing(alternative.product_id):
-            label = said(
+            label = phrase(
                 "button.swap" if alternative.exact else "button.swap_near_miss",
                 price=cash(listing.price, listing.currency),
                 title=clip(listing.title, SHORT_TITLE),
             )
             value = reference(purchase, index, listing.product_id)
             choices.append(Button(label=label, action=f"swap_{number}", value=value))
-    remove = Button(label=said("button.remove"), action="remove", value=reference(purchase, index))
+    remove = Button(
+        label=phrase("button.remove"), action="remove", value=reference(purchase, index)
+    )
     return [*choices, remove]
 
 
-def _reasons(want: Want, noted: bool, at_shop: bool) -> list[Said]:
+def _reasons(want: WantedItem, noted: bool, at_shop: bool) -> list[Phrase]:
     item = want.item
     notes = [_check(check) for check in want.checks]
     product = want.product
     if at_shop and product.seller and product.rating:
         notes.append(
-            said("check.seller_rating", seller=product.seller, rating=f"{product.rating:g}")
+            phrase("check.seller_rating", seller=product.seller, rating=f"{product.rating:g}")
         )
     if want.pack_size and want.pack_size > 1:
         each = cash(round(want.product.price / want.pack_size), want.product.currency)
-        notes.append(said("check.pack", size=want.pack_size, each=each))
+        notes.append(phrase("check.pack", size=want.pack_size, each=each))
     if want.count != item.quantity:
-        notes.append(said("check.packs_cover", wanted=item.quantity, count=want.count))
+        notes.append(phrase("check.packs_cover", wanted=item.quantity, count=want.count))
     elif not item.quantity_stated:
-        notes.append(said("default.quantity"))
+        notes.append(phrase("default.quantity"))
     if item.note and not noted:
-        notes.append(said("check.note_not_passed", note=item.note))
+        notes.append(phrase("check.note_not_passed", note=item.note))
     if item.spice and not noted:
-        notes.append(said("check.spice"))
+        notes.append(phrase("check.spice"))
     return notes
 
 
-def _check(check: Check) -> Said:
+def _check(check: Check) -> Phrase:
     labelled = check.kind in ("exclude", "allergy", "deadline", "pack_size", "merchant")
-    wanted = said(f"wanted.{check.kind if labelled else 'words'}", wanted=check.wanted)
+    wanted = phrase(f"wanted.{check.kind if labelled else 'words'}", wanted=check.wanted)
     if check.kind == "allergy" and check.verdict == "unchecked":
-        return said("check.allergy_unchecked", wanted=wanted)
+        return phrase("check.allergy_unchecked", wanted=wanted)
     if check.verdict == "missed" and check.found:
-        return said("check.missed_for", wanted=wanted, found=check.found)
-    return said(f"check.{check.verdict}", wanted=wanted)
+        return phrase("check.missed_for", wanted=wanted, found=check.found)
+    return phrase(f"check.{check.verdict}", wanted=wanted)

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 
-from bot.dialogue.request import LARGEST_QUANTITY
-from bot.messages import Said, cash, said
-from bot.purchase.draft import Draft, Want
-from bot.purchase.editing import Edit, LineEdit
-from bot.purchase.finding import ranked
+from bot.messages import Phrase, cash, phrase
+from bot.purchase.cart.draft import Draft, WantedItem
+from bot.purchase.cart.edits import Edit, LineEdit
+from bot.purchase.cart.request import LARGEST_QUANTITY
+from bot.purchase.cart.search import ranked
 from bot.slack.views import blocks
-from bot.slack.views.voice import Voice
-from ledger.budgets import GENERAL
-from ledger.canonical import Json
-from ledger.money import MoneyError, to_major, to_minor
+from bot.slack.views.renderer import Renderer
+from ledger.books.budgets import GENERAL
+from ledger.values.canonical import Json
+from ledger.values.money import MoneyError, to_major, to_minor
 
 LONGEST_ANSWER = 200
 LARGEST_CEILING = Decimal(1_000_000)
@@ -23,7 +23,7 @@ OWN_WALLET = GENERAL
 
 
 @dataclass(frozen=True)
-class Offer:
+class FormChoices:
     """What this person can choose among, and where the cart stands now."""
 
     currency: str
@@ -38,18 +38,18 @@ class Offer:
 class Invalid(Exception):
     """What is wrong with each field. The form stays open, with everything that was typed."""
 
-    def __init__(self, problems: dict[str, Said]) -> None:
+    def __init__(self, problems: dict[str, Phrase]) -> None:
         super().__init__(", ".join(problems))
         self.problems = problems
 
 
-def modal(voice: Voice, name: str, fields: list[Json]) -> Json:
+def modal(render: Renderer, name: str, fields: list[Json]) -> Json:
     """`name` is the form's action, and the catalogue's section for its title and buttons."""
     return {
         "type": "modal",
         "callback_id": name,
         **{
-            part: blocks.plain(voice.plain(f"{name}.{part}"), 24)
+            part: blocks.plain(render.plain(f"{name}.{part}"), 24)
             for part in ("title", "submit", "close")
         },
         "blocks": fields,
@@ -57,21 +57,21 @@ def modal(voice: Voice, name: str, fields: list[Json]) -> Json:
 
 
 def field(
-    voice: Voice,
+    render: Renderer,
     name: str,
-    label: Said,
+    label: Phrase,
     element: Json,
     optional: bool = False,
-    hint: Said | None = None,
+    hint: Phrase | None = None,
 ) -> Json:
     block = {
         "type": "input",
         "block_id": name,
         "optional": optional,
-        "label": blocks.plain(voice.plain(label), 200),
+        "label": blocks.plain(render.plain(label), 200),
         "element": element | {"action_id": name},
     }
-    return block | ({"hint": blocks.plain(voice.plain(hint), 500)} if hint else {})
+    return block | ({"hint": blocks.plain(render.plain(hint), 500)} if hint else {})
 
 
 def text_input(initial: str = "") -> Json:
@@ -79,14 +79,14 @@ def text_input(initial: str = "") -> Json:
     return element | ({"initial_value": initial[:LONGEST_ANSWER]} if initial else {})
 
 
-def denial_form(voice: Voice) -> Json:
-    reason = field(voice, "reason", said("denial_form.reason"), text_input(), optional=True)
-    return modal(voice, "denial_form", [reason])
+def denial_form(render: Renderer) -> Json:
+    reason = field(render, "reason", phrase("denial_form.reason"), text_input(), optional=True)
+    return modal(render, "denial_form", [reason])
 
 
-def changes_form(voice: Voice) -> Json:
+def changes_form(render: Renderer) -> Json:
     return modal(
-        voice, "changes_form", [field(voice, "note", said("changes_form.note"), text_input())]
+        render, "changes_form", [field(render, "note", phrase("changes_form.note"), text_input())]
     )
 
 
@@ -96,62 +96,64 @@ def menu(options: list[Json], chosen: str | None) -> Json:
     return element | ({"initial_option": initial} if initial in options[:MOST_OPTIONS] else {})
 
 
-def edit_form(voice: Voice, name: str, draft: Draft, offer: Offer) -> Json:
+def edit_form(render: Renderer, name: str, draft: Draft, offer: FormChoices) -> Json:
     """Edit, or a new request when the draft is empty."""
     fields: list[Json] = []
     currency, ceiling = offer.currency, offer.ceiling
     for index, want in enumerate(draft.wants or [None]):
         suffix = f"_{index + 1}" if index else ""
-        if want and (products := _products(voice, draft, want)):
-            label = said("form.product", query=want.name)
+        if want and (products := _products(render, draft, want)):
+            label = phrase("form.product", query=want.name)
             fields.append(
-                field(voice, "product" + suffix, label, products, optional=not want.chosen)
+                field(render, "product" + suffix, label, products, optional=not want.chosen)
             )
         if not (want and want.chosen):
             words = text_input(want.item.query if want else "")
-            fields.append(field(voice, "query" + suffix, said("form.query"), words))
+            fields.append(field(render, "query" + suffix, phrase("form.query"), words))
         count = (want.count if want.chosen else want.item.quantity) if want else 1
         number = {"type": "number_input", "is_decimal_allowed": False, "initial_value": str(count)}
-        hint = said("form.zero_removes") if len(draft.wants) > 1 else None
-        fields.append(field(voice, "quantity" + suffix, said("form.quantity"), number, hint=hint))
+        hint = phrase("form.zero_removes") if len(draft.wants) > 1 else None
+        fields.append(
+            field(render, "quantity" + suffix, phrase("form.quantity"), number, hint=hint)
+        )
     amount: Json = {"type": "number_input", "is_decimal_allowed": True}
     if draft.ceiling:
         amount["initial_value"] = str(to_major(draft.ceiling, currency))
     hint = (
-        said("form.ceiling_now", ceiling=cash(ceiling, currency))
+        phrase("form.ceiling_now", ceiling=cash(ceiling, currency))
         if ceiling
-        else said("form.ceiling_hint")
+        else phrase("form.ceiling_hint")
     )
     fields.append(
-        field(voice, "ceiling", said("form.ceiling", currency=currency), amount, True, hint)
+        field(render, "ceiling", phrase("form.ceiling", currency=currency), amount, True, hint)
     )
-    return modal(voice, name, fields + _terms(voice, draft, offer))
+    return modal(render, name, fields + _terms(render, draft, offer))
 
 
-def _terms(voice: Voice, draft: Draft, offer: Offer) -> list[Json]:
+def _terms(render: Renderer, draft: Draft, offer: FormChoices) -> list[Json]:
     fields = []
     if offer.budgets:
-        options = [blocks.option(voice.plain("choice.own_wallet"), OWN_WALLET)]
+        options = [blocks.option(render.plain("choice.own_wallet"), OWN_WALLET)]
         options += [
-            blocks.option(voice.plain(said("choice.budget", name=n)), n) for n in offer.budgets
+            blocks.option(render.plain(phrase("choice.budget", name=n)), n) for n in offer.budgets
         ]
         choice = menu(options, offer.budget or OWN_WALLET)
-        fields.append(field(voice, "budget", said("form.paid_by"), choice, optional=True))
+        fields.append(field(render, "budget", phrase("form.paid_by"), choice, optional=True))
     if len(offer.places) > 1:
         choice = menu([blocks.option(label, label) for label in offer.places], offer.place)
-        fields.append(field(voice, "office", said("form.office"), choice, optional=True))
+        fields.append(field(render, "office", phrase("form.office"), choice, optional=True))
     fields.append(
-        field(voice, "purpose", said("form.purpose"), text_input(draft.purpose or ""), True)
+        field(render, "purpose", phrase("form.purpose"), text_input(draft.purpose or ""), True)
     )
     if offer.categories:
         choice = menu([blocks.option(name, name) for name in offer.categories], draft.category)
-        hint = said("form.category_hint")
-        fields.append(field(voice, "category", said("form.category"), choice, True, hint))
+        hint = phrase("form.category_hint")
+        fields.append(field(render, "category", phrase("form.category"), choice, True, hint))
     return fields
 
 
 def read_edit(answers: dict[str, str], currency: str) -> Edit:
-    problems: dict[str, Said] = {}
+    problems: dict[str, Phrase] = {}
     lines = []
     count = sum(name.startswith("quantity") for name in answers)
     least = 0 if count > 1 else 1
@@ -163,11 +165,11 @@ def read_edit(answers: dict[str, str], currency: str) -> Edit:
             or len(quantity) > 9
             or not least <= int(quantity) <= LARGEST_QUANTITY
         ):
-            problems["quantity" + suffix] = said(
+            problems["quantity" + suffix] = phrase(
                 "form.bad_quantity", least=least, most=LARGEST_QUANTITY
             )
         elif query is not None and not query.strip():
-            problems["query" + suffix] = said("form.bad_query")
+            problems["query" + suffix] = phrase("form.bad_query")
         else:
             lines.append(
                 LineEdit(
@@ -182,7 +184,7 @@ def read_edit(answers: dict[str, str], currency: str) -> Edit:
             ceiling = to_minor(Decimal(typed), currency)
         except (MoneyError, InvalidOperation):
             largest = cash(to_minor(LARGEST_CEILING, currency), currency)
-            problems["ceiling"] = said("form.bad_ceiling", most=largest)
+            problems["ceiling"] = phrase("form.bad_ceiling", most=largest)
     if problems:
         raise Invalid(problems)
     budget = answers.get("budget") or None
@@ -196,7 +198,7 @@ def read_edit(answers: dict[str, str], currency: str) -> Edit:
     )
 
 
-def _products(voice: Voice, draft: Draft, want: Want) -> Json | None:
+def _products(render: Renderer, draft: Draft, want: WantedItem) -> Json | None:
     offered = {
         match.listing.product_id: match.exact for match in ranked(draft, want)[:PRODUCTS_OFFERED]
     }
@@ -204,8 +206,8 @@ def _products(voice: Voice, draft: Draft, want: Want) -> Json | None:
         offered = {want.chosen: offered.get(want.chosen, True)} | offered
     options = [
         blocks.option(
-            voice.plain(
-                said(
+            render.plain(
+                phrase(
                     "choice.product" if exact else "choice.near_miss",
                     price=cash(listing.price, listing.currency),
                     title=listing.title,

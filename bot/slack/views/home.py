@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from bot.messages import cash, people, said
+from bot.messages import cash, people, phrase
 from bot.purchase.notices import Button
 from bot.purchase.snapshot import Snapshot
 from bot.slack.views import blocks
+from bot.slack.views.renderer import Renderer
 from bot.slack.views.status import status
-from bot.slack.views.voice import Voice
 from commerce.address import Address
-from ledger.budgets import Budget, Standing
-from ledger.canonical import Json
-from ledger.intent import Mode
+from ledger.books.budgets import Budget, Standing
+from ledger.values.canonical import Json
+from ledger.values.intent import Mode
 
 
 @dataclass(frozen=True)
@@ -27,34 +27,36 @@ class Overview:
     away: bool | None
 
 
-def home(voice: Voice, overview: Overview) -> list[Json]:
+def home(render: Renderer, overview: Overview) -> list[Json]:
     def button(action: str, label: str | None = None) -> Json:
-        one = Button(label=said(f"button.{label or action}"), action=action, value=voice.language)
-        return blocks.button(voice, one)
+        one = Button(
+            label=phrase(f"button.{label or action}"), action=action, value=render.language
+        )
+        return blocks.button(render, one)
 
     def part(name: str, rows: list[Json], *buttons: Json) -> list[Json]:
-        heading = {"type": "header", "text": blocks.plain(voice.plain(f"home.{name}"))}
+        heading = {"type": "header", "text": blocks.plain(render.plain(f"home.{name}"))}
         return [
             heading,
-            *(rows or [blocks.context(voice("home.nothing"))]),
+            *(rows or [blocks.context(render("home.nothing"))]),
             *blocks.actions(buttons),
         ]
 
     absence = [] if overview.away is None else [button("back" if overview.away else "away")]
-    wallet = voice("wallet.is_connected" if overview.wallet_connected else "home.no_wallet")
-    places = [blocks.section(voice("home.offices", labels=", ".join(overview.offices)))]
+    wallet = render("wallet.is_connected" if overview.wallet_connected else "home.no_wallet")
+    places = [blocks.section(render("home.offices", labels=", ".join(overview.offices)))]
     address_buttons = [button("edit_address")]
     if own := overview.address:
         text = ", ".join(filter(None, (own.line1, own.line2, own.city, own.state, own.postal_code)))
-        places.append(blocks.section(voice("home.address", address=text)))
+        places.append(blocks.section(render("home.address", address=text)))
         address_buttons.append(button("forget_address"))
     return [
-        *([] if overview.mode == "live" else [blocks.context(voice(f"mode.{overview.mode}"))]),
-        *part("to_approve", [_to_approve(voice, one) for one in overview.to_approve], *absence),
+        *([] if overview.mode == "live" else [blocks.context(render(f"mode.{overview.mode}"))]),
+        *part("to_approve", [_to_approve(render, one) for one in overview.to_approve], *absence),
         *part(
-            "requests", [_request(voice, one) for one in overview.requests], button("new_request")
+            "requests", [_request(render, one) for one in overview.requests], button("new_request")
         ),
-        *part("budgets", [_budget(voice, *one) for one in overview.budgets]),
+        *part("budgets", [_budget(render, *one) for one in overview.budgets]),
         *part("wallet", [blocks.section(wallet)], button("wallet")),
         *part("addresses", places, *address_buttons),
     ]
@@ -64,25 +66,25 @@ def _what(snapshot: Snapshot) -> str:
     return ", ".join(want.name for want in snapshot.purchase.draft.wants)
 
 
-def _request(voice: Voice, snapshot: Snapshot) -> Json:
+def _request(render: Renderer, snapshot: Snapshot) -> Json:
     how = status(snapshot)[0]
     return blocks.section(
-        voice("home.request", id=snapshot.purchase.id, what=_what(snapshot), how=how)
+        render("home.request", id=snapshot.purchase.id, what=_what(snapshot), how=how)
     )
 
 
-def _to_approve(voice: Voice, snapshot: Snapshot) -> Json:
+def _to_approve(render: Renderer, snapshot: Snapshot) -> Json:
     intent = snapshot.record.intent
-    line = said(
+    line = phrase(
         "home.waiting",
         requester=people(intent.requester),
         what=_what(snapshot),
         ceiling=cash(intent.ceiling, intent.currency),
         expires=intent.expires_at,
     )
-    return blocks.section(voice.markdown(line))
+    return blocks.section(render.markdown(line))
 
 
-def _budget(voice: Voice, budget: Budget, period: str, standing: Standing) -> Json:
+def _budget(render: Renderer, budget: Budget, period: str, standing: Standing) -> Json:
     amounts = {name: cash(amount, budget.currency) for name, amount in vars(standing).items()}
-    return blocks.section(voice("home.budget", name=budget.name, period=period, **amounts))
+    return blocks.section(render("home.budget", name=budget.name, period=period, **amounts))

@@ -1,14 +1,14 @@
 """What a card says of a web shop's order: which of the three proofs Earmark has."""
 
-from bot.messages import Said, cash, said
+from bot.messages import Phrase, cash, phrase
 from bot.purchase.snapshot import Snapshot
-from ledger import sightings
-from ledger.sightings import Sighting
+from ledger.purchase import order_proofs
+from ledger.purchase.order_proofs import Sighting
 
 
-def proofs(snapshot: Snapshot) -> list[Said]:
+def proofs(snapshot: Snapshot) -> list[Phrase]:
     record = snapshot.record
-    seen = sightings.of(record)
+    seen = order_proofs.of(record)
     if not seen:
         return []
     latest = {one.proof: one for one in seen}
@@ -17,16 +17,16 @@ def proofs(snapshot: Snapshot) -> list[Said]:
         for name in ("success_page", "order_list")
     ]
     status = next((one.status for one in reversed(seen) if one.status), None)
-    shown = said("proof.status", status=said(f"shop_status_is.{status}")) if status else None
-    return [said("proof.heading"), *lines, shown or said("proof.no_status")]
+    shown = phrase("proof.status", status=phrase(f"shop_status_is.{status}")) if status else None
+    return [phrase("proof.heading"), *lines, shown or phrase("proof.no_status")]
 
 
-def _page(name: str, seen: Sighting | None, currency: str) -> Said:
+def _page(name: str, seen: Sighting | None, currency: str) -> Phrase:
     if seen is None:
-        return said(f"proof.no_{name}")
+        return phrase(f"proof.no_{name}")
     amount = None if seen.total is None else cash(seen.total, seen.currency or currency)
-    return said(
+    return phrase(
         f"proof.{name}",
-        number=seen.number or said("proof.no_number"),
-        amount=amount or said("proof.no_amount"),
+        number=seen.number or phrase("proof.no_number"),
+        amount=amount or phrase("proof.no_amount"),
     )

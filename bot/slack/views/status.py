@@ -1,14 +1,14 @@
 """The first lines of a card: what has happened, on what evidence, and who must act."""
 
-from bot.messages import Cash, People, Said, When, cash, people, said
-from bot.purchase.approvers import waiting_for
+from bot.messages import Cash, People, Phrase, When, cash, people, phrase
+from bot.purchase.approval.approvers import waiting_for
+from bot.purchase.cart.sources import WALLET
 from bot.purchase.snapshot import Snapshot
-from bot.purchase.sources import WALLET
 from bot.purchase.states import State
-from ledger.entry import SYSTEM
-from ledger.intent import Intent
+from ledger.journal.entry import SYSTEM
+from ledger.journal.entry_types import EntryType
+from ledger.values.intent import Intent
 from payments.differences import Difference, Reason
-from payments.pay_link import LINK_SENT
 
 MONEY_REASONS = (
     Reason.PRICE_ROSE,
@@ -19,113 +19,115 @@ MONEY_REASONS = (
 MOST_LISTED = 6
 
 
-def status(snapshot: Snapshot) -> list[Said]:
+def status(snapshot: Snapshot) -> list[Phrase]:
     purchase, record = snapshot.purchase, snapshot.record
     requester = people(purchase.requester)
     match purchase.state:
         case State.GATHERING:
             ask = purchase.draft.ask
-            lines = [said("status.question", question=ask.question)] if ask else _plan(snapshot)
+            lines = [phrase("status.question", question=ask.question)] if ask else _plan(snapshot)
         case State.REVIEW:
             lines = _review(snapshot)
         case State.APPROVED:
             stalled = "status.stalled" if purchase.funding else "status.approved"
-            lines = [said(stalled, requester=requester)]
+            lines = [phrase(stalled, requester=requester)]
         case State.FUNDING:
             own = record.intent.rail == WALLET
-            lines = [said("status.funding" if own else "status.checking", requester=requester)]
-        case State.SUBMITTED if record.last(LINK_SENT) and not record.charged:
-            lines = [said("status.at_cashier", requester=requester)]
+            lines = [phrase("status.funding" if own else "status.checking", requester=requester)]
+        case State.SUBMITTED if record.last(EntryType.LINK_SENT) and not record.charged:
+            lines = [phrase("status.at_cashier", requester=requester)]
         case State.SUBMITTING | State.SUBMITTED | State.UNKNOWN:
-            lines = [said(f"status.{purchase.state}")]
+            lines = [phrase(f"status.{purchase.state}")]
         case State.PLACED:
-            lines = [said("status.placed")]
+            lines = [phrase("status.placed")]
         case State.SETTLED:
-            lines = [said("status.settled", spent=cash(record.spent, record.intent.currency))]
+            lines = [phrase("status.settled", spent=cash(record.spent, record.intent.currency))]
         case _:
-            lines = [purchase.ending or said("refused.ended")]
+            lines = [purchase.ending or phrase("refused.ended")]
             if purchase.denial_reason:
-                lines.append(said("status.reason", reason=purchase.denial_reason))
+                lines.append(phrase("status.reason", reason=purchase.denial_reason))
     return lines + _money(snapshot) + ([purchase.trouble] if purchase.trouble else [])
 
 
-def changes(snapshot: Snapshot) -> list[Said]:
+def changes(snapshot: Snapshot) -> list[Phrase]:
     """Why this revision exists: what the gate found, or else what differs from the one before."""
     if snapshot.purchase.state not in (State.GATHERING, State.REVIEW):
         return []
     record, before = snapshot.record, snapshot.previous_intent
-    lines: list[Said] = []
+    lines: list[Phrase] = []
     if found := snapshot.refusal:
         named = [_difference(one, record.intent.currency) for one in found[:MOST_LISTED]]
-        lines += [said("change.refused"), *named]
+        lines += [phrase("change.refused"), *named]
     edits = _edits(before, record.intent) if before and record.current else []
     if any(one.reason == Reason.PRICE_ROSE for one in found):
         edits = [edit for edit in edits if edit.key != "change.price"]
     if edits:
-        lines += [said("change.heading"), *edits[:MOST_LISTED]]
+        lines += [phrase("change.heading"), *edits[:MOST_LISTED]]
         if len(edits) > MOST_LISTED:
-            lines.append(said("change.more", count=len(edits) - MOST_LISTED))
+            lines.append(phrase("change.more", count=len(edits) - MOST_LISTED))
     return lines
 
 
-def _plan(snapshot: Snapshot) -> list[Said]:
+def _plan(snapshot: Snapshot) -> list[Phrase]:
     draft = snapshot.purchase.draft
     steps = [
-        said("plan.read", what=", ".join(want.name for want in draft.wants)),
-        said("plan.search"),
-        said("plan.quote"),
-        said("plan.card"),
+        phrase("plan.read", what=", ".join(want.name for want in draft.wants)),
+        phrase("plan.search"),
+        phrase("plan.quote"),
+        phrase("plan.card"),
     ]
     done = 2 if draft.searched else 1
     marks = ["done"] * done + ["doing"] + ["to_do"] * (len(steps) - done - 1)
-    ticked = [said(f"plan.{mark}", step=step) for mark, step in zip(marks, steps, strict=True)]
-    return [said("plan.heading"), *ticked]
+    ticked = [phrase(f"plan.{mark}", step=step) for mark, step in zip(marks, steps, strict=True)]
+    return [phrase("plan.heading"), *ticked]
 
 
-def _review(snapshot: Snapshot) -> list[Said]:
+def _review(snapshot: Snapshot) -> list[Phrase]:
     record = snapshot.record
     intent = record.intent
     ceiling = cash(intent.ceiling, intent.currency)
-    lines = [said("status.review", ceiling=ceiling, requester=people(intent.requester))]
-    lines += [said("status.approved_by", person=people(p)) for p in record.approved_by.values()]
+    lines = [phrase("status.review", ceiling=ceiling, requester=people(intent.requester))]
+    lines += [phrase("status.approved_by", person=people(p)) for p in record.approved_by.values()]
     if any(not step.any_of for step in intent.approvers):
-        return [*lines, said("status.nobody_can_approve")]
+        return [*lines, phrase("status.nobody_can_approve")]
     others = [person for person in waiting_for(record) if person != intent.requester]
     if others:
-        lines.append(said("status.needs_too", people=people(*others[:MOST_LISTED])))
+        lines.append(phrase("status.needs_too", people=people(*others[:MOST_LISTED])))
     if record.approved_by and intent.requester in waiting_for(record):
-        lines.append(said("status.needs_too", people=people(intent.requester)))
+        lines.append(phrase("status.needs_too", people=people(intent.requester)))
     return lines
 
 
-def _money(snapshot: Snapshot) -> list[Said]:
+def _money(snapshot: Snapshot) -> list[Phrase]:
     """Charged and refunded are the provider's word or finance's, by way of the journal."""
     record, state = snapshot.record, snapshot.purchase.state
     if not record.charged:
         return []
-    currency, provider = record.intent.currency, said(f"provider.{record.intent.rail}")
+    currency, provider = record.intent.currency, phrase(f"provider.{record.intent.rail}")
     lines = []
     if state != State.SETTLED:
         lines.append(
-            said("money.charged", amount=cash(record.charged, currency), provider=provider)
+            phrase("money.charged", amount=cash(record.charged, currency), provider=provider)
         )
-    refunds = record.all("refund.confirmed")
+    refunds = record.all(EntryType.REFUND_CONFIRMED)
     by_hand = sum(entry.data["amount"] for entry in refunds if entry.actor != SYSTEM)
     if shown := record.refunded - by_hand:
-        lines.append(said("money.refunded", amount=cash(shown, currency), provider=provider))
+        lines.append(phrase("money.refunded", amount=cash(shown, currency), provider=provider))
     if by_hand:
-        lines.append(said("after_card.refunded_by_hand", amount=cash(by_hand, currency)))
+        lines.append(phrase("after_card.refunded_by_hand", amount=cash(by_hand, currency)))
     if record.refund_due:
-        lines.append(said("money.due", amount=cash(record.refund_due, currency), provider=provider))
+        lines.append(
+            phrase("money.due", amount=cash(record.refund_due, currency), provider=provider)
+        )
     return lines
 
 
-def _difference(difference: Difference, currency: str) -> Said:
+def _difference(difference: Difference, currency: str) -> Phrase:
     def shown(value: int | str | None) -> str | int | Cash | People | When:
         is_money = difference.reason in MONEY_REASONS and isinstance(value, int)
         return cash(int(value or 0), currency) if is_money else value or ""
 
-    return Said(
+    return Phrase(
         key=f"difference.{difference.reason}",
         values={
             "line": difference.line or "",
@@ -135,28 +137,28 @@ def _difference(difference: Difference, currency: str) -> Said:
     )
 
 
-def _edits(before: Intent, after: Intent) -> list[Said]:
+def _edits(before: Intent, after: Intent) -> list[Phrase]:
     old = {(line.product_id, line.title): line for line in before.lines}
     new = {(line.product_id, line.title): line for line in after.lines}
-    edits = [said("change.removed", title=line.title) for k, line in old.items() if k not in new]
+    edits = [phrase("change.removed", title=line.title) for k, line in old.items() if k not in new]
     for key, line in new.items():
         if key not in old:
-            edits.append(said("change.added", title=line.title))
+            edits.append(phrase("change.added", title=line.title))
             continue
         was = old[key]
         if was.quantity != line.quantity:
             edits.append(
-                said("change.quantity", title=line.title, old=was.quantity, new=line.quantity)
+                phrase("change.quantity", title=line.title, old=was.quantity, new=line.quantity)
             )
         if was.unit_price != line.unit_price:
             prices = [cash(one.unit_price, after.currency) for one in (was, line)]
-            edits.append(said("change.price", title=line.title, old=prices[0], new=prices[1]))
+            edits.append(phrase("change.price", title=line.title, old=prices[0], new=prices[1]))
     for name in ("shipping", "fee", "ceiling"):
         amounts = [cash(getattr(one, name), one.currency) for one in (before, after)]
         if amounts[0] != amounts[1]:
-            edits.append(said(f"change.{name}", old=amounts[0], new=amounts[1]))
+            edits.append(phrase(f"change.{name}", old=amounts[0], new=amounts[1]))
     if before.address != after.address:
-        edits.append(said("change.address", old=before.address_label, new=after.address_label))
+        edits.append(phrase("change.address", old=before.address_label, new=after.address_label))
     if before.deliver_by != after.deliver_by:
-        edits.append(said("change.deadline"))
+        edits.append(phrase("change.deadline"))
     return edits

@@ -5,9 +5,18 @@ import pytest
 from commerce.address import Address
 from commerce.listing import Wish
 from commerce.merchant import MerchantUnavailable
-from commerce.shop.driver import Driver
-from commerce.shop.facts import Browsing, Card, Errand, Plan, Recipient, Site, Stopped, Why
-from ledger.cart import Line
+from commerce.merchants.browser.driver import Driver
+from commerce.merchants.browser.facts import (
+    Browsing,
+    Card,
+    Errand,
+    Plan,
+    Recipient,
+    Site,
+    Stopped,
+    Why,
+)
+from ledger.values.cart import Line
 
 RECIPIENT = Recipient(
     Address(

@@ -5,17 +5,17 @@ from decimal import Decimal
 import pytest
 
 from commerce.listing import Wish
-from commerce.shop.choosing import asked_value
-from commerce.shop.facts import Errand
-from commerce.shop.reading.catalogue import offers, product_on, search_box
-from commerce.shop.reading.delivery import methods_opener
-from commerce.shop.reading.forms import fields_on, purpose_of
-from commerce.shop.reading.obstacles import nuisance_button
-from commerce.shop.reading.options import is_quantity
-from commerce.shop.reading.progress import lone_link, promises_more
-from commerce.shop.reading.titles import name_in
-from commerce.shop.reading.tree import Node
-from commerce.shop.steps.carting import counting_links
+from commerce.merchants.browser.choosing import asked_value
+from commerce.merchants.browser.facts import Errand
+from commerce.merchants.browser.reading.catalogue import offers, product_on, search_box
+from commerce.merchants.browser.reading.delivery import methods_opener
+from commerce.merchants.browser.reading.forms import fields_on, purpose_of
+from commerce.merchants.browser.reading.obstacles import nuisance_button
+from commerce.merchants.browser.reading.options import is_quantity
+from commerce.merchants.browser.reading.progress import lone_link, promises_more
+from commerce.merchants.browser.reading.titles import name_in
+from commerce.merchants.browser.reading.tree import Node
+from commerce.merchants.browser.steps.carting import counting_links
 from tests.commerce.shop.trees import block, button, field, heading, link, page, summary
 
 

@@ -7,24 +7,24 @@ from unittest.mock import Mock
 import pytest
 
 from commerce.listing import Listing, Wish
-from commerce.shop.browser.holding import may_order
-from commerce.shop.browser.hosts import is_listed, resolver_rules, takes_cards
-from commerce.shop.choosing import asked_value, ranked
-from commerce.shop.facts import Errand, Site, Stopped
-from commerce.shop.near_misses import per_pack
-from commerce.shop.reading.delivery import best_method, methods_on
-from commerce.shop.reading.orders import number_in, order_on, orders_on
-from commerce.shop.reading.prices import prices_in
-from commerce.shop.reading.progress import (
+from commerce.merchants.browser.choosing import asked_value, ranked
+from commerce.merchants.browser.chromium.holding import may_order
+from commerce.merchants.browser.chromium.hosts import is_listed, resolver_rules, takes_cards
+from commerce.merchants.browser.facts import Errand, Site, Stopped
+from commerce.merchants.browser.near_misses import per_pack
+from commerce.merchants.browser.reading.delivery import best_method, methods_on
+from commerce.merchants.browser.reading.orders import number_in, order_on, orders_on
+from commerce.merchants.browser.reading.prices import prices_in
+from commerce.merchants.browser.reading.progress import (
     has_later_step,
     is_about_paying,
     pays_by_itself,
     promises_more,
 )
-from commerce.shop.reading.summary import Differs, Summary, contradicts
-from commerce.shop.reading.tree import Node
-from commerce.shop.steps.account import Account, account_link
-from commerce.shop.steps.paying import Payment
+from commerce.merchants.browser.reading.summary import Differs, Summary, contradicts
+from commerce.merchants.browser.reading.tree import Node
+from commerce.merchants.browser.steps.account import AccountPages, account_link
+from commerce.merchants.browser.steps.paying import PaymentStep
 from tests.commerce.shop.trees import PENS_ROW, block, page, summary
 
 
@@ -217,13 +217,13 @@ def test_an_order_that_was_paid_meanwhile_is_not_cancelled():
     tab.open.return_value = view
     tab.stop = lambda why, message: Stopped(why, message, "paying")
     with pytest.raises(Stopped, match="as unpaid"):
-        Account(tab).cancel("1042", view.url)
+        AccountPages(tab).cancel("1042", view.url)
     tab.click.assert_not_called()
 
 
 @pytest.mark.parametrize(("by_card", "is_success"), [(True, False), (False, True)])
 def test_an_order_number_is_no_success_while_the_card_was_never_typed(by_card, is_success):
-    payment = Payment(Mock(), Mock(), Mock(), by_card=by_card, in_time=Mock())
+    payment = PaymentStep(Mock(), Mock(), Mock(), by_card=by_card, in_time=Mock())
     answer = payment._answer(page("Checkout"), page("Order #1042"), was_final=True)
     assert (answer == "success") == is_success
 

@@ -1,9 +1,9 @@
 """Pages as trees, built without a browser."""
 
-from commerce.shop.reading.summary import Item, read_summary
-from commerce.shop.reading.tree import Node, View
+from commerce.merchants.browser.reading.summary import ExpectedLine, read_summary
+from commerce.merchants.browser.reading.tree import Node, View
 
-PENS = Item("1", "", "Blue Pens, Box of 12", 2)
+PENS = ExpectedLine("1", "", "Blue Pens, Box of 12", 2)
 PENS_ROW = ("Blue Pens, Box of 12", "Qty 2", "$17.98")
 
 

@@ -1,0 +1,1 @@
+"""Start-up: wiring the parts together and running them."""

@@ -1,0 +1,192 @@
+"""The wiring: the one place where settings become working parts."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Self
+
+from slack_bolt.authorization import AuthorizeResult
+from slack_sdk import WebClient
+
+from bot import recovery
+from bot.app import housekeeping
+from bot.app.gauges import Gauges
+from bot.app.health import Health, metrics_route
+from bot.app.wiring import assemble
+from bot.assistant import standing_orders
+from bot.assistant.readers import reader_for
+from bot.finance import checkpoints
+from bot.home.folder import Home, HomeError
+from bot.home.schema import migrate
+from bot.integrations import issuing
+from bot.integrations.link import connections
+from bot.integrations.zinc import balance
+from bot.logs import log, where
+from bot.purchase.approval import reminders
+from bot.purchase.notices import NOTICE
+from bot.purchase.steps import advance
+from bot.purchase.store import ADVANCE, DRAW
+from bot.runtime.jobs import DurableJobs, Jobs, Runner, TryLater
+from bot.runtime.replicas import Lease, take_lease
+from bot.runtime.rush import Rush
+from bot.runtime.settings import OperationsSettings
+from bot.slack import finance, orders, shops
+from bot.slack import home as app_home
+from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.delivery import Delivery
+from bot.slack.directory import Directory
+from bot.slack.inbox import INBOX, Inbox
+from bot.slack.limits import SlackLimits
+from bot.slack.listeners import Listeners
+from bot.slack.transport import HttpReceiver, SocketReceiver, UrgentApp, events_route
+from ledger.journal.database import Database
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys
+
+
+class Earmark:
+    """The whole application on one home. `with` starts it, and stops it cleanly."""
+
+    def __init__(
+        self,
+        home: Home,
+        jobs_on: Callable[[Database], Jobs] | None = None,
+        operations: OperationsSettings | None = None,
+    ) -> None:
+        """`jobs_on` is a queue other than the durable one; `operations` overrides the home's."""
+        self._settings, self._secrets = home.settings(), home.secrets()
+        self._operations = operations or self._settings.operations
+        self.http_port: int | None = None
+        self.operations_port: int | None = None
+        self._rush, self._serving = Rush(), False
+        self._lease: Lease | None = None
+        with ExitStack() as self._open:
+            self._build(home, jobs_on)
+            self._open = self._open.pop_all()
+
+    def _build(self, home: Home, jobs_on: Callable[[Database], Jobs] | None) -> None:
+        operations, database_url = self._operations, home.database_url()
+        if jobs_on is None:
+            self._lease = take_lease(database_url, operations.takeover_seconds)
+            self._open.callback(self._lease.close)
+            database_url = self._lease.database_url
+        database = Database(database_url)
+        self._open.callback(database.close)
+        migrate(database)
+        token, url = self._secret("slack_bot_token"), self._settings.slack.api_url
+        limits = SlackLimits(database, operations.slack_rate_percent)
+        self._slack = SlackApi(token, url, self._settings.jobs.timeout_seconds, limits)
+        journal = Journal(database, load_keys(home.keys_folder), self._settings.mode)
+        jobs = (
+            jobs_on(database)
+            if jobs_on
+            else DurableJobs(database, self._lease, operations.shutdown_seconds, self._rush)
+        )
+        parts = assemble(home, journal, jobs, self._slack, self._open)
+        self._health = Health(database)
+        self.desk, self._account, self._cards = parts.desk, parts.zinc_account, parts.cards
+
+    def __enter__(self) -> Self:
+        with self._open:
+            self._start()
+            self._serving = True
+            self._open = self._open.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._serving = False
+        self._open.close()
+
+    def _start(self) -> None:
+        desk, settings, api = self.desk, self._settings, self._slack
+        self._secret("zinc_api_key")
+        try:
+            identity = api.call("auth_test")
+        except (SlackRefused, TryLater) as error:
+            raise HomeError(f"cannot sign in to Slack ({error}). Run `earmark doctor`.") from None
+        delivery = Delivery(desk, api)
+        directory = Directory(api, identity["team_id"], settings.time_zone)
+        runner = Runner(desk.database, desk.jobs)
+        runner.handlers = {
+            INBOX: Inbox(desk, directory, delivery, reader_for(settings, self._secrets)).work,
+            ADVANCE: partial(advance, desk),
+            DRAW: delivery.draw,
+            NOTICE: delivery.notify,
+            connections.WALLET: partial(connections.attend, desk),
+            connections.LOGIN: partial(connections.poll, desk),
+            reminders.CHASE: partial(reminders.chase, desk),
+            app_home.HOME: partial(app_home.publish, desk, api, directory),
+            standing_orders.STANDING: partial(standing_orders.fire, desk),
+            housekeeping.HOUSEKEEPING: partial(housekeeping.run, desk),
+            balance.RECONCILE: partial(balance.reconcile, desk, self._account),
+            **orders.jobs(desk, api),
+            **finance.jobs(desk, api),
+            **shops.jobs(desk, api),
+            **checkpoints.jobs(desk),
+            **recovery.jobs(desk),
+        }
+        if self._cards:
+            runner.handlers[issuing.REREAD] = partial(issuing.reread, self._cards, desk.jobs)
+        self._report_health()
+        self._open.callback(desk.jobs.stop)
+        desk.jobs.start(runner)
+        with desk.database.write() as transaction:
+            for timed in (housekeeping, finance, checkpoints, recovery):
+                timed.schedule(desk, transaction)
+            if self._cards:
+                issuing.schedule(self._cards, desk.jobs, transaction)
+        self._listen(api, identity["user_id"], identity.get("bot_id"))
+
+    def _report_health(self) -> None:
+        """Opened first and so closed last: it answers while the last jobs finish."""
+        lease, operations = self._lease, self._operations
+        self._health.checks["serving"] = lambda: self._serving
+        self._health.checks["lease"] = lambda: lease is None or lease.term() is not None
+        self._health.checks["slack"] = lambda: False
+        if operations.port is not None:
+            routes = [*self._health.routes(), metrics_route(Gauges(self.desk.journal))]
+            server = HttpReceiver(routes, operations.host, operations.port)
+            self.operations_port = server.port
+            self._open.callback(server.stop)
+            server.start()
+
+    def _listen(self, api: SlackApi, bot_user: str, bot_id: str | None) -> None:
+        slack, token = self._settings.slack, api.client.token
+        identity = AuthorizeResult(
+            enterprise_id=None, team_id=None, bot_token=token, bot_user_id=bot_user, bot_id=bot_id
+        )
+        app = UrgentApp(
+            self._rush,
+            # Without a name, Bolt spends a tenth of a second inspecting the stack for one.
+            name="earmark",
+            client=WebClient(base_url=slack.api_url),
+            authorize=lambda: identity,
+            signing_secret="" if slack.socket_mode else self._secret("slack_signing_secret"),
+            request_verification_enabled=not slack.socket_mode,
+            # Otherwise Bolt acknowledges an event before it is stored, and a crash loses it.
+            process_before_response=True,
+        )
+        app.error(lambda error: log.error("listener.failed", error=where(error)))
+        Listeners(self.desk, api).register(app)
+        routes = orders.routes(self.desk, self._secrets.zinc_webhook_secret.get_secret_value())
+        if self._cards:
+            routes += issuing.routes(self._cards, issuing.secrets_in(self._secrets))
+        receivers: list[SocketReceiver | HttpReceiver] = []
+        if slack.socket_mode:
+            receivers.append(socket := SocketReceiver(app, self._secret("slack_app_token")))
+            self._health.checks["slack"] = socket.is_connected
+        else:
+            routes.append(events_route(app))
+            self._health.checks["slack"] = lambda: True
+        if routes:
+            routes += self._health.routes()
+            receivers.append(server := HttpReceiver(routes, slack.host, slack.port))
+            self.http_port = server.port
+        for receiver in receivers:
+            self._open.callback(receiver.stop)
+            receiver.start()
+
+    def _secret(self, name: str) -> str:
+        if value := getattr(self._secrets, name).get_secret_value():
+            return str(value)
+        raise HomeError(f"EARMARK_{name.upper()} is not set. Run `earmark doctor`.")

@@ -1,0 +1,193 @@
+"""What a message does: start a purchase, correct one, stop one, or only get an answer."""
+
+from dataclasses import replace
+
+from bot.assistant import corrections, memory, order_questions, scope, standing_orders
+from bot.assistant.turn import Turn
+from bot.integrations.shops.listing import Shop
+from bot.messages import Phrase, people, phrase
+from bot.purchase import endings, trace
+from bot.purchase.approval import decisions
+from bot.purchase.cart import edits, naming, shopping
+from bot.purchase.cart.draft import Draft
+from bot.purchase.desk import Desk
+from bot.purchase.notices import Audience, Button, Refused
+from bot.purchase.order.wording import button as order_button
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import ENDS, State
+from ledger.journal.database import Transaction
+
+
+def respond(desk: Desk, transaction: Transaction, turn: Turn) -> None:
+    request = turn.request
+    mine = [purchase for purchase in turn.about if purchase.requester == turn.person]
+    carts = scope.open_carts(turn.about, turn.person, turn.in_thread)
+    if not (turn.addressed or mine or request.act in ("change", "cancel", "status")):
+        return
+    if request.preferences:
+        memory.remember(desk, transaction, turn)
+    if request.act != "cancel" and _answers_which_line(desk, transaction, turn, carts):
+        return
+    match request.act:
+        case "buy" if carts and _adds_to(carts[0], turn):
+            _correct(desk, transaction, turn, scope.carts_meant(request, carts))
+        case "buy":
+            _buy(desk, transaction, turn)
+        case "change" if carts and (meant := scope.carts_meant(request, carts)):
+            _correct(desk, transaction, turn, meant)
+        case "cancel" if request.standing:
+            standing_orders.show(
+                desk, transaction, turn.audience.privately(), phrase("standing.heading")
+            )
+        case "cancel" if live := [cart for cart in carts if cart.state not in ENDS]:
+            _stop(desk, transaction, turn, live if turn.in_thread else scope.latest_family(live))
+        case "change" | "cancel":
+            _no_cart(desk, transaction, turn, mine, bool(carts))
+        case "status":
+            order_questions.respond(desk, transaction, turn)
+        case "other":
+            _other(desk, transaction, turn, carts, bool(mine))
+
+
+def help_buttons(audience: Audience) -> tuple[Button, ...]:
+    return (
+        Button(label=phrase("button.open_form"), action="new_request", value=audience.language),
+    )
+
+
+def _adds_to(cart: Purchase, turn: Turn) -> bool:
+    ask, request = cart.draft.ask, turn.request
+    answers = bool(ask and ask.expects and ask.expects.topic == "item")
+    answers = answers and turn.audience.thread is None
+    return (turn.in_thread or answers) and not (request.schedule or request.repeat_last)
+
+
+def _buy(desk: Desk, transaction: Transaction, turn: Turn) -> None:
+    request = turn.request
+    draft = corrections.new_draft(request)
+    if request.repeat_last:
+        draft = memory.last_time(desk, transaction, turn)
+    shops = shopping.direct(desk, draft, turn.text)
+    by_hand = _why_by_hand(turn, draft, shops)
+    if request.schedule and not by_hand:
+        standing_orders.create(desk, transaction, turn, draft)
+        return
+    memory.apply(transaction, turn.person, draft)
+    purchase = turn.new_purchase(draft)
+    if by_hand:
+        endings.end(desk, transaction, purchase, State.HANDED_OVER, by_hand)
+        if request.schedule:
+            desk.notices.tell(transaction, turn.audience, phrase("standing.not_for_meals"))
+        if shops:
+            links = tuple(shopping.link_to(shop, None, n) for n, shop in enumerate(shops[:5]))
+            desk.notices.tell(transaction, turn.audience, phrase("shop.cart_empty"), buttons=links)
+    if desk.store.add(transaction, purchase):
+        trace.write(transaction, purchase.id, turn.reading)
+
+
+def _why_by_hand(turn: Turn, draft: Draft, shops: list[Shop]) -> Phrase | None:
+    if len(shops) > 1:
+        return phrase("ending.shop_handed_over", why=phrase("stopped.comparison"))
+    if draft.shop and naming.COUPONS.search(turn.text):
+        return phrase("ending.shop_handed_over", why=phrase("stopped.coupon", shop=draft.shop))
+    return phrase("ending.no_meals") if draft.meal and not draft.shop else None
+
+
+def _stop(desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase]) -> None:
+    for purchase in desk.store.lock_all(transaction, carts):
+        decisions.cancel(desk, transaction, purchase, turn.person)
+        desk.store.save(transaction, purchase)
+    names = ", ".join(want.name for cart in carts for want in cart.draft.wants)
+    desk.notices.tell(transaction, turn.audience, phrase("notice.stopped", what=names))
+    families = {cart.family for cart in carts}
+    for sent in (one for one in turn.about if one.family in families and one.order_id):
+        if sent.state not in ENDS:
+            line = phrase("notice.part_already_sent", id=sent.id)
+            desk.notices.tell(transaction, turn.audience, line, buttons=_cancel_order(sent))
+    if any(cart.origin.startswith("standing:") for cart in carts):
+        standing_orders.show(
+            desk, transaction, turn.audience.privately(), phrase("standing.goes_on")
+        )
+
+
+def _answers_which_line(
+    desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase]
+) -> bool:
+    for cart in carts:
+        pending = cart.draft.ask.pending if cart.draft.ask else None
+        line = scope.line_answered(cart.draft.wants, turn.text) if pending else None
+        # A whole new correction, such as "remove the pens", is no answer.
+        restated = any(c.kind not in ("add", "refine", "replace") for c in turn.request.changes)
+        if pending and line is not None and not restated:
+            _correct(desk, transaction, replace(turn, request=pending), [cart], line)
+            return True
+    return False
+
+
+def _correct(
+    desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase], line: int | None = None
+) -> None:
+    request = turn.request
+    for purchase in desk.store.lock_all(transaction, carts):
+        fresh = purchase.state == State.EXPIRED
+        if fresh:
+            purchase = decisions.quote_again(desk, transaction, purchase, turn.person)
+        edits.correct(desk, transaction, purchase, request, line)
+        memory.apply(transaction, turn.person, purchase.draft)
+        purchase.draft.reply = not fresh
+        if purchase.draft.ask and not fresh:
+            desk.notices.tell(transaction, turn.audience, phrase("notice.question"))
+        trace.write(transaction, purchase.id, turn.reading)
+        desk.store.save(transaction, purchase)
+
+
+def _no_cart(
+    desk: Desk, transaction: Transaction, turn: Turn, mine: list[Purchase], has_carts: bool
+) -> None:
+    """The words were for no open cart: say what they might have been for."""
+    if turn.in_thread and turn.about and not mine:
+        raise Refused(phrase("refused.requester_only", requester=people(turn.about[0].requester)))
+    words = next((change.target for change in turn.request.changes if change.target), "")
+    meant = [one for one in mine if not words or scope.cart_closeness(one, words)]
+    latest = meant[0] if meant else None
+    ended = latest is not None and latest.state in ENDS
+    has_standing = standing_orders.listed(transaction.connection, turn.person)
+    if has_standing and (latest is None or (ended and not latest.order_id)):
+        standing_orders.show(
+            desk, transaction, turn.audience.privately(), phrase("standing.use_buttons")
+        )
+    elif turn.request.act == "cancel" and not (ended and turn.in_thread):
+        order_questions.cancel(desk, transaction, turn)
+    elif latest is None:
+        no_line = phrase("refused.no_such_line", words=words)
+        raise Refused(no_line if has_carts else phrase("refused.no_cart"))
+    elif ended:
+        raise Refused(phrase("refused.ended"), decisions.quote_again_button(latest))
+    else:
+        raise Refused(phrase("refused.already_sent"), *_cancel_order(latest))
+
+
+def _cancel_order(sent: Purchase) -> tuple[Button, ...]:
+    return (order_button(sent, "cancel_order"),) if sent.state == State.SUBMITTED else ()
+
+
+def _other(
+    desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase], is_theirs: bool
+) -> None:
+    topic, audience = turn.request.topic, turn.audience
+    if topic == "yes" and (is_theirs or turn.addressed):
+        line = phrase("notice.typing_yes" if carts else "notice.use_the_button")
+        desk.notices.tell(transaction, audience.privately(), line)
+    elif topic in ("thanks", "remember") and (turn.request.preferences or topic == "thanks"):
+        return
+    elif topic == "unsupported":
+        desk.notices.tell(transaction, audience, phrase("notice.unsupported"))
+    elif turn.addressed and carts and turn.in_thread and topic != "help":
+        desk.notices.tell(transaction, audience.privately(), phrase("notice.how_to_correct"))
+    elif turn.addressed:
+        lines = (
+            [phrase("help.text")]
+            if topic == "help"
+            else [phrase("help.unsure"), phrase("help.text")]
+        )
+        desk.notices.tell(transaction, audience, *lines, buttons=help_buttons(audience))

@@ -1,0 +1,1 @@
+"""The built-in reader: text to a typed request, by rules."""

@@ -1,0 +1,346 @@
+"""Walks a message's clauses, gathering the items it names and the corrections it makes."""
+
+from bot.assistant.reader.changes import (
+    Correction,
+    added,
+    bare_noun,
+    line_named,
+    read_correction,
+    swapped,
+)
+from bot.assistant.reader.clauses import asks_for_more, bought, run_out, split, without_filler
+from bot.assistant.reader.diet import excluded
+from bot.assistant.reader.items import Phrase, described, read_phrase
+from bot.assistant.reader.numbers import DIGITS, NUMBER, WORDS, count_of
+from bot.assistant.reader.remarks import PEOPLE, is_abstract, is_remark, names_nothing
+from bot.assistant.reader.text import HAN, UnreadText, has, pattern, whole
+from bot.assistant.reader.vocabulary import CLASSIFIER, MEASURE, PRODUCT, PROSE
+from bot.purchase.cart.request import LARGEST_QUANTITY, Change, Item
+
+MOST_CLAUSES = 120
+
+_FIGURE = (
+    rf"(?<![a-z])(?:{DIGITS}|(?!one\b){WORDS}|{NUMBER}(?={CLASSIFIER})(?<!一))|\b(?:dozen|couple)\b"
+)
+_CONNECTIVES = (
+    r"(?:(?:or|and|but|to|can|go|up|at|on|in|by|for|of|per|each|so|the|an?|stay|keep|ideally"
+    r"|preferably"
+    r"|possible|cost|price|spend|left|range|ish|tax|shipping|included|including|free)\b ?"
+    r"|[或者还到左右大概]){1,6}"
+)
+_DETAIL = (
+    r"(?:(?:preferably|ideally|must be|make sure (?:it's|they're|it is|they are)|in|with|the"
+    r"|最好是?|要) ?)?"
+    r"(?:wireless|wired|ergonomic|refillable|rechargeable|recycled|unscented|organic|decaf|vegan"
+    r"|vegetarian|ruled|lined|#\d+|hazelnut|vanilla|caramel|lemon|lime|mint|plain|assorted"
+    r"|any (?:brand|colou?r|kind|size)"
+    r"|(?:fine|medium|bold) (?:point|tip)|\w+[ -]free|(?:dark|medium|light) roast|whole bean"
+    r"|\d+ ?[gt]b (?:of )?(?:ram|memory|storage)|无线|有线|热|冰|常温)(?: ones?|的)?"
+    r"|a{2,3}|.{1,20} (?:ones?|kind|type|version|model)|cartridges|每.{2,12}|(?:with|preferably"
+    r"|ideally|compatible with|for) .{2,40}"
+)
+# With no cart, there is nothing for the suggested thing to replace.
+_SUGGESTING = r"^(?:how|what) about (?=an? |some )(?!.*instead)"
+_IN_STOCK = rf"(?:剩下?|[现在还只已]有|了) ?{NUMBER} ?{CLASSIFIER}了?$"
+_EMPTY = (
+    r"(?:(?:also|too|please|it|them|each|budget|is|the|max|total|tops|no|asap|today|on|for|of|by"
+    r"|delivery|shipping|ones?|in all|any (?:material|brand|colou?r|kind|type|flavou?r))\b ?"
+    r"|[的吧了要各都是够不吗急]|预算|就行|就好|送到|不是){0,6}"
+)
+
+
+class Basket:
+    def __init__(self, message: UnreadText, cart: tuple[str, ...], *, purposeful: bool) -> None:
+        """`purposeful`: the message named a budget, a merchant or the like, so it is shopping."""
+        self.phrases: list[Phrase] = []
+        self.corrections: list[Correction] = []
+        # Numbers that nothing accounted for.
+        self.strays: list[int] = []
+        self.chatty = False
+        self.asks_to_buy = False
+        self._message = message
+        self._cart = cart
+        self._lacking: list[str] = []
+        # Unknown words that are products after all if the list goes on with one.
+        self._unplaced: list[Phrase] = []
+        # Before the clause that asks for a thing come greetings and reasons.
+        self._leading_up = False
+        self.exclusions: tuple[str, ...] = ()
+        self.rethinking = has(r"\b(?:actually|sorry|oops|wait|no)\b|还是|不对|其实", message.text)
+        clauses = [each for each in map(without_filler, split(message.text)) if each]
+        self._shopping = purposeful or any(bought(each) is not None for each in clauses)
+        self._polite = has(r"\b(?:please|pls|plz)\b|麻烦|帮我|给我", message.text)
+        self.unclear = len(clauses) > MOST_CLAUSES
+        clauses = clauses[:MOST_CLAUSES]
+        named = (
+            index
+            for index, each in enumerate(clauses)
+            if bare_noun(read_phrase(bought(each) or "", message).item.query)
+            and not each.endswith("的")
+        )
+        request_at = next(named, 0)
+        for index, clause in enumerate(clauses):
+            self._leading_up = index < request_at
+            self._read(clause)
+        self._finish()
+
+    def _read(self, clause: str) -> None:
+        if whole(_EMPTY, clause):
+            return
+        if self.phrases and (names := self._ruled_out(clause)):
+            self._amend(exclude=self.phrases[-1].item.exclude + names)
+            return
+        lines = self._cart + tuple(each.item.query for each in self.phrases)
+        if not self._cart and bare_noun(suggested := pattern(_SUGGESTING).sub("", clause)):
+            clause = suggested
+        corrections = read_correction(clause, self._message, lines)
+        if corrections and not self._restocks(clause, corrections[0].change):
+            for correction in corrections:
+                self._correct(correction)
+        elif names := self._ruled_out(clause):
+            self._rule_out(names)
+        elif (words := bought(clause)) is not None:
+            phrase = read_phrase(words, self._message)
+            if self._cart and not asks_for_more(clause, phrase.item):
+                self.chatty = True
+            elif has(PEOPLE, phrase.item.query) or (
+                not phrase.counted and is_abstract(phrase.item.query)
+            ):
+                self._note_strays(clause)
+            else:
+                self.asks_to_buy = True
+                self._take(phrase, words)
+        elif lacking := run_out(clause):
+            self._lacking.append(read_phrase(lacking, self._message).item.query)
+        else:
+            self._verbless(clause)
+
+    def _restocks(self, clause: str, change: Change) -> bool:
+        """With no cart, "order 2 more boxes of pens" is a new purchase."""
+        if self._cart or change.kind not in ("more", "add") or has(r"\b(?:also|add)\b|加", clause):
+            return False
+        return bool(change.target or change.item or self._lacking) and bought(clause) is not None
+
+    def _ruled_out(self, clause: str) -> tuple[str, ...]:
+        names = () if clause.endswith("了") or run_out(clause) else excluded(clause)
+        return () if any(has(PROSE, name) or names_nothing(name) for name in names) else names
+
+    def _rule_out(self, names: tuple[str, ...]) -> None:
+        if (self.corrections or self._cart) and all(whole(rf"{NUMBER}.?", name) for name in names):
+            return
+        if (
+            self._cart
+            and len(names) == 1
+            and any(line.lower().endswith(names[0].lower()) for line in self._cart)
+        ):
+            self.corrections.append(Correction(Change(kind="remove", target=names[0])))
+        elif not has(
+            r"^(?:bad|really|yet|now|way|much|thanks|me|good|quite|one|at all|comment|clue)\b",
+            names[0],
+        ):
+            self.exclusions += names
+
+    def _verbless(self, clause: str) -> None:
+        phrase = read_phrase(clause if self.phrases else clause.removeprefix("for "), self._message)
+        query = phrase.item.query
+        if self._is_talk(phrase, clause):
+            self._note_strays(clause)
+            self.chatty = True
+            self.unclear |= bool(self.phrases) and phrase.counted and not has(r"\bone\b", clause)
+            return
+        if query and whole(_CONNECTIVES, query):
+            self._note_strays(clause)
+            return
+        last = self.corrections[-1].change.kind if self.corrections else None
+        variant = not bare_noun(query) and not phrase.item.url
+        if last == "remove" and not phrase.counted and line_named(query, self._cart):
+            self.corrections.append(Correction(Change(kind="remove", target=query)))
+        elif last == "add" and query:
+            self.corrections.append(added(phrase))
+        elif self._lacking and not self.phrases and not phrase.counted and has(PRODUCT, query):
+            self._lacking.append(query)
+        elif self._cart and not self.phrases:
+            if variant or (
+                line_named(query, self._cart) and (phrase.counted or query != bare_noun(query))
+            ):
+                self.corrections += swapped(phrase, None, self._cart)
+            elif phrase.item.url or (
+                has(PRODUCT, query)
+                and (
+                    phrase.counted
+                    or has(r"^(?:and|plus)\b|\b(?:too|as well)\b|还有", self._message.text)
+                )
+            ):
+                self._take(phrase, clause)
+        elif not self.phrases and variant and self.rethinking and not self._shopping:
+            self.corrections += swapped(phrase, None, ())
+        elif (
+            self.phrases
+            or phrase.item.url
+            or self._is_product(phrase)
+            or (self._unplaced and phrase.counted)
+        ):
+            self.phrases += self._unplaced
+            self._unplaced = []
+            self._take(phrase, clause)
+        elif self._shopping:
+            self._note_strays(clause)
+        elif query and not self.chatty and f"{clause}:" not in self._message.text:
+            self._unplaced.append(phrase)
+
+    def _is_talk(self, phrase: Phrase, clause: str) -> bool:
+        item = phrase.item
+        if has(PROSE, item.query) or has(_IN_STOCK, clause) or len(item.query.split()) > 12:
+            return True
+        if item.url or not bare_noun(item.query) or (self.phrases and whole(_DETAIL, item.query)):
+            return False
+        if phrase.counted:
+            return is_abstract(item.query) or (self._leading_up and is_remark(item.query))
+        listed = item.quantity_stated or has(rf"^(?:\S+ )?\S*(?:{PRODUCT})$", item.query)
+        asking = clause.endswith(("吗", "嗎", "了"))
+        return asking or is_remark(item.query) or (self._leading_up and not listed)
+
+    def _is_product(self, phrase: Phrase) -> bool:
+        item = phrase.item
+        if has(r"^(?:more )?(?:thing|time)s?\b", item.query):
+            return False
+        named = has(PRODUCT, item.query) or item.brand or item.size or item.unit or item.pack_size
+        counted = (phrase.counted or item.quantity_stated or self._polite) and bool(item.query)
+        return bool(
+            named
+            or counted
+            or (
+                self._shopping
+                and item.query
+                and not has(r"\b(?:get|buy|order|need)\b|[买订]", self._message.text)
+            )
+        )
+
+    def _take(self, phrase: Phrase, words: str) -> None:
+        item = phrase.item
+        if self.phrases and self._describes_last(phrase, words):
+            return
+        if not item.query and not item.url and self._lacking:
+            named = described(self._lacking.pop())
+            phrase.item = named.model_copy(
+                update=item.model_dump(include={"quantity", "quantity_stated", "unit", "pack_size"})
+            )
+        # A remark may trail the name with no comma: "pens we ran out".
+        elif remark := pattern(
+            r" (?:we|i|i'm|we're|it's|they|that|which|if|when|as|the old|mine)\b.*"
+        ).search(item.query):
+            self._note_strays(remark[0])
+            phrase.item = item.model_copy(update={"query": item.query[: remark.start()]})
+        self.phrases.append(phrase)
+
+    def _describes_last(self, phrase: Phrase, words: str) -> bool:
+        """Joins "pens, blue, 3 boxes" into one item."""
+        item, last = phrase.item, self.phrases[-1]
+        taken_back = self.rethinking and phrase.counted and not last.item.query
+        if not last.item.query and not last.item.url and (not last.counted or taken_back):
+            self.phrases.pop()
+            return False
+        detail = (
+            not bare_noun(item.query)
+            or whole(_DETAIL, item.query)
+            or (words.endswith("的") and not phrase.counted)
+            or whole(rf"[\d.]+ ?{MEASURE}", item.query)
+        )
+        completes = (not last.item.query or not bare_noun(last.item.query)) and not (
+            last.counted and phrase.counted
+        )
+        if (item.url and last.item.url) or not (detail or completes):
+            return False
+        if not item.query and item.pack_size and item.quantity == 1 and item.unit == last.item.unit:
+            # 三盒口罩，一盒50个 says what a box holds.
+            self._amend(pack_size=item.pack_size)
+            return True
+        if item.query and item.quantity_stated and last.item.quantity_stated and last.item.query:
+            # "2 blue pens and 3 black" names a second item by its colour alone.
+            noun = bare_noun(last.item.query).partition(" for ")[0]
+            query = noun if item.query.startswith("for ") else f"{item.query} {noun}"
+            phrase.item = item.model_copy(update={"query": query})
+            return False
+        if (
+            phrase.counted
+            and last.counted
+            and last.doubt is None
+            and item.quantity != last.item.quantity
+        ):
+            if has(r"\beach\b|每", words):
+                self._amend(pack_size=item.quantity)
+                return True
+            last.doubt = (last.item.quantity, item.quantity)
+        elif phrase.counted and last.item.quantity_stated and whole(DIGITS, words):
+            # "A keyboard, 8" has a count already.
+            last.doubt = (last.item.quantity, item.quantity)
+        elif phrase.counted:
+            last.doubt, last.counted = phrase.doubt, True
+            self._amend(
+                quantity=item.quantity, quantity_stated=item.quantity_stated, unit=item.unit
+            )
+        extra = pattern(r"^(?:preferably|ideally|in) | (?:ones?|kind|type)$|^最好是?").sub(
+            "", item.query
+        )
+        trailing = completes or has(r"^(?:with|for|compatible|cartridges)\b|^每", extra)
+        names = filter(None, (last.item.query, extra) if trailing else (extra, last.item.query))
+        joined = described(pattern(rf"(?<=[{HAN}]) (?=[{HAN}])").sub("", " ".join(names)))
+        self._amend(
+            **joined.model_dump(include={"query", "colour", "brand", "size"}),
+            pack_size=item.pack_size or last.item.pack_size,
+            url=item.url or last.item.url,
+        )
+        return True
+
+    def _correct(self, correction: Correction) -> None:
+        """A correction in the same message as its items is applied at once."""
+        change = correction.change
+        if not self.phrases or self._cart:
+            self.corrections.append(correction)
+        elif change.kind == "add" and change.item:
+            self.phrases.append(Phrase(change.item, correction.doubt, change.item.quantity_stated))
+        elif change.kind == "quantity" and len(self.phrases) == 1:
+            self._amend(quantity=change.quantity or 1, quantity_stated=True)
+            self.phrases[-1].doubt = correction.doubt
+        elif change.kind == "refine" and change.item and not self.phrases[-1].item.colour:
+            self._describes_last(Phrase(described(change.item.query)), "")
+        elif change.kind != "cheaper":
+            self.unclear = True
+
+    def _amend(self, **fields: object) -> None:
+        self.phrases[-1].item = self.phrases[-1].item.model_copy(update=fields)
+
+    def _note_strays(self, words: str) -> None:
+        self.strays += [count_of(found[0]) or 0 for found in pattern(_FIGURE).finditer(words)]
+
+    def _finish(self) -> None:
+        if not self.phrases and not self.corrections and not self._cart:
+            self.phrases = [Phrase(described(name)) for name in self._lacking if has(PRODUCT, name)]
+            # Said to a buying bot, a name and nothing else is a request.
+            if not self.phrases and not self.chatty and not has(r"\?", self._message.text):
+                self.phrases = [each for each in self._unplaced if len(each.item.query.split()) < 7]
+        # "2 pizzas, one pepperoni and one cheese" may be two things or four.
+        if len(self.phrases) > 2:
+            total, *kinds = (each.item for each in self.phrases)
+            unnamed = all(each.quantity_stated and not has(PRODUCT, each.query) for each in kinds)
+            if total.quantity == sum(each.quantity for each in kinds):
+                if not total.colour and all(bare_noun(each.query) == total.query for each in kinds):
+                    del self.phrases[0]
+                elif unnamed:
+                    self.phrases[0].doubt = ()
+        # "2 blue and 3 black pens": the first borrows the second's noun.
+        for one, following in zip(self.phrases, self.phrases[1:], strict=False):
+            if one.item.colour and not bare_noun(one.item.query):
+                one.item = one.item.model_copy(
+                    update={"query": f"{one.item.query} {bare_noun(following.item.query)}"}
+                )
+        if self.exclusions and self.phrases:
+            for each in self.phrases:
+                each.item = each.item.model_copy(
+                    update={"exclude": self.exclusions + each.item.exclude}
+                )
+        elif self.exclusions and self._cart:
+            self.corrections.append(
+                Correction(Change(kind="refine", item=Item(query="", exclude=self.exclusions)))
+            )
+        self.strays = [each if each <= LARGEST_QUANTITY else 0 for each in self.strays]

@@ -1,0 +1,137 @@
+"""A message made regular, from which each part of the reader takes what it understands."""
+
+import re
+import unicodedata
+from functools import cache
+
+from bot.purchase.cart.request import Language
+from bot.redaction import PLACEHOLDER
+
+HAN = r"\u4e00-\u9fff"
+# Each link stands in the text as one private-use character, so that its digits are never counted.
+LINK = r"[\ue000-\uefff]"
+_FIRST_LINK = 0xE000
+CUT = " , "
+
+_SIMPLIFIED = (
+    "买订帮给个两万块钱预内过这盒张条只双台节装册袋颗辆顶桶卷对组换删别点几来还务办会议发货运单"
+    "号递么吗谢请们员备注选记评价贵远离须时间后钟礼周为总计约币欧镑账户门团队从红蓝绿黄颜银纸笔"
+    "电标键盘线夹带机饭面饮鸡鱼虾葱姜蒜酱汤馆厅湘粤鲁东韩坏损错没经签达样销话说刚当减数量调设与"
+    "边场类应该够烦并种专欢优惯统转车飞票汇儿现进问题么啊寸码页层将无顾虑迟迟复续购里盏碗麻准确认"
+)
+_TRADITIONAL = (
+    "買訂幫給個兩萬塊錢預內過這盒張條隻雙臺節裝冊袋顆輛頂桶捲對組換刪別點幾來還務辦會議發貨運單"
+    "號遞麼嗎謝請們員備註選記評價貴遠離須時間後鐘禮週為總計約幣歐鎊賬戶門團隊從紅藍綠黃顏銀紙筆"
+    "電標鍵盤線夾帶機飯麵飲雞魚蝦蔥薑蒜醬湯館廳湘粵魯東韓壞損錯沒經簽達樣銷話說剛當減數量調設與"
+    "邊場類應該夠煩並種專歡優慣統轉車飛票匯兒現進問題麼啊吋碼頁層將無顧慮遲遲復續購裡盞碗麻準確認"
+)
+_OTHER_FORM = dict(zip(_SIMPLIFIED, _TRADITIONAL, strict=True))
+_TO_SIMPLIFIED = str.maketrans(_TRADITIONAL, _SIMPLIFIED)
+
+
+@cache
+def pattern(source: str) -> re.Pattern[str]:
+    """Compiled to ignore case and take traditional characters; `\\b` sees only Latin words."""
+    written, in_class, escaped = [], False, False
+    for character in source:
+        if other := _OTHER_FORM.get(character):
+            written.append(character + other if in_class else f"[{character}{other}]")
+        else:
+            written.append(character)
+        if not escaped and character in "[]":
+            in_class = character == "["
+        escaped = character == "\\" and not escaped
+    return re.compile("".join(written), re.IGNORECASE | re.ASCII)
+
+
+def simplified(word: str) -> str:
+    """A keyword in the form that the reader's tables use."""
+    return word.translate(_TO_SIMPLIFIED).lower()
+
+
+def has(source: str, text: str) -> bool:
+    return pattern(source).search(text) is not None
+
+
+def whole(source: str, text: str) -> re.Match[str] | None:
+    return pattern(source).fullmatch(text)
+
+
+def tidy(text: str) -> str:
+    return " ".join(text.split()).strip(" ,.;:!?-–—~。、'/&+")
+
+
+def language_of(text: str) -> Language:
+    characters = len(pattern(f"[{HAN}]").findall(text))
+    words = len(pattern(r"[a-z]{2,}").findall(text))
+    english_frame = has(r"\b(?:get|buy|order|need|please|want)\b", text) and words >= 3
+    english_frame &= not has(f"^[{HAN}]", text)
+    return "zh" if characters and not (english_frame and characters < 2 * words) else "en"
+
+
+class UnreadText:
+    """The part of a message that nothing has accounted for yet."""
+
+    def __init__(self, typed: str) -> None:
+        self.links: list[str] = []
+        text = "".join(map(_plain, typed))
+        text = pattern(r"https?://[^\s<>\u3000-\u9fff\uff00-\uffef]+").sub(self._keep_link, text)
+        text = re.sub(r"(?<=\d)，(?=[0０]{3})", ",", text).replace("，", ", ")
+        text = unicodedata.normalize("NFKC", text.replace("…", ". ").replace("™", ""))
+        text = re.sub(r"\d", lambda digit: str(int(digit[0])), text)
+        text = re.sub(r"[^\S\n]+", " ", text)
+        for noise, replacement in _NOISE:
+            text = pattern(noise).sub(replacement, text)
+        self.text = re.sub(r" {2,}", " ", text).strip()
+        self.language = language_of(self.text)
+
+    def take(self, source: str, leaving: str = CUT) -> list[re.Match[str]]:
+        """Removes every match and returns them."""
+        found = list(pattern(source).finditer(self.text))
+        if found:
+            self.text = re.sub(r" {2,}", " ", pattern(source).sub(leaving, self.text))
+        return found
+
+    def link(self, mark: str) -> str:
+        return self.links[ord(mark) - _FIRST_LINK]
+
+    def _keep_link(self, found: re.Match[str]) -> str:
+        link = found[0].rstrip(".,;!?)")
+        self.links.append(link)
+        return f" {chr(_FIRST_LINK + len(self.links) - 1)} {found[0][len(link) :]}"
+
+
+def _plain(character: str) -> str:
+    category = unicodedata.category(character)
+    if category in ("Cf", "Cs", "Co") or character == "\ufe0f":
+        return ""
+    if character in "\n\r":
+        return "\n"
+    if category == "Cc" or (category in ("So", "Sk") and ord(character) > 0x2500):
+        return " "
+    return {"’": "'", "‘": "'", "“": '"', "”": '"', "×": "x", "–": "-"}.get(character, character)
+
+
+_PRIVATE = re.escape(PLACEHOLDER)
+_NOISE = (
+    (r"(?<![\w])@[a-z][\w.-]{0,30}[,:]?|^ ?/?earmark\b[,:]?", " "),
+    # Slack sends an emoji as its name, and a few names open with a figure.
+    (r":[a-z+][a-z0-9_+-]{1,60}:|(?<!\w):(?:[a-z]|-1|100|1234|8ball|\d\w\w_place_medal):", " "),
+    (r"(?m)^ ?(?:(?!-\d+$)[-*•·▪>] ?|\d{1,2}(?:[.)] |、|[.)](?=[^\d ])))", ""),
+    (r"^(?:采购|购物)?清单:", ""),
+    # A signature.
+    (r"(?<=[.!?\n]) ?(?:(?:best |kind )?regards|cheers|thanks)[,\n] ?(?-i:[A-Z][a-z]+)$", ""),
+    # Struck-through text was taken back by its writer.
+    (r"(?<![\w])~[^~\n\d$ ][^~\n]{0,80}~|(?<![\w])~[^~\n, ]{1,12}~", " "),
+    (r"(?<![^ \n])[*_]+(?=\S)(?!\d{1,3}(?![\w* ]| \w))|[*_]+(?![^ \n,.!?])|`", ""),
+    (
+        r"(?:\b(?:and )?(?:please )?(?:(?:ship|send|deliver|mail|bring)(?:ped|ed|ping|y)?"
+        r"(?: it| them| this| everything)? )?(?:to|at)|\b(?:my |the |our )?(?:shipping |delivery )?"
+        r"(?:address|phone|number|card|email)(?: number)?(?: is)?"
+        r"|\b(?:call|text|reach) me(?: at| on)?"
+        r"|\b(?:use|with|on|charge) (?:my |this )?card|[送寄发][到至往给去]"
+        r"|(?:我的|收货)?(?:地址|电话|手机号?|卡号)是?)?"
+        rf"[: ]{{0,2}}{_PRIVATE}",
+        CUT,
+    ),
+)

@@ -1,0 +1,193 @@
+"""Deadlines and standing orders, in the requester's time zone."""
+
+from datetime import date, datetime, time, timedelta
+
+from dateutil import parser
+from dateutil.relativedelta import relativedelta
+
+from bot.assistant.reader.numbers import NUMBER, count_of
+from bot.assistant.reader.text import UnreadText, has, pattern, simplified, whole
+from bot.purchase.cart.request import Context, Question, Schedule
+
+END_OF_DAY = time(23, 59)
+CLOSE_OF_BUSINESS = time(17)
+STANDING_ORDER_TIME = time(9)
+
+_DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?s?\b"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sept?(?:ember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
+)
+_ORDINAL = r"\d{1,2}(?:st|nd|rd|th)"
+_SMALL = r"(?:\d{1,2}|[一二两三四五六七八九十]{1,3})"
+_CLOCK = (
+    r"(?:\d{1,2}(?::\d\d)? ?[ap]\.?m\b\.?|\d{1,2}:\d\d|noon\b|midday\b|midnight\b|eod\b|cob\b"
+    r"|end of (?:the )?day|lunch ?time|\d{1,2} o'?clock)"
+)
+_BARE_HOUR = r"\d{1,2}(?= ?(?:[,.;!](?!\d)|\n|$|today|tomorrow))"
+_NEAR_DAY = r"(?:today|tonight|tomorrow|tmrw?|this (?:morning|afternoon|evening))\b"
+_DAY = (
+    rf"(?:(?:the )?day after tomorrow|{_NEAR_DAY}|(?:{_WEEKDAY},? )?{_MONTH} \d{{1,2}}"
+    r"(?:st|nd|rd|th)?\b(?:,? 20\d\d)?"
+    rf"|(?:the )?\d{{1,2}}(?:st|nd|rd|th)? (?:of )?{_MONTH}(?: 20\d\d)?|(?:this |next )?{_WEEKDAY}"
+    rf"|the {_ORDINAL}(?! floor)|20\d\d-\d\d-\d\d|\d{{1,2}}/\d{{1,2}}(?:/\d{{2,4}})?"
+    r"|(?:the )?end of (?:the |this |next )?(?:week|month)|eow\b|(?:this|next) week)"
+    r"(?: (?:morning|afternoon|evening|night))?"
+)
+_CHINESE_DAY = (
+    r"(?:今[天晚日]|明[天早晚日]|大?后天|[这本下]?个?(?:周|星期|礼拜)[一二三四五六日天]"
+    r"|[这本下]周|月底"
+    rf"|{_SMALL}月{_SMALL}[日号]|{_SMALL}[日号](?=[之以]?前))"
+)
+_PART = r"(?:早上|上午|中午|下午|傍晚|晚上|下班)"
+_CHINESE_CLOCK = rf"(?:{_PART}? ?(?:{_SMALL} ?点(?:半|{_SMALL}分?|钟)?|\d{{1,2}}:\d\d)|{_PART})"
+_ARRIVE = r"(?:(?:一定|必须)?[要能得]?(?:送到|送达|到货|送来|收到|到|要用|用))"
+_DEADLINE = (
+    r"(?:\b(?:(?:i|we) )?(?:need(?:ed|s)?|must|has to|have to|should|to)"
+    r"(?: it| them| these| this| to)?"
+    r"(?: arrive| be here| be delivered| get here)? |\b(?:delivered|arriving|arrive|deliver"
+    r"|delivery) )?"
+    r"(?P<en>\b(?:by|before|no later than|due|until|deadline(?: is|:)?) "
+    rf"(?:(?:{_CLOCK}|{_BARE_HOUR})(?: (?:on )?{_DAY})?"
+    rf"|{_DAY}(?: (?:at |by )?{_CLOCK}| at {_BARE_HOUR})?)"
+    rf"|\b(?:(?:for|on) {_DAY}|{_NEAR_DAY}(?: morning| afternoon)?)(?!'s)"
+    rf"(?: (?:at |by |before )?{_CLOCK}| (?:at|by) {_BARE_HOUR})?"
+    rf"|\b(?:at|for) {_CLOCK}(?: {_DAY})?)"
+    rf"|(?:最晚|最迟|要在|请在|在|需要|希望)?(?P<zh>{_CHINESE_DAY} ?{_CHINESE_CLOCK}?(?!茶)"
+    rf"|{_CHINESE_CLOCK}(?= ?(?:[之以]?前|{_ARRIVE}))) ?(?:[之以]?[前内])?{_ARRIVE}?的?"
+)
+# "Raise it by 5" names no hour.
+_STEP = rf"\b(?:increase|decrease|raise|bump|reduce|lower|cut)\b[^,.]{{0,30}} by {_BARE_HOUR}"
+_WITHIN = (
+    r"(?:\b(?:delivered|arriving|arrives?|need (?:it|them)) )?\b(?:with)?in (?:the next |under )?"
+    rf"(?P<a>{NUMBER}|an?|half an) "
+    r"(?:business |working )?(?P<b>min(?:ute)?|hour|hr|day|week)s?\b"
+    rf"|(?P<c>{NUMBER}|半) ?个?(?P<d>分钟|小时|天|周)[之以]?(?:内{_ARRIVE}?|{_ARRIVE})的?"
+)
+_EVERY = (
+    r"\b(?:(?:every|each) (?P<en>(?:other |second |\d+ |two )?"
+    rf"(?:{_WEEKDAY}(?:(?:,| and|, and| &|/) ?{_WEEKDAY}){{0,6}}"
+    rf"|(?:week|work|working |business )?days?\b|morning|weeks?\b(?: on {_WEEKDAY})?"
+    rf"|months?\b(?: on the {_ORDINAL})?))"
+    rf"|(?:on )?the (?P<nth>{_ORDINAL}|first) of (?:every|each) month"
+    rf"|(?P<ly>daily|weekly|monthly)(?: on (?:{_WEEKDAY}|the {_ORDINAL})|(?= ?(?:[,.:]|at\b|$))))"
+    rf"(?: morning| afternoon)?(?:,? (?:at )?(?P<clock>{_CLOCK})| at (?P<hour>\d{{1,2}})\b)?"
+    r"|每个?(?P<zh>天|工作日|(?:周|星期|礼拜)(?:[一二三四五六日天]"
+    rf"(?:[、和到至]?周?[一二三四五六日](?![点份个十])){{0,6}})?"
+    rf"|月(?:{_SMALL}[日号])?) ?(?P<zhclock>{_CHINESE_CLOCK})?"
+)
+
+
+def take_schedule(message: UnreadText) -> tuple[Schedule | None, list[Question]]:
+    found = message.take(_EVERY)
+    if not found:
+        return None, []
+    every = found[0]
+    rhythm = simplified(every[0] if every["ly"] else every["en"] or every["zh"] or "month")
+    said = every["clock"] or every["hour"] or every["zhclock"]
+    clock = _clock(said) if said else STANDING_ORDER_TIME
+    weekdays, day = _weekdays(rhythm), None
+    if has("month|月", rhythm):
+        nth = pattern(_SMALL).search(every["nth"] or rhythm)
+        day = count_of(nth[0]) if nth else 1
+    elif has(r"weekday|work|business|工作日", rhythm):
+        weekdays = (0, 1, 2, 3, 4)
+    elif not weekdays:
+        weekdays = (0,) if has("week|周|星期|礼拜", rhythm) else tuple(range(7))
+    irregular = len(found) > 1 or has(r"^(?:other|second|two|\d+) ", rhythm)
+    if clock is None or irregular or not (weekdays or (day and day <= 31)):
+        return None, [Question(topic="deadline")]
+    return Schedule(weekdays=weekdays, day_of_month=day, hour=clock.hour, minute=clock.minute), []
+
+
+def is_deadline(words: str) -> bool:
+    return bool(whole(_WITHIN, words) or whole(_DEADLINE, words))
+
+
+def take_deadline(message: UnreadText, context: Context) -> tuple[datetime | None, list[Question]]:
+    now = context.now.astimezone(context.time_zone)
+    moments: list[datetime | None] = []
+    for found in message.take(_WITHIN):
+        said, unit = found["a"] or found["c"], found["b"] or found["d"]
+        count = 0.5 if has("half|半", said) else 1 if has("^an?$", said) else count_of(said)
+        scales = (("min|分", 1), ("h|时", 60), ("day|天", 1440), ("week|周", 10080))
+        minutes = next(scale for name, scale in scales if has(name, unit))
+        near = count and count < 1000
+        moments.append(context.now + timedelta(minutes=minutes * count) if count and near else None)
+    for found in () if has(_STEP, message.text) else message.take(_DEADLINE):
+        moments.append(_moment(simplified(found["en"] or found["zh"]), now))
+    future = sorted({each.astimezone(context.time_zone) for each in moments if each and each > now})
+    if len(future) == 1 and None not in moments:
+        return future[0], []
+    choices = tuple(each.isoformat() for each in future[:4])
+    return None, [Question(topic="deadline", choices=choices)] if moments else []
+
+
+def _moment(said: str, now: datetime) -> datetime | None:
+    named = pattern(f"{_DAY}|{_CHINESE_DAY}").search(said)
+    rest = said.replace(named[0], " ") if named else said
+    clock: time | None = END_OF_DAY
+    if has(rf"{_CLOCK}|\d|{_CHINESE_CLOCK}", rest):
+        clock = _clock(rest + (" pm" if has("晚|night|evening", said) else ""))
+    elif has("morning|明早", said):
+        clock = time(12)
+    elif has("afternoon", said):
+        clock = CLOSE_OF_BUSINESS
+    try:
+        day = _day(named[0], now.date()) if named else now.date()
+    except (ValueError, OverflowError):
+        return None
+    return datetime.combine(day, clock, now.tzinfo) if clock else None
+
+
+def _day(said: str, today: date) -> date:
+    for words, days in (("大后天", 3), ("after tomorrow|后天", 2), ("tomorrow|tmr|明", 1)):
+        if has(words, said):
+            return today + timedelta(days)
+    if has(r"today|tonight|this (?:morning|after|even)|今", said):
+        return today
+    later = has("next|下", said)
+    if has("month|月底", said):
+        return today + relativedelta(months=int(later), day=31)
+    if has(r"\d|[号月]|十.?日", said):
+        if not said.isascii():
+            said = "/".join(str(count_of(each)) for each in pattern(_SMALL).findall(said))
+        midnight = datetime.combine(today, time())
+        day = parser.parse(said, default=midnight, fuzzy=True).date()
+        if day < today and not has(r"\d{4}", said):
+            day += relativedelta(years=1) if has(f"{_MONTH}|/", said) else relativedelta(months=1)
+        return day
+    weekday = (_weekdays(said) or (4,))[0]
+    if later:
+        return today + timedelta(7 - today.weekday() + weekday)
+    return today + timedelta((weekday - today.weekday()) % 7)
+
+
+def _weekdays(said: str) -> tuple[int, ...]:
+    days = [_DAYS.index(each[:3]) for each in pattern(rf"\b{_WEEKDAY}").findall(said)]
+    if has("周|星期|礼拜", said):
+        days = [
+            "一二三四五六日".index(each)
+            for each in said.replace("天", "日")
+            if each in "一二三四五六日"
+        ]
+        if len(days) == 2 and has("到|至", said):
+            days = list(range(days[0], days[1] + 1))
+    return tuple(sorted(set(days)))
+
+
+def _clock(said: str) -> time | None:
+    figures = [count_of(each) for each in pattern(_SMALL).findall(said)]
+    if not figures:
+        if has("midnight|晚", said):
+            return END_OF_DAY
+        return time(12) if has("noon|midday|lunch|中午|上午|早上", said) else CLOSE_OF_BUSINESS
+    hour, minute = figures[0], figures[1] if len(figures) > 1 else 30 * ("半" in said)
+    if hour is None or minute is None or hour > 23 or minute > 59:
+        return None
+    if has(r"\d ?a\.?m|上午|早上", said):
+        return time(hour % 12, minute)
+    # Nobody at an office means three in the morning by "by 3".
+    afternoon = has(r"p\.?m|下午|晚", said) or 1 <= hour <= 6
+    return time(hour + 12 if afternoon and hour < 12 else hour, minute)

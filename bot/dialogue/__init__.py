@@ -1,1 +1,0 @@
-"""Text to a typed request. The only code that calls a model."""

@@ -1,0 +1,1 @@
+"""Budgets, reports, reconciliation and closing the month."""

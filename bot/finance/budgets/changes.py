@@ -1,0 +1,136 @@
+"""From typed fields to a budget. What is left blank stays as it is."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from bot.finance.budgets.amounts import DecimalMark, read_amount, read_currency, signs_in
+from bot.typed import listed_words, person_id, plain, quoted
+from ledger.books.budgets import Budget
+from ledger.values.canonical import Json
+from ledger.values.periods import PeriodKind
+
+PERIOD_WORDS: dict[PeriodKind, tuple[str, ...]] = {
+    "month": ("month", "monthly", "months", "mo", "m", "月", "每月", "月度"),
+    "quarter": ("quarter", "quarterly", "quarters", "qtr", "q", "季", "季度", "每季度"),
+    "year": (
+        "year",
+        "yearly",
+        "years",
+        "annual",
+        "annually",
+        "annum",
+        "yr",
+        "y",
+        "年",
+        "每年",
+        "年度",
+    ),
+}
+EVERYONE = ("everyone", "everybody", "all", "all staff", "*", "所有人", "全员")
+# What a spreadsheet has where there is nothing to say.
+BLANKS = ("", "-", "–", "—", "n/a")
+
+
+class UnusableInput(Exception):
+    """Every problem with what was given, each in a line of its own."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = problems
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """For what a new budget leaves out."""
+
+    time_zone: str
+    period: PeriodKind | None = None
+    currency: str | None = None
+    mark: DecimalMark | None = None
+
+
+def is_blank(text: str) -> bool:
+    return plain(text).lower() in BLANKS
+
+
+def read_period(text: str) -> PeriodKind:
+    word = plain(text).lower().removeprefix("per ").removeprefix("every ").strip("/. ")
+    for kind, words in PERIOD_WORDS.items():
+        if word in words:
+            return kind
+    raise ValueError(f"{quoted(text)} is not how often a budget renews: month, quarter or year")
+
+
+def changed(before: Budget | None, typed: Mapping[str, str], defaults: Defaults) -> Budget:
+    """`typed` has text under the names of a budget's fields. Raises Refused."""
+    given = {field: plain(text) for field, text in typed.items() if not is_blank(text)}
+    fields: Json = dict(before) if before else {"time_zone": defaults.time_zone}
+    problems: dict[str, str] = {}
+
+    def read(field: str, reader: Callable[[str], object]) -> None:
+        try:
+            if field in given:
+                fields[field] = reader(given[field])
+        except ValueError as error:
+            problems[field] = str(error)
+
+    if before is None:
+        read("name", str)
+        fields |= {"period": defaults.period} if defaults.period else {}
+    read("period", read_period)
+    read("owner", _owner)
+    read("account", _account)
+    read("members", _members)
+    if "members" in given:
+        fields["everyone"] = _is_everyone(given["members"])
+    read("currency", read_currency)
+    known = fields.setdefault("currency", defaults.currency)
+    if known is None and "currency" not in problems:
+        given["currency"] = next(iter(signs_in(given.get("amount", ""))), "USD")
+        read("currency", read_currency)
+    if "currency" not in problems:
+        read("amount", lambda text: read_amount(text, fields["currency"], defaults.mark))
+    if before and fields["currency"] != before.currency and "amount" not in given:
+        problems["amount"] = "is needed with a new currency, since nothing is converted"
+
+    try:
+        budget = Budget.model_validate(fields)
+    except ValidationError as error:
+        for one in error.errors():
+            field = str(one["loc"][0])
+            if one["type"] != "missing":
+                problems.setdefault(field, one["msg"].removeprefix("Value error, "))
+            elif field not in given:
+                problems[field] = "is needed for a new budget"
+    if problems:
+        raise UnusableInput(*(f"{field}: {problem}" for field, problem in problems.items()))
+    return budget
+
+
+def _owner(text: str) -> str:
+    try:
+        people = [person_id(word) for word in listed_words(text)]
+    except ValueError:
+        people = [person_id(text)]
+    if len(set(people)) != 1:
+        raise ValueError("a budget has exactly one owner")
+    return people[0]
+
+
+def _account(text: str) -> str | None:
+    """A spreadsheet can save the code 6200 as 6,200 or 6200.0. Points and spaces may be real."""
+    if re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.0+)?|[0-9]+\.0", text):
+        return text.replace(",", "").partition(".")[0]
+    return None if text.lower() == "none" else text
+
+
+def _is_everyone(text: str) -> bool:
+    return text.lower().removeprefix("@") in EVERYONE
+
+
+def _members(text: str) -> tuple[str, ...]:
+    """Sorted, so that the same people in another order are no change."""
+    return () if _is_everyone(text) else tuple(sorted(set(map(person_id, listed_words(text)))))

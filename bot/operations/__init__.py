@@ -1,1 +1,0 @@
-"""Running Earmark as a service: replicas, health and metrics."""

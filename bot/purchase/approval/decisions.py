@@ -1,0 +1,166 @@
+"""What people decide about a card. Each runs on a locked purchase, and may raise Refused."""
+
+from bot.messages import people, phrase
+from bot.purchase import endings
+from bot.purchase.approval import approvers, reminders
+from bot.purchase.cart import sources
+from bot.purchase.cart.draft import Draft
+from bot.purchase.desk import Desk
+from bot.purchase.notices import Audience, Button, Refused
+from bot.purchase.purchase import Purchase, new_id
+from bot.purchase.states import ENDS, State
+from ledger.journal.database import Transaction
+from ledger.purchase import approvals
+from ledger.purchase.record import Record
+from ledger.values.canonical import now
+
+
+def reference(purchase: Purchase, *more: object) -> str:
+    """What a button carries: the purchase and its revision, never an amount."""
+    return ":".join(map(str, (purchase.id, purchase.revision, *more)))
+
+
+def quote_again_button(purchase: Purchase) -> Button:
+    label = phrase("button.quote_again")
+    return Button(label=label, action="quote_again", value=reference(purchase), primary=True)
+
+
+def require_requester(purchase: Purchase, person: str) -> None:
+    if person != purchase.requester:
+        raise Refused(phrase("refused.requester_only", requester=people(purchase.requester)))
+
+
+def require_current(purchase: Purchase, revision: int) -> None:
+    if purchase.state == State.EXPIRED:
+        raise Refused(phrase("refused.expired"), quote_again_button(purchase))
+    if purchase.state in ENDS:
+        raise Refused(phrase("refused.ended"))
+    if revision != purchase.revision:
+        raise Refused(phrase("refused.old_revision"))
+
+
+def approve(
+    desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str
+) -> None:
+    record, connection = (
+        _open_cart(desk, transaction, purchase, revision, person),
+        transaction.connection,
+    )
+    intent = record.intent
+    if purchase.state != State.REVIEW or person in record.approved_by.values():
+        raise Refused(phrase("refused.already_approved"))
+    if person not in approvers.eligible(desk, connection, purchase, record):
+        raise Refused(phrase("refused.not_your_turn"))
+    today = approvers.verdict(desk, connection, intent)
+    stricter = approvers.is_stricter(purchase, intent, today)
+    if stricter or not approvers.may_spend(desk, connection, intent):
+        endings.revise(desk, transaction, purchase)
+        desk.notices.tell(transaction, Audience.thread_of(purchase), phrase("notice.judged_again"))
+        return
+    if not approvers.still_holds_step(desk, connection, purchase, record, today, person):
+        raise Refused(phrase("refused.not_an_approver"))
+    try:
+        last = approvals.approve(
+            desk.journal, transaction, purchase.id, str(record.intent_hash), person
+        )
+    except approvals.BudgetExceeded as exceeded:
+        sources.report_shortfall(desk, transaction, purchase, intent, exceeded.left, person)
+        return
+    if not last:
+        reminders.start(desk, transaction, purchase, len(record.approved_by) + 1)
+        return
+    purchase.move(State.APPROVED)
+    purchase.approved_at, purchase.changes_asked = now(), None
+    sources.report_hold(desk, transaction, intent)
+    # A wallet's approval window is short, so it opens only when its owner is there.
+    if person == purchase.requester or not desk.rail(intent).needs_payer:
+        start_funding(purchase)
+
+
+def ask_for_changes(
+    desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str, note: str
+) -> None:
+    _open_cart(desk, transaction, purchase, revision, person)
+    if purchase.state != State.REVIEW:
+        raise Refused(phrase("refused.already_approved"))
+    asked = {"requester": people(purchase.requester), "person": people(person)}
+    purchase.changes_asked = phrase("caution.changes_asked", **asked, note=note)
+    desk.notices.tell(transaction, Audience.thread_of(purchase), purchase.changes_asked)
+
+
+def deny(
+    desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str
+) -> None:
+    record = _open_cart(desk, transaction, purchase, revision, person)
+    principal = any(person in step.asked_first for step in record.intent.approvers)
+    acting = approvers.eligible(desk, transaction.connection, purchase, record)
+    if not (principal or person in acting or person in record.approved_by.values()):
+        raise Refused(phrase("refused.not_your_turn"))
+    why = phrase("ending.denied", person=people(person))
+    endings.end_unsent(desk, transaction, purchase, State.DENIED, why, person)
+
+
+def explain_denial(purchase: Purchase, person: str, reason: str) -> None:
+    if purchase.state != State.DENIED or purchase.ended_by != person:
+        raise Refused(phrase("refused.not_denied_by_you"))
+    purchase.denial_reason = reason
+
+
+def cancel(desk: Desk, transaction: Transaction, purchase: Purchase, person: str) -> None:
+    """Any revision's button will do: stopping is never the unsafe choice."""
+    require_requester(purchase, person)
+    why = phrase("ending.cancelled", person=people(person))
+    endings.end_unsent(desk, transaction, purchase, State.CANCELLED, why, person)
+
+
+def pay(
+    desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str
+) -> None:
+    require_requester(purchase, person)
+    _open_cart(desk, transaction, purchase, revision, person)
+    if purchase.state != State.APPROVED:
+        waiting = purchase.state == State.REVIEW
+        raise Refused(phrase("refused.not_approved_yet" if waiting else "refused.already_paying"))
+    start_funding(purchase)
+
+
+def start_funding(purchase: Purchase) -> None:
+    purchase.move(State.FUNDING)
+    purchase.attempt, purchase.funding = purchase.attempt + 1, None
+    purchase.failed_quotes, purchase.retry_at = 0, None
+
+
+def quote_again(desk: Desk, transaction: Transaction, purchase: Purchase, person: str) -> Purchase:
+    """An end is final, so the same wishes become a new purchase."""
+    require_requester(purchase, person)
+    if purchase.state not in ENDS:
+        raise Refused(phrase("refused.still_open"))
+    draft = purchase.draft.model_copy(deep=True, update={"searched": False, "earlier": []})
+    for want in draft.wants:
+        want.read_at = {}
+    again = beside(purchase, f"again:{purchase.id}", draft)
+    if not desk.store.add(transaction, again):
+        raise Refused(phrase("refused.quoted_again"))
+    return again
+
+
+def beside(purchase: Purchase, origin: str, draft: Draft) -> Purchase:
+    """A new purchase in the same conversation, sharing the same budget."""
+    shared = {"workspace", "requester", "channel", "thread", "language", "time_zone", "family"}
+    return Purchase(id=new_id(), origin=origin, draft=draft, **purchase.model_dump(include=shared))
+
+
+def _open_cart(
+    desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str
+) -> Record:
+    record = desk.journal.locked_record(transaction, purchase.id)
+    if record.proposal is None or not approvers.may_decide(
+        desk, transaction.connection, record, person
+    ):
+        raise Refused(phrase("refused.not_an_approver"))
+    require_current(purchase, revision)
+    if not record.current:
+        raise Refused(phrase("refused.old_revision"))
+    if record.authorized == 0 and now() >= record.intent.expires_at:
+        raise Refused(phrase("refused.expired"), quote_again_button(purchase))
+    return record

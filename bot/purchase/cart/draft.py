@@ -1,0 +1,150 @@
+"""The cart while it is still wishes: what was asked for, what was found, what is unclear."""
+
+import secrets
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from bot.messages import Phrase
+from bot.purchase.cart.request import Item, Question, Request, Sort, SpendLimit
+from commerce.listing import Listing
+from commerce.matching import Check
+
+SINGLE_UNITS = frozenset({"piece", "pc", "unit", "roll", "pad", *"个支枝只张本把根条节卷件片颗枚"})
+
+
+class Alternative(BaseModel):
+    product_id: str
+    exact: bool
+
+
+class WantedItem(BaseModel):
+    """One line. Search results are kept, so that a correction need not pay for new ones."""
+
+    item: Item
+    preferred_brand: str | None = None
+    searched: list[str] = []
+    listings: list[Listing] = []
+    # When each product's page was last read.
+    read_at: dict[str, datetime] = {}
+    chosen: str | None = None
+    # The person picked `chosen` themselves, so it stands even if it is a near miss.
+    picked: bool = False
+    cheaper_than: Listing | None = None
+    # How many of the chosen product that makes, and what the card says of it.
+    count: int = 1
+    pack_size: int | None = None
+    checks: list[Check] = []
+    alternatives: list[Alternative] = []
+
+    def listing(self, product_id: str | None) -> Listing | None:
+        return next((one for one in self.listings if one.product_id == product_id), None)
+
+    @property
+    def name(self) -> str:
+        """The person's words for it. A pasted link has none, and goes by its title."""
+        listing = self.listing(self.chosen)
+        return self.item.query or (listing and listing.title) or self.item.url or ""
+
+    @property
+    def counts_singles(self) -> bool:
+        """Whether the quantity is of single things, as in "12 pens", and not of packs."""
+        item = self.item
+        single = item.unit is None or item.unit.casefold().removesuffix("s") in SINGLE_UNITS
+        return single and item.pack_size is None and not item.url
+
+    @property
+    def product(self) -> Listing:
+        listing = self.listing(self.chosen)
+        if listing is None:
+            raise LookupError("no product has been chosen for this line")
+        return listing
+
+    def keep(self, listing: Listing) -> None:
+        others = [one for one in self.listings if one.product_id != listing.product_id]
+        self.listings = [*others, listing]
+
+    def set_count(self, count: int) -> None:
+        """A quantity that refers to the card counts the product shown there, whatever its pack."""
+        unit = "pack" if self.chosen and self.counts_singles else self.item.unit
+        update = {"quantity": count, "quantity_stated": True, "unit": unit}
+        self.item, self.count = self.item.model_copy(update=update), count
+
+    def unchoose(self) -> None:
+        self.chosen, self.picked = None, False
+
+
+class Choice(BaseModel):
+    """A button under a question, and the field that it sets."""
+
+    label: Phrase
+    field: Literal[
+        "quantity", "budget", "currency", "per", "people", "deadline", "conflict",
+        "product", "remove", "office", "source", "merchant", "correction", "nothing",
+    ]  # fmt: skip
+    value: str = ""
+    line: int = 0
+
+
+class Ask(BaseModel):
+    id: str = Field(default_factory=lambda: secrets.token_hex(4))
+    question: Phrase
+    choices: list[Choice] = []
+    # How the reader should take a bare answer, such as "3".
+    expects: Question | None = None
+    # A correction that waits to be told which line it is for.
+    pending: Request | None = None
+
+
+class Meal(BaseModel):
+    """Prepared food, and the kind of place that it should come from."""
+
+    cuisine: str | None = None
+    within_metres: int | None = None
+
+
+class Wishes(BaseModel):
+    wants: list[WantedItem] = []
+    budget: SpendLimit | None = None
+    # Set by hand in the form, where Earmark would otherwise propose one.
+    ceiling: int | None = None
+    deadline: datetime | None = None
+    sort: Sort | None = None
+    merchant: str | None = None
+    # The listed web shop that it is bought from. With none, it goes through Zinc.
+    shop: str | None = None
+    meal: Meal | None = None
+    purpose: str | None = None
+    office: str | None = None
+    pay_from: Literal["company", "wallet"] | None = None
+    budget_name: str | None = None
+    # The requester's own word for it. Otherwise it follows from the lines.
+    category: str | None = None
+
+    def pay_with(self, budget_name: str) -> None:
+        """With no name, the requester's own wallet."""
+        self.pay_from, self.budget_name = (
+            "company" if budget_name else "wallet",
+            budget_name or None,
+        )
+
+    def total_budget(self) -> int | None:
+        if self.budget is None:
+            return None
+        units = sum(want.item.quantity for want in self.wants)
+        times = {"total": 1, "item": units, "person": self.budget.people or 1}
+        return self.budget.amount * times[self.budget.per]
+
+
+class Draft(Wishes):
+    questions: list[Question] = []
+    ask: Ask | None = None
+    searched: bool = False
+    # The latest change was typed in the thread, so its outcome is answered there too.
+    reply: bool = False
+    # Remarks for the card, such as a preference that was used.
+    remarks: list[Phrase] = []
+    warnings: list[Phrase] = []
+    # The wishes before each correction, for "forget what I said".
+    earlier: list[Wishes] = []

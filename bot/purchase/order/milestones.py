@@ -1,0 +1,59 @@
+"""What a read of an order makes known: to the requester, once each, and to finance."""
+
+from datetime import datetime
+
+from bot.messages import Phrase, people, phrase
+from bot.purchase.desk import Desk
+from bot.purchase.notices import Audience
+from bot.purchase.order.wording import button, why_late
+from bot.purchase.payment import money
+from bot.purchase.purchase import Purchase
+from commerce.tracking.evidence import Evidence
+from commerce.tracking.lateness import Lateness, lateness
+from ledger.journal.database import Transaction
+from ledger.journal.entry_types import EntryType
+from ledger.purchase.record import Record
+
+CONFLICT = "cancelled_but_delivered"
+FOREIGN = "tracking_mismatch"
+
+
+def how_late(record: Record, evidence: Evidence) -> Lateness | None:
+    placed = record.all(EntryType.ORDER_PLACED)
+    return lateness(evidence, datetime.fromisoformat(placed[0].at)) if placed else None
+
+
+def tell(
+    desk: Desk, transaction: Transaction, purchase: Purchase, record: Record, evidence: Evidence
+) -> None:
+    def once(name: str, *actions: str, **values: Phrase) -> None:
+        line = phrase(
+            f"milestone.{name}", requester=people(purchase.requester), id=purchase.id, **values
+        )
+        desk.notices.tell(
+            transaction,
+            Audience.thread_of(purchase),
+            line,
+            buttons=tuple(button(purchase, action) for action in actions),
+            once=f"{name}:{purchase.id}",
+        )
+
+    received = record.last(EntryType.ORDER_RECEIVED) is not None
+    match evidence.progress:
+        case "on_its_way" | "partly" if not received:
+            once("shipped", "track")
+        case "arrived" if not received:
+            once("arrived", "received", "report_problem")
+        case "cancelled" | "conflict" | "failed":
+            once(evidence.progress)
+    if not received and (late := how_late(record, evidence)):
+        once("stalled", "check_late", why=why_late(late))
+
+
+def flag(desk: Desk, record: Record, evidence: Evidence) -> None:
+    if evidence.progress == "conflict":
+        facts = {"merchant": evidence.order.status, "carrier": "delivered"}
+        money.flag(desk, record, CONFLICT, facts | {"order_id": evidence.order_id})
+    if evidence.foreign:
+        numbers = [parcel.number for parcel in evidence.foreign]
+        money.flag(desk, record, FOREIGN, {"order_id": evidence.order_id, "tracking": numbers})

@@ -1,0 +1,73 @@
+"""From approved to ready to pay: the payer's own say, in their wallet."""
+
+from datetime import timedelta
+
+from bot.messages import phrase
+from bot.purchase import endings
+from bot.purchase.desk import Desk
+from bot.purchase.notices import Audience, Button
+from bot.purchase.payment import submission
+from bot.purchase.purchase import Purchase
+from bot.purchase.states import State
+from commerce.merchant import MerchantUnavailable
+from ledger.purchase.record import Record
+from ledger.values.canonical import now
+from payments.rail import Funding
+
+# Someone is at their wallet, waiting, so this poll does not back off far.
+LONGEST_POLL_SECONDS = 10
+MOST_QUOTES, FIRST_RETRY_SECONDS = 8, 1
+
+
+def fund(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+    submission.require_running(desk)
+    funding = desk.rail(record.intent).fund(
+        record.intent, str(record.intent_hash), purchase.attempt
+    )
+    if funding.status == "ready":
+        return _submit(desk, purchase, record)
+    if funding.status == "waiting" and purchase.funding and not funding.url:
+        # Link need not repeat the page's address on every read.
+        funding = purchase.funding
+    if funding != purchase.funding or purchase.trouble:
+        _changed(desk, purchase, funding)
+    return min(desk.next_poll_seconds(purchase.since), LONGEST_POLL_SECONDS)
+
+
+def _submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+    """The gate's fresh quote is paid for and not capped, so its retries are few and far apart."""
+    if purchase.retry_at and (wait := (purchase.retry_at - now()).total_seconds()) > 0:
+        return wait
+    try:
+        return submission.submit(desk, purchase, record)
+    except MerchantUnavailable:
+        if purchase.failed_quotes + 1 >= MOST_QUOTES:
+            _changed(desk, purchase, Funding(status="unquoted"))
+            return None
+        with desk.store.commit(purchase):
+            purchase.retry_at = now() + timedelta(
+                seconds=FIRST_RETRY_SECONDS * 3**purchase.failed_quotes
+            )
+            purchase.failed_quotes += 1
+        raise
+
+
+def _changed(desk: Desk, purchase: Purchase, funding: Funding) -> None:
+    with desk.store.commit(purchase) as transaction:
+        purchase.funding, purchase.trouble = funding, None
+        here = Audience.thread_of(purchase).privately()
+        once = f"funding:{purchase.id}:{purchase.revision}:{purchase.attempt}:{funding.status}"
+        if funding.status == "denied":
+            why = phrase("ending.wallet_denied")
+            endings.end_unsent(desk, transaction, purchase, State.DENIED, why, purchase.requester)
+        elif funding.status not in ("waiting", "action"):
+            purchase.move(State.APPROVED)
+            if funding.status == "low_balance":
+                desk.tell_finance(
+                    transaction, once, phrase("finance.too_low", purchase=purchase.id)
+                )
+        elif funding.url and purchase.thread:
+            label = phrase("button.open_link")
+            button = Button(label=label, action="open_link_once", url=funding.url, primary=True)
+            line = phrase(f"nudge.{funding.status}")
+            desk.notices.tell(transaction, here, line, buttons=(button,), once=once)

@@ -1,0 +1,1 @@
+"""Durable jobs, replicas, pacing and metrics."""

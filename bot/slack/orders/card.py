@@ -1,0 +1,64 @@
+"""The card's part about a sent order. It is drawn from the journal alone."""
+
+from bot.messages import Phrase, cash, phrase
+from bot.purchase.order import deliveries, requests
+from bot.purchase.order.milestones import CONFLICT
+from bot.purchase.order.wording import button
+from bot.purchase.snapshot import Snapshot
+from bot.purchase.states import ENDS, State
+from bot.slack.views import blocks
+from bot.slack.views.renderer import Renderer
+from ledger.journal.entry_types import EntryType
+from ledger.purchase import exceptions
+from ledger.purchase.record import Record
+from ledger.values.canonical import Json
+
+
+def card_blocks(render: Renderer, snapshot: Snapshot) -> list[Json]:
+    purchase, record = snapshot.purchase, snapshot.record
+    if purchase.order_id is None:
+        return []
+    shown: list[Json] = []
+    if receipt := record.last(EntryType.ORDER_RECEIVED):
+        sides = blocks.fields(map(render.markdown, _side_by_side(record, receipt)))
+        shown += [blocks.DIVIDER, {"type": "section", "fields": sides}]
+    kinds = {raised.data["kind"] for raised in exceptions.still_open(record)}
+    notes = [phrase(f"after_card.{kind}") for kind in (CONFLICT, "lines_differ") if kind in kinds]
+    if lines := notes + requests.described(record):
+        shown.append(blocks.section("\n".join(map(render.markdown, lines))))
+    offered = (button(purchase, action) for action in _actions(snapshot, CONFLICT in kinds))
+    return shown + blocks.actions(blocks.button(render, one) for one in offered)
+
+
+def _actions(snapshot: Snapshot, in_conflict: bool) -> list[str]:
+    state, record = snapshot.purchase.state, snapshot.record
+    receipt = record.last(EntryType.ORDER_RECEIVED)
+    # A reported problem can be taken back, until money has been asked for.
+    undecided = receipt is None or (receipt["problem"] and not requests.of(record))
+    unconfirmed = ["received"] if undecided else []
+    if state == State.SUBMITTED:
+        return ["track"] if requests.in_flight(record) else ["track", "cancel_order"]
+    if state in ENDS:
+        return ["track", *unconfirmed] if in_conflict and deliveries.can_receive(record) else []
+    returns = ["start_return"] if any(requests.returnable(record)) else []
+    return ["track", *unconfirmed, "report_problem", *returns]
+
+
+def _side_by_side(record: Record, receipt: Json) -> list[Phrase]:
+    intent, affected = record.intent, sum(receipt["affected"])
+    count, currency = sum(line.quantity for line in intent.lines), intent.currency
+    return [
+        phrase("after_card.approved", count=count, ceiling=cash(intent.ceiling, currency)),
+        phrase(
+            "after_card.charged",
+            net=cash(record.charged - record.refunded, currency),
+            charged=cash(record.charged, currency),
+            refunded=cash(record.refunded, currency),
+        ),
+        phrase(
+            f"after_card.received_{receipt['problem'] or 'all'}",
+            good=count - affected,
+            count=count,
+            affected=affected,
+        ),
+    ]

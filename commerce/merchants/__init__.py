@@ -1,0 +1,1 @@
+"""The merchants, one folder each."""

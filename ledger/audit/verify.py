@@ -1,0 +1,193 @@
+"""Checking a whole ledger in one pass, with nothing but the trusted public keys."""
+
+import io
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, select, text
+
+from ledger.audit import exports, rows
+from ledger.audit.contents import ContentAudit
+from ledger.audit.findings import Finding, Problem, about
+from ledger.audit.walk import Batch, Walk
+from ledger.journal import chain, tables
+from ledger.journal.checkpoints import Checkpoint
+from ledger.journal.entry import NO_HASH, STORED, JournalDamaged, Stored, check_signature
+from ledger.journal.entry_types import EntryType
+from ledger.values.canonical import Json
+
+# For each database: the append-only triggers, and the query for those that are in force.
+TRIGGERS = {
+    "sqlite": (
+        ("journal_no_update", "journal_no_delete", "journal_no_replace"),
+        "SELECT name FROM sqlite_master "
+        "WHERE type = 'trigger' AND tbl_name = 'journal' AND sql LIKE '%RAISE(ABORT%'",
+    ),
+    "postgresql": (
+        ("journal_append_only",),
+        "SELECT tgname FROM pg_trigger "
+        "WHERE tgrelid = 'journal'::regclass AND tgenabled IN ('O', 'A')",
+    ),
+}
+Progress = Callable[[int], None]
+
+
+@dataclass(frozen=True)
+class Verification:
+    entries: int
+    last_hash: str
+    mode: str | None
+    findings: list[Finding]
+    damaged_purchases: set[str]
+    checkpoints: int = 0
+    # Checkpoints that a restore lost and said so, each with the restore's entry.
+    acknowledged: Sequence[tuple[Checkpoint, int]] = ()
+    # Keys that were not given but handed over to, each with the rotation's entry.
+    followed_keys: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def sound(self) -> bool:
+        return not self.findings
+
+    def as_json(self) -> Json:
+        return {"verified": self.sound, "findings": [one.as_json() for one in self.findings]}
+
+
+def verify(
+    connection: Connection,
+    trusted: Collection[str],
+    progress: Progress | None = None,
+    fast: bool = False,
+    checkpoints: Iterable[Checkpoint] = (),
+) -> Verification:
+    """`connection` comes from `Database.read`, so that all tables are seen at one moment.
+
+    `progress` is told of each number of entries done. `fast` checks the chain, each key's last
+    signature, the head, the triggers and the checkpoints, and not what the entries say.
+    """
+    head = connection.execute(select(tables.head)).first()
+    head_seq = head.seq if head and isinstance(head.seq, int) else 0
+    walk = Walk(trusted, head_seq, fast, checkpoints)
+    walk.run(_told(chain.batches(connection), progress))
+
+    findings, contents = walk.findings, walk.contents
+    if walk.authentic_seq > head_seq:
+        beyond = f"lies beyond the journal's head, which is at {head_seq}"
+        findings.append(about(walk.authentic_seq, Problem.HEAD_DIFFERS, beyond))
+    elif walk.linked and (head.hash if head else NO_HASH) != walk.last_hash:
+        differs = "does not have the hash that the journal's head gives"
+        findings.append(about(walk.seq, Problem.HEAD_DIFFERS, differs))
+    mode = str(head.mode) if head else None
+    if not fast:
+        findings += _mode_findings(contents, mode, "the head says") if mode else ()
+        findings += contents.releases.compare_table(connection)
+        if contents.all_postings_known:
+            findings += balance_findings(connection, contents.balances)
+    findings += trigger_findings(connection)
+    return _verdict(walk, mode)
+
+
+def verify_export(
+    file: io.BufferedReader,
+    trusted: Collection[str],
+    progress: Progress | None = None,
+    fast: bool = False,
+    checkpoints: Iterable[Checkpoint] = (),
+) -> Verification:
+    """As `verify`, with no database. `progress` counts characters. Raises NotAnExport."""
+    walk = Walk(trusted, None, fast, checkpoints)
+    walk.run(exports.batches(file, progress))
+    if not walk.entries:
+        walk.findings.append(Finding(problem=Problem.MISSING, text="the file holds no entries"))
+    mode = next(iter(walk.contents.releases.modes), None)
+    walk.findings += _mode_findings(walk.contents, mode, "the first is in")
+    return _verdict(walk, mode)
+
+
+def verify_purchase(
+    connection: Connection, trusted: Collection[str], purchase: str
+) -> Verification:
+    """One purchase's entries in full, and the chain from its first to the head.
+
+    At any doubt the whole ledger is verified, so that damage has the same name everywhere.
+    """
+    head = connection.execute(select(tables.head)).first()
+    try:
+        if head and _is_sound(connection, trusted, purchase, head.hash, head.mode):
+            return Verification(head.seq, head.hash, head.mode, [], set())
+    except JournalDamaged:
+        pass
+    return verify(connection, trusted)
+
+
+def _is_sound(
+    connection: Connection, trusted: Collection[str], purchase: str, head_hash: str, mode: str
+) -> bool:
+    journal, contents, first = tables.journal.c, ContentAudit(), None
+    contents.all_postings_known = False
+    own = connection.execute(STORED.where(journal.purchase == purchase)).all()
+    pauses = connection.execute(
+        STORED.where(journal.type.in_((EntryType.PAYMENTS_PAUSED, EntryType.PAYMENTS_RESUMED)))
+    ).all()
+    for row in sorted(map(Stored._make, {*own, *pauses})):
+        if isinstance(found := rows.read(row), JournalDamaged) or contents.add(*found):
+            return False
+        check_signature(row, found[0].key, trusted)
+        first = first or (found[0] if row.purchase == purchase else None)
+    # Unless it opens as a purchase does, an earlier entry of its own may be missing or hidden.
+    after, last_hash = (first.seq - 1, first.prev) if first and _opens(first) else (0, NO_HASH)
+    for link in chain.stream(connection, trusted, after, last_hash):
+        last_hash = link.hash
+    return last_hash == head_hash and not (
+        any(_mode_findings(contents, mode, ""))
+        or list(contents.releases.compare_table(connection, purchase))
+        or any(trigger_findings(connection))
+    )
+
+
+def _opens(entry: rows.Read) -> bool:
+    if entry.type == EntryType.PURCHASE_BOUGHT_BY_HAND:
+        return entry.data.get("intent_hash") is None
+    return entry.type == EntryType.INTENT_PROPOSED and entry.data["intent"]["revision"] == 1
+
+
+def _verdict(walk: Walk, mode: str | None) -> Verification:
+    found = (walk.entries, walk.last_hash, mode, walk.findings, walk.contents.releases.damaged)
+    return Verification(*found, len(walk.checkpoints), walk.acknowledged, walk.signers.followed)
+
+
+def _told(batches: Iterable[Batch], progress: Progress | None) -> Iterator[Batch]:
+    for batch in batches:
+        yield batch
+        if progress:
+            progress(len(batch))
+
+
+def _mode_findings(contents: ContentAudit, mode: str | None, source: str) -> Iterator[Finding]:
+    for other, seq in contents.releases.modes.items():
+        if other != mode:
+            yield about(seq, Problem.MODE_DIFFERS, f"is a {other} intent, but {source} {mode} mode")
+
+
+def balance_findings(
+    connection: Connection, posted: Mapping[tuple[str, str], int]
+) -> Iterator[Finding]:
+    found = connection.execute(select(tables.balances))
+    stored = {(row.account, row.currency): row.amount for row in found}
+    for account, currency in sorted(stored.keys() | posted.keys(), key=str):
+        has, should = stored.get((account, currency), 0), posted.get((account, currency), 0)
+        if has != should:
+            differs = (
+                f"the balance of {account} is {has} minor units of {currency}, "
+                f"but its postings sum to {should}"
+            )
+            yield Finding(problem=Problem.BALANCE_DIFFERS, text=differs)
+
+
+def trigger_findings(connection: Connection) -> Iterator[Finding]:
+    needed, query = TRIGGERS[connection.dialect.name]
+    in_force = set(connection.scalars(text(query)))
+    for name in needed:
+        if name not in in_force:
+            gone = f"the append-only trigger {name} is missing or switched off"
+            yield Finding(problem=Problem.TRIGGER_MISSING, text=gone)

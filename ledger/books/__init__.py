@@ -1,0 +1,1 @@
+"""Accounts, budgets, and the entries that post to them."""

@@ -1,0 +1,1 @@
+"""The signed journal, its keys and the database that holds it."""

@@ -1,0 +1,119 @@
+"""Reading the journal fast: every hash and link is checked, and each key's last signature.
+
+An entry's hash covers the hash before it, so a sound signature vouches for all that precedes it.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from hashlib import sha256
+from itertools import chain
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection
+
+from ledger.audit.findings import Problem
+from ledger.journal import sql
+from ledger.journal.entry import NO_HASH, JournalDamaged, Stored, authentic, parsed
+from ledger.values.canonical import Json
+
+BATCH = 1000
+
+
+class Posted(msgspec.Struct, gc=False):
+    account: str
+    amount: int
+    currency: str
+
+
+class Link(msgspec.Struct, gc=False):
+    """An entry whose `data` is left as JSON until someone asks."""
+
+    seq: int
+    prev: str
+    at: str
+    type: str
+    purchase: str | None
+    actor: str
+    key: str
+    data: msgspec.Raw
+    postings: list[Posted]
+    hash: str = ""
+    signature: str = ""
+
+    def fields(self) -> Json:
+        return msgspec.json.decode(self.data, type=dict)
+
+
+decode_link = msgspec.json.Decoder(Link).decode
+
+
+def batches(
+    connection: Connection, after: int | None = None, through: int | None = None, size: int = BATCH
+) -> Iterator[list[Stored]]:
+    """Rows, unchecked. Each batch is its own query, so the connection is free in between."""
+    for rows in tuples(connection, after, through, size):
+        yield list(map(Stored._make, rows))
+
+
+def tuples(
+    connection: Connection, after: int | None, through: int | None, size: int = BATCH
+) -> Iterator[Sequence[tuple[Any, ...]]]:
+    while rows := sql.rows(connection, after, through, size):
+        yield rows
+        if len(rows) < size:
+            return
+        after = rows[-1][0]
+
+
+def stream(
+    connection: Connection,
+    trusted: Collection[str],
+    after: int = 0,
+    after_hash: str = NO_HASH,
+    through: int | None = None,
+    until: str | None = None,
+    decode: Callable[[bytes], Any] = decode_link,
+) -> Iterator[Any]:
+    """The entries that follow entry `after`, whose hash is `after_hash`, up to entry `through`.
+
+    The first entry dated `until` or later is checked too, as proof that no earlier one was left
+    out, and ends the stream. `decode` gives a Link, or a struct with other `data` and `postings`.
+
+    Raises JournalDamaged at the first damage. The signatures are checked at the end, so nothing
+    that was yielded can be relied on until the stream has run out.
+    """
+    last_by_key = {}
+    for row in chain.from_iterable(tuples(connection, after, through)):
+        seq, at, type, purchase, body, stored_hash, signature = row
+        try:
+            link = decode(body)
+        except (ValueError, RecursionError):
+            parsed(Stored(*row))
+            raise JournalDamaged(seq, "is not a journal entry", Problem.MALFORMED) from None
+        if (
+            link.prev != after_hash
+            or sha256(body).hexdigest() != stored_hash
+            or not link.seq == seq == after + 1
+            or link.at != at
+            or link.type != type
+            or link.purchase != purchase
+        ):
+            raise _damage(Stored(*row), after)
+        after, after_hash = seq, stored_hash
+        link.hash, link.signature = stored_hash, signature
+        last_by_key[link.key] = row
+        if until is not None and at >= until:
+            break
+        yield link
+    else:
+        if through is not None and after < through:
+            raise JournalDamaged(after + 1, "is missing", Problem.MISSING)
+    for row in last_by_key.values():
+        authentic(Stored(*row), trusted)
+
+
+def _damage(row: Stored, after: int) -> JournalDamaged:
+    """Only now is it worth finding out what is wrong."""
+    parsed(row)
+    kind = Problem.BROKEN_CHAIN if row.seq == after + 1 else Problem.MISSING
+    return JournalDamaged(row.seq, "does not follow the entry before it", kind)

@@ -1,0 +1,40 @@
+"""Whether payments are paused. The journal is the only record, so every replica agrees."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, func, select
+
+from ledger.journal import tables
+from ledger.journal.database import Transaction
+from ledger.journal.entry import STORED, Entry, authentic
+from ledger.journal.entry_types import EntryType
+from ledger.journal.journal import Journal
+
+
+def in_force(connection: Connection, trusted: Collection[str]) -> Entry | None:
+    """The entry that paused payments, unless they have been resumed since."""
+    journal = tables.journal.c
+    latest = select(func.max(journal.seq)).where(
+        journal.type.in_((EntryType.PAYMENTS_PAUSED, EntryType.PAYMENTS_RESUMED))
+    )
+    row = connection.execute(STORED.where(journal.seq == latest.scalar_subquery())).first()
+    entry = authentic(row, trusted) if row else None
+    return entry if entry and entry.type == EntryType.PAYMENTS_PAUSED else None
+
+
+def switch(
+    journal: Journal, transaction: Transaction, paused: bool, actor: str, reason: str = ""
+) -> bool:
+    """False, with nothing written, if that is how things stand already."""
+    journal.lock(transaction)
+    if bool(in_force(transaction.connection, journal.keys.trusted)) == paused:
+        return False
+    journal.append(
+        transaction,
+        EntryType.PAYMENTS_PAUSED if paused else EntryType.PAYMENTS_RESUMED,
+        None,
+        {"reason": reason},
+        (),
+        actor,
+    )
+    return True

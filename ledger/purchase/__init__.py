@@ -1,0 +1,1 @@
+"""One purchase in the journal: its approvals, authorization, evidence and exceptions."""

@@ -1,0 +1,129 @@
+"""The journal told in order: one purchase's story, or the whole ledger at a glance."""
+
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, tzinfo
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from ledger.audit.verify import verify, verify_purchase
+from ledger.journal import tables
+from ledger.journal.database import Database
+from ledger.journal.entry import STORED, STREAMED, JournalDamaged, authentic
+from ledger.journal.entry_types import EntryType
+from ledger.purchase.record import Record, read_record
+from ledger.reporting.json_report import figures, report
+from ledger.reporting.wording import local, tell
+from ledger.values.canonical import Json
+from ledger.values.intent import Intent
+from ledger.values.money import show
+
+# Verifying this many takes about as long as starting the command.
+ALWAYS_IN_FULL_ENTRIES = 5000
+PANEL_FIGURES = ("authorized", "spent", "refund_due", "refunded")
+PANEL_FIELDS = ("seq", "at", "type", "purchase", "summary", "hash")
+
+
+class UnknownPurchase(LookupError):
+    """The journal has no entry for this id."""
+
+
+def find_purchase(connection: Connection, typed_id: str) -> str:
+    """The id as the journal has it. It may be typed in any letter case, or pasted from Slack."""
+    column = tables.journal.c.purchase
+    wanted = unicodedata.normalize("NFKC", typed_id).strip().strip("`#")
+    # The first comparison can use the index, and finds every id that Earmark makes.
+    for same in (column == wanted.upper(), func.upper(column) == wanted.upper()):
+        if purchase := connection.scalar(select(column).where(same).limit(1)):
+            return str(purchase)
+    raise UnknownPurchase(
+        f"the ledger has no purchase {wanted!r}. A purchase enters it with its first cart; "
+        "`earmark ledger report` lists them."
+    )
+
+
+def story(
+    connection: Connection,
+    trusted: Collection[str],
+    typed_id: str,
+    zone: tzinfo,
+    full: bool = False,
+) -> Json:
+    """The purchase's figures and each of its entries.
+
+    A long ledger is verified only as far as it concerns this purchase, unless `full` is set.
+    """
+    column, purchase = tables.journal.c.purchase, find_purchase(connection, typed_id)
+    entries_in_all = connection.scalar(select(func.max(tables.journal.c.seq))) or 0
+    full = full or entries_in_all <= ALWAYS_IN_FULL_ENTRIES
+    verdict = (
+        verify(connection, trusted) if full else verify_purchase(connection, trusted, purchase)
+    )
+    damaged = purchase in verdict.damaged_purchases
+    record = Record(purchase) if damaged else read_record(connection, purchase, trusted)
+    entries = list(_told(connection.execute(STORED.where(column == purchase)), trusted, zone))
+
+    table = tables.authorizations.c
+    query = select(table.intent_hash, table.sent_at).where(table.purchase == purchase)
+    sent = {row.intent_hash: row.sent_at for row in connection.execute(query)}
+    for entry in entries:
+        if entry["type"] == EntryType.AUTHORIZATION_RELEASED and entry["data"]:
+            intent_hash = entry["data"].get("intent_hash")
+            entry["sent_at"] = sent.get(intent_hash)
+            entry["details"].append(_sending(intent_hash in sent, entry["sent_at"], zone))
+    about = {"mode": verdict.mode, "checked": "ledger" if full else "purchase"}
+    return _heading(record) | verdict.as_json() | about | {"entries": entries}
+
+
+def _heading(record: Record) -> Json:
+    # Sound entries can have no intent among them, such as a payment that a restore had lost.
+    state = {"state": "no_cart"} if record.entries and not record.known else {}
+    coding = record.coding.as_json() if record.known else None
+    return {"gated": None} | figures(record) | state | {"coding": coding}
+
+
+def overview(database: Database, trusted: Collection[str]) -> Json:
+    """The whole ledger for the demo's panel, oldest entry first. It verifies on every call."""
+    with database.read() as connection:
+        summary = report(connection, trusted)
+        told = _told(connection.execute(STREAMED), trusted, UTC)
+        entries = [{name: entry[name] for name in PANEL_FIELDS} for entry in told]
+    totals = [
+        {"currency": currency} | {name: show(sums[name], currency) for name in PANEL_FIGURES}
+        for currency, sums in summary["totals"].items()
+    ]
+    return {"verified": summary["verified"], "totals": totals, "entries": entries}
+
+
+def _told(
+    rows: Iterable[Row[*tuple[Any, ...]]], trusted: Collection[str], zone: tzinfo
+) -> Iterator[Json]:
+    intents: dict[str | None, Intent] = {}
+    for row in rows:
+        told = {"seq": row.seq, "type": str(row.type), "hash": str(row.hash)}
+        try:
+            entry = authentic(row, trusted)
+        except JournalDamaged as damage:
+            nothing = dict.fromkeys(("local_time", "actor", "data", "postings"))
+            claimed = {"at": str(row.at), "purchase": row.purchase and str(row.purchase)}
+            yield told | nothing | claimed | {"summary": f"Damaged: {damage}.", "details": []}
+            continue
+        # Another version may have written this type with other data. It still gets its line.
+        lines, when = [f"{entry.actor} recorded {entry.type}."], None
+        with suppress(KeyError, TypeError, ValueError):
+            when = local(entry.at, zone)
+            if entry.type == EntryType.INTENT_PROPOSED:
+                intents[entry.purchase] = Intent.model_validate(entry.data["intent"])
+            lines = tell(entry, intents.get(entry.purchase), zone)
+        words = {"local_time": when, "summary": lines[0], "details": lines[1:]}
+        yield told | entry.model_dump(mode="json", exclude={"prev", "key"}) | words
+
+
+def _sending(stored: bool, sent_at: str | None, zone: tzinfo) -> str:
+    if stored and sent_at is None:
+        return "It has not been sent."
+    with suppress(TypeError, ValueError):
+        return f"Sent {local(str(sent_at), zone)} (from the authorizations table; not signed)."
+    return "Whether it was sent is not known: its row in authorizations is missing or damaged."

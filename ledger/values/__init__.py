@@ -1,0 +1,1 @@
+"""Amounts, carts and intents, and their one byte form."""
