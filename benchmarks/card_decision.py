@@ -24,7 +24,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from bot.integrations import issuing
+from bot.integrations.issuing import webhooks
 from bot.slack.transport import HttpReceiver
 from ledger.journal.database import Database
 from ledger.journal.journal import Journal
@@ -91,7 +91,11 @@ def serve(url, keys_folder, settings, secrets, purchases_per_second, pipe):
     office = Office(Journal(Database(url), load_keys(keys_folder), "sandbox"))
     with open_rail(office.journal, settings, secrets) as rail:
         bare = bare_route(office.database, secrets.authorization_secret)
-        server = HttpReceiver([*issuing.routes(rail, secrets), bare], "127.0.0.1", 0)
+        server = HttpReceiver(
+            [*webhooks.routes(rail, secrets.authorization_secret, secrets.webhook_secret), bare],
+            "127.0.0.1",
+            0,
+        )
         server.start()
         try:
             pipe.send(server.port)
@@ -108,7 +112,7 @@ def serve(url, keys_folder, settings, secrets, purchases_per_second, pipe):
 
 
 def measure(port, secret, questions):
-    milliseconds, chance = {issuing.DECISION_PATH: [], BARE_PATH: []}, random.Random(0)
+    milliseconds, chance = {webhooks.DECISION_PATH: [], BARE_PATH: []}, random.Random(0)
     declined = 0
     # A new connection each time, so that no delayed acknowledgement pads both figures.
     fresh = httpx.Limits(max_keepalive_connections=0)

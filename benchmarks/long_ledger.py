@@ -60,16 +60,16 @@ def from_the_budget(office):
     office.wait(3, times=3)
 
 
-def one_budget(desk):
+def one_budget(store):
     """The buyer belongs to the demo's budget alone, and it does not run out. Returns its name."""
-    with desk.database.write() as transaction:
-        known = budgets.budgets(transaction.connection, desk.journal.keys.trusted)
+    with store.database.write() as transaction:
+        known = budgets.budgets(transaction.connection, store.journal.keys.trusted)
         (name,) = known.keys() - ledgers.BUDGETS.keys()
         changed = [
             one.model_copy(update={"amount": 10**10, "everyone": one.name == name})
             for one in known.values()
         ]
-        budgets.set_budgets(desk.journal, transaction, changed, "UFINANCE")
+        budgets.set_budgets(store.journal, transaction, changed, "UFINANCE")
     return name
 
 
@@ -114,16 +114,16 @@ def buyer(folder, pipe):
         sandbox.zinc.balance = 10**8
         furnish(office.home, sandbox, office.settings)
         office.open().buy()
-        leave_traces(office.home, one_budget(office.desk))
-        watch(office.desk.database.engine, spent)
+        leave_traces(office.home, one_budget(office.store))
+        watch(office.store.database.engine, spent)
         pipe.send("ready")
         while buy := pipe.recv():
             wall, processor = time.perf_counter(), time.process_time()
             buy(office)
             taken = (time.perf_counter() - wall, time.process_time() - processor)
             last = select(journal.c.purchase).order_by(journal.c.seq.desc()).limit(1)
-            with office.desk.database.read() as connection:
-                assert office.desk.record(connection.scalar(last)).state == "settled"
+            with office.store.database.read() as connection:
+                assert office.store.record(connection.scalar(last)).state == "settled"
             # Its delivery is not part of the next purchase.
             office.jobs.waiting.clear()
             pipe.send((taken, spent))

@@ -1,17 +1,20 @@
 """What every merchant does, and the facts that it reports."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import date
-from typing import Literal, Protocol
+from datetime import date, datetime
+from typing import Literal, Protocol, runtime_checkable
 
 from commerce.address import Address
 from commerce.listing import Listing
+from commerce.plan import Plan, Quote
 from commerce.tracking.track import Parcel
 from ledger.purchase.authorization import Authorization
 from ledger.purchase.order_proofs import Sighting
 from ledger.values.canonical import Json
-from ledger.values.cart import Line, Order, Payee
+from ledger.values.cart import Order
+from ledger.values.instruments import Instrument, InstrumentKind
 from ledger.values.intent import Intent
 
 
@@ -28,23 +31,61 @@ class MerchantRefused(Exception):
 
 
 @dataclass(frozen=True)
-class Terms:
-    """What an unpaid quote reveals."""
+class Traits:
+    """What the purchase's path may know of a merchant. It never compares names."""
 
-    fee: int
-    payee: Payee
+    route: str
+    # What people call it, and see.
+    name: str
+    instruments: tuple[InstrumentKind, ...] = ()
+    # Those it buys from, if it is a go-between. Requests that name no shop go to such a one.
+    retailers: tuple[str, ...] = ()
+    # None if only a quote shows it.
+    currency: str | None = None
+    # With none, it is left to the merchant to refuse an address.
+    countries: tuple[str, ...] = ()
+    # A quote is its checkout's total. Otherwise the ceiling needs an allowance for tax.
+    shows_total: bool = False
+    # False if it may take the money and never say another word.
+    states_status: bool = True
+    charges_on_shipping: bool = False
+    # The least pause between looks at an order, where each look is costly.
+    look_seconds: float = 0
+    # Requests for meals go here, unless they name another shop.
+    food: bool = False
+    # Where it delivers unless the request says otherwise.
+    office: str | None = None
+    url: str | None = None
+    # A pasted link to one of these is for this merchant. People can also name it by the first.
+    hosts: tuple[str, ...] = ()
+    keeps_screenshots: bool = False
+    # A sentence under [WORDING_section] takes the place of the one under [section].
+    wording: str = ""
+
+
+NO_MERCHANT = Traits("", "")
 
 
 @dataclass(frozen=True)
-class Pass:
-    """A redeemed authorization, and the one-time secret that pays it."""
+class Release:
+    """A redeemed authorization, and what pays it."""
 
     authorization: Authorization
-    credential: str = field(repr=False)
+    instrument: Instrument
 
 
 # Runs the gate and the rail on a fresh order and its exact request. Raises unless it may be sent.
-Pay = Callable[[Order, bytes], Pass]
+Pay = Callable[[Order, bytes], Release]
+
+
+@dataclass(frozen=True)
+class Cashier:
+    """Where a person pays for an order that the shop has taken."""
+
+    url: str = field(repr=False)
+    # PNG, where the page shows a code.
+    qr_code: bytes | None = field(default=None, repr=False)
+    lapses_at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +95,7 @@ class Accepted:
     order_id: str
     key: str = field(repr=False)
     seen: tuple[Sighting, ...] = ()
+    cashier: Cashier | None = None
 
 
 @dataclass(frozen=True)
@@ -113,10 +155,14 @@ class OrderReport:
     # None if the track could not be read, which is not the same as having no parcel yet.
     parcels: tuple[Parcel, ...] | None = None
     seen: tuple[Sighting, ...] = ()
+    cashier: Cashier | None = None
 
 
-class Route(Protocol):
-    """The way by which an approved order is sent and followed."""
+class Merchant(Protocol):
+    traits: Traits
+
+    def quote(self, plan: Plan, address: Address) -> list[Quote]:
+        """One for each order that the plan would take. Never places one. May raise Stopped."""
 
     def place(
         self, intent: Intent, intent_hash: str, address: Address, pay: Pay
@@ -128,21 +174,13 @@ class Route(Protocol):
 
     def report(self, order: Accepted) -> OrderReport: ...
 
-    def cancel(self, order: Accepted) -> None:
-        """Safe to repeat. Only a later `report` shows that the order is cancelled."""
 
-    def open_return(
-        self, order: Accepted, quantities: Mapping[str, int], reason: str, note: str
-    ) -> ReturnReport:
-        """Sent once, by item id. After MerchantUnavailable, the return may exist."""
+@runtime_checkable
+class Catalogue(Protocol):
+    """Earmark searches and chooses. Any other merchant does so itself, as it quotes."""
 
-
-class Merchant(Route, Protocol):
-    """A route with a catalogue that can be searched and quoted call by call."""
-
-    # The way to the retailers, such as "zinc".
-    route: str
-    currency: str
+    traits: Traits
+    # What one more order would cost, when lines are grouped by retailer.
     usual_fee: int
 
     def search(self, terms: str, retailer: str | None) -> list[Listing]: ...
@@ -153,8 +191,20 @@ class Merchant(Route, Protocol):
     def read(self, listing: Listing) -> Listing:
         """The product's page and best new offer, as they are now."""
 
-    def shipping(self, listings: Sequence[Listing]) -> int:
-        """The estimate for sending these together."""
 
-    def quote(self, lines: Sequence[Line], address: Address) -> Terms:
-        """Never places an order."""
+@runtime_checkable
+class Returns(Protocol):
+    """Without these, a person from finance takes a cancellation or a return over."""
+
+    def cancel(self, order: Accepted) -> None:
+        """Safe to repeat. Only a later `report` shows that the order is cancelled."""
+
+    def open_return(
+        self, order: Accepted, quantities: Mapping[str, int], reason: str, note: str
+    ) -> ReturnReport:
+        """Sent once, by item id. After MerchantUnavailable, the return may exist."""
+
+
+def as_code(value: object) -> str | None:
+    """Only something shaped like a code may reach the journal or a channel."""
+    return value if isinstance(value, str) and re.fullmatch(r"[a-z0-9_-]{1,60}", value) else None

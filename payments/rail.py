@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from ledger.purchase.authorization import Authorization
 from ledger.values.canonical import Value
+from ledger.values.instruments import Instrument, InstrumentKind
 from ledger.values.intent import Intent
 
 # After the send-by time, how long a request that was on its way is given to land.
@@ -67,24 +68,45 @@ class Payment:
     action: Funding | None = None
 
 
-class Rail(Protocol):
+@dataclass(frozen=True)
+class RailTraits:
     name: str
-    # Whether the payer has to be there to let the money go.
-    needs_payer: bool
-    # Whether in test mode its payments buy test goods, so that an order may be sent.
-    rehearses: bool
+    instruments: tuple[InstrumentKind, ...] = ()
+    # The requester's money, as against the company's.
+    own_money: bool = False
+    # The payer has to be there to let the money go.
+    needs_payer: bool = False
+    # In test mode its payments buy test goods, so an order may be sent.
+    rehearses: bool = False
+    # For money that a merchant keeps: that merchant's route. Its word is then the provider's too.
+    kept_by: str | None = None
+    # It pays only where the policy names it.
+    opt_in: bool = False
+
+
+class Rail(Protocol):
+    traits: RailTraits
 
     def account(self, intent: Intent) -> str:
         """The ledger account that the money comes from."""
 
-    def fund(self, intent: Intent, intent_hash: str, attempt: int) -> Funding:
+    def fund(self, intent: Intent, intent_hash: str, attempt: int, kind: InstrumentKind) -> Funding:
         """Open the payer's request for this attempt, or read it again."""
 
-    def credential(self, intent: Intent, authorization: Authorization) -> str:
-        """The one-time secret that pays. Raises RailUnavailable if it is not to be had."""
+    def instrument(
+        self, intent: Intent, authorization: Authorization, kind: InstrumentKind
+    ) -> Instrument:
+        """What pays, once. Raises RailUnavailable if it is not to be had."""
 
     def payment(self, intent: Intent, intent_hash: str) -> Payment:
         """What the provider says was charged and refunded."""
 
     def withdraw(self, purchase: str, keep: str | None) -> None:
         """Cancel this purchase's open requests, except for the intent whose hash is `keep`."""
+
+
+@runtime_checkable
+class Wallet(Protocol):
+    """A rail that each person connects for themselves."""
+
+    def connected(self, person: str) -> bool: ...

@@ -14,7 +14,9 @@ from bot.purchase.cart.plans import plan_for
 from bot.purchase.cart.request import Context
 from commerce.merchant import MerchantUnavailable
 from commerce.merchants.browser.driver import Driver
-from commerce.merchants.browser.facts import Browsing, Card, Checkout, Plan, Stopped
+from commerce.merchants.browser.facts import Browsing, Checkout
+from commerce.plan import Plan, Stopped
+from ledger.values.instruments import Card
 
 VERDICTS = ("right order", "right refusal", "miss", "WRONG order")
 

@@ -11,7 +11,8 @@ import httpx
 
 from benchmarks.shops.hosting import hosted
 from commerce.address import Address
-from commerce.merchants.browser.facts import Card, Recipient, Site
+from commerce.merchants.browser.facts import Recipient, Site
+from ledger.values.instruments import Card
 from sandbox.server import Sandbox
 
 NAMES = ("oscar", "cartridge", "market", "store")

@@ -1,13 +1,13 @@
-"""The hourly job: erase old conversation, book the paid look-ups, and check the Zinc balance."""
+"""The hourly job: erase old conversation, book the paid look-ups, and call each service."""
 
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, select
 
-from bot.integrations.zinc.balance import RECONCILE
+from bot.home.settings import Settings
+from bot.integrations.integration import Integration
 from bot.purchase.cart.draft import Draft, WantedItem
 from bot.purchase.cart.request import Item
-from bot.purchase.desk import Desk
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import UNSENT
 from bot.purchase.store import Store
@@ -24,26 +24,26 @@ HOUSEKEEPING = "housekeeping"
 KEEP_KEYS = timedelta(days=7)
 
 
-def schedule(desk: Desk, transaction: Transaction) -> None:
+def schedule(store: Store, transaction: Transaction) -> None:
     hour = now().replace(minute=0, second=0, microsecond=0) + timedelta(hours=1)
     delay_seconds = (hour - now()).total_seconds()
-    desk.jobs.enqueue(transaction, Job(HOUSEKEEPING, ""), delay_seconds, once=timestamp(hour))
+    store.jobs.enqueue(transaction, Job(HOUSEKEEPING, ""), delay_seconds, once=timestamp(hour))
 
 
-def run(desk: Desk, _job: Job) -> None:
-    with desk.database.write() as transaction:
-        schedule(desk, transaction)
+def run(store: Store, settings: Settings, integrations: list[Integration], _job: Job) -> None:
+    with store.database.write() as transaction:
+        schedule(store, transaction)
         handled = inbox.c.handled_at < timestamp(now() - KEEP_KEYS)
         transaction.connection.execute(inbox.delete().where(handled))
         pacing.forget_idle(transaction)
-    oldest = now() - timedelta(days=desk.settings.retention_days)
+    oldest = now() - timedelta(days=settings.retention_days)
     cutoff = timestamp(oldest)
-    erase(desk.database, purchases.c.created_at < cutoff, notices.c.created_at < cutoff)
-    desk.shops.listed.prune(oldest)
-    desk.jobs.prune()
-    with desk.database.write() as transaction:
-        lookups.book(desk.journal, transaction)
-        desk.jobs.enqueue(transaction, Job(RECONCILE, ""))
+    erase(store.database, purchases.c.created_at < cutoff, notices.c.created_at < cutoff)
+    store.jobs.prune()
+    with store.database.write() as transaction:
+        lookups.book(store.journal, transaction)
+        for one in integrations:
+            one.hourly(transaction)
 
 
 def erase(database: Database, which: ColumnElement[bool], told: ColumnElement[bool]) -> int:

@@ -1,4 +1,4 @@
-"""The wiring: the one place where settings become working parts."""
+"""The running server: its database, its jobs, and listening to Slack."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -8,36 +8,30 @@ from typing import Self
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 
-from bot import recovery
-from bot.app import housekeeping
 from bot.app.gauges import Gauges
 from bot.app.health import Health, metrics_route
-from bot.app.wiring import assemble
-from bot.assistant import standing_orders
+from bot.app.wiring import Wiring
 from bot.assistant.readers import reader_for
-from bot.finance import checkpoints
 from bot.home.folder import Home, HomeError
 from bot.home.schema import migrate
-from bot.integrations import issuing
-from bot.integrations.link import connections
-from bot.integrations.zinc import balance
 from bot.logs import log, where
-from bot.purchase.approval import reminders
-from bot.purchase.notices import NOTICE
-from bot.purchase.steps import advance
-from bot.purchase.store import ADVANCE, DRAW
+from bot.purchase.order.tracking import OUTDATE
 from bot.runtime.jobs import DurableJobs, Jobs, Runner, TryLater
+from bot.runtime.lanes import DRAW, NOTICE
 from bot.runtime.replicas import Lease, take_lease
 from bot.runtime.rush import Rush
 from bot.runtime.settings import OperationsSettings
-from bot.slack import finance, orders, shops
 from bot.slack import home as app_home
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.delivery import Delivery
 from bot.slack.directory import Directory
+from bot.slack.finance import digest
+from bot.slack.finance import routing as finance_routing
+from bot.slack.finance.task import TASK
 from bot.slack.inbox import INBOX, Inbox
 from bot.slack.limits import SlackLimits
 from bot.slack.listeners import Listeners
+from bot.slack.orders.outdating import mark_outdated
 from bot.slack.transport import HttpReceiver, SocketReceiver, UrgentApp, events_route
 from ledger.journal.database import Database
 from ledger.journal.journal import Journal
@@ -82,9 +76,8 @@ class Earmark:
             if jobs_on
             else DurableJobs(database, self._lease, operations.shutdown_seconds, self._rush)
         )
-        parts = assemble(home, journal, jobs, self._slack, self._open)
+        self.wiring = Wiring(home, journal, jobs, self._slack, self._open)
         self._health = Health(database)
-        self.desk, self._account, self._cards = parts.desk, parts.zinc_account, parts.cards
 
     def __enter__(self) -> Self:
         with self._open:
@@ -98,43 +91,52 @@ class Earmark:
         self._open.close()
 
     def _start(self) -> None:
-        desk, settings, api = self.desk, self._settings, self._slack
-        self._secret("zinc_api_key")
+        settings, api = self._settings, self._slack
         try:
             identity = api.call("auth_test")
         except (SlackRefused, TryLater) as error:
             raise HomeError(f"cannot sign in to Slack ({error}). Run `earmark doctor`.") from None
-        delivery = Delivery(desk, api)
+        delivery = Delivery(
+            self.wiring.store, self.wiring.company.settings, self.wiring.market, api
+        )
         directory = Directory(api, identity["team_id"], settings.time_zone)
-        runner = Runner(desk.database, desk.jobs)
-        runner.handlers = {
-            INBOX: Inbox(desk, directory, delivery, reader_for(settings, self._secrets)).work,
-            ADVANCE: partial(advance, desk),
+        runner = Runner(self.wiring.store.database, self.wiring.store.jobs)
+        actions = {
+            name: does for one in self.wiring.connected for name, does in one.actions().items()
+        }
+        reader = reader_for(settings, self._secrets)
+        runner.handlers = self.wiring.jobs() | {
+            INBOX: Inbox(
+                self.wiring.store,
+                self.wiring.company,
+                self.wiring.market,
+                directory,
+                delivery,
+                reader,
+                actions,
+            ).work,
             DRAW: delivery.draw,
             NOTICE: delivery.notify,
-            connections.WALLET: partial(connections.attend, desk),
-            connections.LOGIN: partial(connections.poll, desk),
-            reminders.CHASE: partial(reminders.chase, desk),
-            app_home.HOME: partial(app_home.publish, desk, api, directory),
-            standing_orders.STANDING: partial(standing_orders.fire, desk),
-            housekeeping.HOUSEKEEPING: partial(housekeeping.run, desk),
-            balance.RECONCILE: partial(balance.reconcile, desk, self._account),
-            **orders.jobs(desk, api),
-            **finance.jobs(desk, api),
-            **shops.jobs(desk, api),
-            **checkpoints.jobs(desk),
-            **recovery.jobs(desk),
+            app_home.HOME: partial(
+                app_home.publish,
+                self.wiring.store,
+                self.wiring.company.settings,
+                self.wiring.market,
+                api,
+                directory,
+            ),
+            OUTDATE: partial(mark_outdated, self.wiring.store, self.wiring.market, api),
+            TASK: partial(
+                finance_routing.carry_out, self.wiring.store, self.wiring.company.settings, api
+            ),
+            digest.DIGEST: partial(digest.send, self.wiring.store, self.wiring.company.settings),
         }
-        if self._cards:
-            runner.handlers[issuing.REREAD] = partial(issuing.reread, self._cards, desk.jobs)
         self._report_health()
-        self._open.callback(desk.jobs.stop)
-        desk.jobs.start(runner)
-        with desk.database.write() as transaction:
-            for timed in (housekeeping, finance, checkpoints, recovery):
-                timed.schedule(desk, transaction)
-            if self._cards:
-                issuing.schedule(self._cards, desk.jobs, transaction)
+        self._open.callback(self.wiring.store.jobs.stop)
+        self.wiring.store.jobs.start(runner)
+        with self.wiring.store.database.write() as transaction:
+            digest.schedule(self.wiring.store, self.wiring.company.settings, transaction)
+            self.wiring.schedule(transaction)
         self._listen(api, identity["user_id"], identity.get("bot_id"))
 
     def _report_health(self) -> None:
@@ -144,7 +146,7 @@ class Earmark:
         self._health.checks["lease"] = lambda: lease is None or lease.term() is not None
         self._health.checks["slack"] = lambda: False
         if operations.port is not None:
-            routes = [*self._health.routes(), metrics_route(Gauges(self.desk.journal))]
+            routes = [*self._health.routes(), metrics_route(Gauges(self.wiring.store.journal))]
             server = HttpReceiver(routes, operations.host, operations.port)
             self.operations_port = server.port
             self._open.callback(server.stop)
@@ -167,10 +169,8 @@ class Earmark:
             process_before_response=True,
         )
         app.error(lambda error: log.error("listener.failed", error=where(error)))
-        Listeners(self.desk, api).register(app)
-        routes = orders.routes(self.desk, self._secrets.zinc_webhook_secret.get_secret_value())
-        if self._cards:
-            routes += issuing.routes(self._cards, issuing.secrets_in(self._secrets))
+        Listeners(self.wiring.store, self.wiring.company, self.wiring.market, api).register(app)
+        routes = [route for one in self.wiring.connected for route in one.routes()]
         receivers: list[SocketReceiver | HttpReceiver] = []
         if slack.socket_mode:
             receivers.append(socket := SocketReceiver(app, self._secret("slack_app_token")))

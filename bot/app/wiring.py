@@ -1,98 +1,84 @@
-"""The one place where settings become merchants, rails and a desk."""
+"""The one place where settings become merchants, rails and jobs."""
 
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from contextlib import ExitStack
 from functools import partial
 
-import httpx
-
-from bot.assistant.readers import chooser_for
+from bot.app import housekeeping
+from bot.assistant import standing_orders
+from bot.finance import checkpoints
+from bot.finance.reconciliation.providers import ProviderAccount
 from bot.home.folder import Home
-from bot.integrations import issuing
-from bot.integrations.shops import logins
-from bot.integrations.shops.listing import Listed, Shop
-from bot.integrations.shops.visits import Shops
-from bot.integrations.zinc import balance
-from bot.purchase.approval.groups import Groups
-from bot.purchase.desk import Desk
-from bot.purchase.notices import Notices
+from bot.integrations.integration import Handlers
+from bot.integrations.registry import INTEGRATIONS
+from bot.integrations.stranded import stranded
+from bot.logs import log
+from bot.messages import phrase
+from bot.purchase.approval import reminders
+from bot.purchase.company import Company
+from bot.purchase.market import Market
+from bot.purchase.order import answers
+from bot.purchase.steps import advance
 from bot.purchase.store import Store
-from bot.runtime.jobs import Jobs
-from bot.runtime.pacing import zinc_limit
+from bot.recovery import checking, restarting
+from bot.runtime.jobs import Job, Jobs
+from bot.runtime.lanes import ADVANCE
 from bot.slack.api import SlackApi
 from bot.slack.directory import group_members
-from commerce.merchants.zinc.account import ZincAccount
-from commerce.merchants.zinc.api import ZincApi
-from commerce.merchants.zinc.merchant import Zinc
-from ledger.books.lookups import Meter
+from ledger.journal.database import Transaction
 from ledger.journal.journal import Journal
-from ledger.reporting.openings import Openings
-from ledger.values.money import to_minor
-from payments.rail import Rail
-from payments.rails.issuing.rail import IssuingRail
-from payments.rails.link.client import LinkClient
-from payments.rails.link.login import LoginClient
-from payments.rails.link.rail import LinkRail
-from payments.rails.link.wallets import Wallets
-from payments.rails.pay_link import PayLinkRail
-from payments.rails.prepaid import BalanceRail
+from ledger.values.canonical import now
 
 
-@dataclass(frozen=True)
-class Parts:
-    desk: Desk
-    zinc_account: ZincAccount
-    cards: IssuingRail | None
+class Wiring:
+    def __init__(
+        self, home: Home, journal: Journal, jobs: Jobs, slack: SlackApi, opened: ExitStack
+    ) -> None:
+        """Whatever must be closed afterwards is left on `opened`."""
+        settings, secrets, self._slack = home.settings(), home.secrets(), slack
+        self.store, self.market = Store(journal, jobs, settings.finance), Market()
+        self.company = Company(settings, partial(group_members, slack))
+        self.integrations = [kind(home, settings, secrets) for kind in INTEGRATIONS]
+        self.connected = [one for one in self.integrations if one.on]
+        for one in self.connected:
+            one.connect(self.store, self.market, opened)
+
+    def jobs(self) -> Handlers:
+        """All but those that read or draw Slack's messages."""
+        handlers: Handlers = {
+            ADVANCE: partial(advance, self.store, self.company, self.market),
+            answers.ANSWER: partial(answers.answer, self.store, self.company.settings, self.market),
+            reminders.CHASE: partial(reminders.chase, self.store, self.company.settings),
+            standing_orders.STANDING: partial(standing_orders.fire, self.store),
+            housekeeping.HOUSEKEEPING: partial(
+                housekeeping.run, self.store, self.company.settings, self.connected
+            ),
+            checkpoints.CHECKPOINT: partial(checkpoints.post, self.store, self.company.settings),
+            checking.CHECK: partial(
+                checking.check, self.store, self.company.settings, self.market, self.accounts
+            ),
+        }
+        for one in self.integrations:
+            its = one.jobs(self._slack)
+            handlers |= its if one.on else dict.fromkeys(its, _drop)
+        return handlers
+
+    def schedule(self, transaction: Transaction) -> None:
+        housekeeping.schedule(self.store, transaction)
+        checkpoints.schedule(self.store, self.company.settings, transaction)
+        restarting.restart(self.store, transaction)
+        for one in self.connected:
+            one.schedule(transaction)
+        store = self.store
+        for name, what in stranded(
+            store.journal, transaction.connection, self.integrations
+        ).items():
+            line = phrase("finance.service_lost", service=name, what=what)
+            store.notices.tell_finance(transaction, f"lost:{name}:{now().date()}", line)
+
+    def accounts(self) -> list[ProviderAccount]:
+        with self.store.database.read() as connection:
+            return [account for one in self.integrations for account in one.accounts(connection)]
 
 
-def assemble(home: Home, journal: Journal, jobs: Jobs, slack: SlackApi, opened: ExitStack) -> Parts:
-    """Whatever must be closed afterwards is left on `opened`."""
-    settings, secrets = home.settings(), home.secrets()
-    database, keys = journal.database, journal.keys
-    timeout_seconds = settings.jobs.timeout_seconds
-    zinc_key = secrets.zinc_api_key.get_secret_value()
-    zinc = ZincApi(
-        settings.zinc.url, zinc_key, timeout_seconds, zinc_limit(database, settings.operations)
-    )
-    http = opened.enter_context(httpx.Client(timeout=timeout_seconds))
-    login = LoginClient(http, settings.link.login_url, settings.link.client_id)
-    wallets = Wallets(database, keys, login)
-    link = LinkClient(wallets, settings.link.api_url, timeout_seconds)
-    opened.callback(zinc.close)
-    opened.callback(link.close)
-    meter = Meter(database, settings.zinc.daily_lookups)
-    largest_fee = to_minor(settings.zinc.largest_fee, Zinc.currency)
-    merchant = Zinc(zinc, meter, keys, largest_fee)
-    account = ZincAccount(zinc, meter, keys, largest_fee)
-    store = Store(database, jobs)
-    rails: list[Rail] = [
-        LinkRail(database, link),
-        BalanceRail(journal, balance.ZincAsProvider(account, zinc_key)),
-        PayLinkRail(journal),
-    ]
-    cards = issuing.build_rail(
-        settings.stripe, issuing.secrets_in(secrets), journal, store, timeout_seconds
-    )
-    if cards:
-        rails.append(opened.enter_context(closing(cards)))
-
-    def tell_owner(shop: Shop) -> None:
-        logins.report_lapse(desk, shop)
-
-    choose = chooser_for(settings, secrets)
-    desk = Desk(
-        shops=Shops(Listed(home.folder), settings, journal, choose, tell_owner),
-        settings=settings,
-        database=database,
-        journal=journal,
-        jobs=jobs,
-        store=store,
-        notices=Notices(jobs, keys),
-        merchant=merchant,
-        rails={rail.name: rail for rail in rails},
-        routes={LinkRail.name: merchant, BalanceRail.name: account},
-        wallets=wallets,
-        openings=Openings(home.folder / "openings", keys.trusted, keys),
-        groups=Groups(partial(group_members, slack)),
-    )
-    return Parts(desk, account, cards)
+def _drop(_job: Job) -> None:
+    log.info("job.dropped", why="its service is off")

@@ -2,57 +2,67 @@
 
 from dataclasses import replace
 
-from bot.assistant import corrections, memory, order_questions, scope, standing_orders
+from bot.assistant import corrections, memory, order_questions, replies, scope, standing_orders
 from bot.assistant.turn import Turn
-from bot.integrations.shops.listing import Shop
 from bot.messages import Phrase, people, phrase
 from bot.purchase import endings, trace
 from bot.purchase.approval import decisions
-from bot.purchase.cart import edits, naming, shopping
+from bot.purchase.cart import hand_over, naming
 from bot.purchase.cart.draft import Draft
-from bot.purchase.desk import Desk
+from bot.purchase.company import Company
+from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Button, Refused
 from bot.purchase.order.wording import button as order_button
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
+from bot.purchase.store import Store
+from commerce.merchant import Traits
 from ledger.journal.database import Transaction
 
 
-def respond(desk: Desk, transaction: Transaction, turn: Turn) -> None:
+def respond(
+    store: Store, company: Company, market: Market, transaction: Transaction, turn: Turn
+) -> None:
     request = turn.request
     mine = [purchase for purchase in turn.about if purchase.requester == turn.person]
     carts = scope.open_carts(turn.about, turn.person, turn.in_thread)
     if not (turn.addressed or mine or request.act in ("change", "cancel", "status")):
         return
     if request.preferences:
-        memory.remember(desk, transaction, turn)
-    if request.act != "cancel" and _answers_which_line(desk, transaction, turn, carts):
+        memory.remember(store, company.settings, transaction, turn)
+    if request.act != "cancel" and _answers_which_line(store, transaction, turn, carts):
         return
     match request.act:
         case "buy" if carts and _adds_to(carts[0], turn):
-            _correct(desk, transaction, turn, scope.carts_meant(request, carts))
+            _correct(store, transaction, turn, scope.carts_meant(request, carts))
         case "buy":
-            _buy(desk, transaction, turn)
+            _buy(store, market, transaction, turn)
         case "change" if carts and (meant := scope.carts_meant(request, carts)):
-            _correct(desk, transaction, turn, meant)
+            _correct(store, transaction, turn, meant)
         case "cancel" if request.standing:
             standing_orders.show(
-                desk, transaction, turn.audience.privately(), phrase("standing.heading")
+                store, transaction, turn.audience.privately(), phrase("standing.heading")
             )
         case "cancel" if live := [cart for cart in carts if cart.state not in ENDS]:
-            _stop(desk, transaction, turn, live if turn.in_thread else scope.latest_family(live))
+            _stop(store, transaction, turn, live if turn.in_thread else scope.latest_family(live))
         case "change" | "cancel":
-            _no_cart(desk, transaction, turn, mine, bool(carts))
+            _no_cart(store, company, transaction, turn, mine, bool(carts))
         case "status":
-            order_questions.respond(desk, transaction, turn)
+            order_questions.respond(store, company, transaction, turn)
         case "other":
-            _other(desk, transaction, turn, carts, bool(mine))
+            _other(store, market, transaction, turn, carts, bool(mine))
 
 
-def help_buttons(audience: Audience) -> tuple[Button, ...]:
-    return (
-        Button(label=phrase("button.open_form"), action="new_request", value=audience.language),
-    )
+def explain(
+    store: Store, market: Market, transaction: Transaction, audience: Audience, *first: Phrase
+) -> None:
+    """It offers only what is set up."""
+    market = market
+    sells = next(market.merchants(), None) is not None
+    lines = [*first, phrase("help.text" if sells else "help.no_merchant")]
+    lines += [phrase("help.wallet")] if market.wallet else []
+    form = Button(label=phrase("button.open_form"), action="new_request", value=audience.language)
+    store.notices.tell(transaction, audience, *lines, buttons=(form,) if sells else ())
 
 
 def _adds_to(cart: Purchase, turn: Turn) -> bool:
@@ -62,30 +72,30 @@ def _adds_to(cart: Purchase, turn: Turn) -> bool:
     return (turn.in_thread or answers) and not (request.schedule or request.repeat_last)
 
 
-def _buy(desk: Desk, transaction: Transaction, turn: Turn) -> None:
+def _buy(store: Store, market: Market, transaction: Transaction, turn: Turn) -> None:
     request = turn.request
     draft = corrections.new_draft(request)
     if request.repeat_last:
-        draft = memory.last_time(desk, transaction, turn)
-    shops = shopping.direct(desk, draft, turn.text)
+        draft = memory.last_time(store, transaction, turn)
+    shops = naming.direct(market, draft, turn.text)
     by_hand = _why_by_hand(turn, draft, shops)
     if request.schedule and not by_hand:
-        standing_orders.create(desk, transaction, turn, draft)
+        standing_orders.create(store, transaction, turn, draft)
         return
     memory.apply(transaction, turn.person, draft)
     purchase = turn.new_purchase(draft)
     if by_hand:
-        endings.end(desk, transaction, purchase, State.HANDED_OVER, by_hand)
+        endings.end(store, transaction, purchase, State.HANDED_OVER, by_hand)
         if request.schedule:
-            desk.notices.tell(transaction, turn.audience, phrase("standing.not_for_meals"))
+            store.notices.tell(transaction, turn.audience, phrase("standing.not_for_meals"))
         if shops:
-            links = tuple(shopping.link_to(shop, None, n) for n, shop in enumerate(shops[:5]))
-            desk.notices.tell(transaction, turn.audience, phrase("shop.cart_empty"), buttons=links)
-    if desk.store.add(transaction, purchase):
+            links = tuple(hand_over.link_to(shop, None, n) for n, shop in enumerate(shops[:5]))
+            store.notices.tell(transaction, turn.audience, phrase("shop.cart_empty"), buttons=links)
+    if store.add(transaction, purchase):
         trace.write(transaction, purchase.id, turn.reading)
 
 
-def _why_by_hand(turn: Turn, draft: Draft, shops: list[Shop]) -> Phrase | None:
+def _why_by_hand(turn: Turn, draft: Draft, shops: list[Traits]) -> Phrase | None:
     if len(shops) > 1:
         return phrase("ending.shop_handed_over", why=phrase("stopped.comparison"))
     if draft.shop and naming.COUPONS.search(turn.text):
@@ -93,25 +103,25 @@ def _why_by_hand(turn: Turn, draft: Draft, shops: list[Shop]) -> Phrase | None:
     return phrase("ending.no_meals") if draft.meal and not draft.shop else None
 
 
-def _stop(desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase]) -> None:
-    for purchase in desk.store.lock_all(transaction, carts):
-        decisions.cancel(desk, transaction, purchase, turn.person)
-        desk.store.save(transaction, purchase)
+def _stop(store: Store, transaction: Transaction, turn: Turn, carts: list[Purchase]) -> None:
+    for purchase in store.lock_all(transaction, carts):
+        decisions.cancel(store, transaction, purchase, turn.person)
+        store.save(transaction, purchase)
     names = ", ".join(want.name for cart in carts for want in cart.draft.wants)
-    desk.notices.tell(transaction, turn.audience, phrase("notice.stopped", what=names))
+    store.notices.tell(transaction, turn.audience, phrase("notice.stopped", what=names))
     families = {cart.family for cart in carts}
     for sent in (one for one in turn.about if one.family in families and one.order_id):
         if sent.state not in ENDS:
             line = phrase("notice.part_already_sent", id=sent.id)
-            desk.notices.tell(transaction, turn.audience, line, buttons=_cancel_order(sent))
+            store.notices.tell(transaction, turn.audience, line, buttons=_cancel_order(sent))
     if any(cart.origin.startswith("standing:") for cart in carts):
         standing_orders.show(
-            desk, transaction, turn.audience.privately(), phrase("standing.goes_on")
+            store, transaction, turn.audience.privately(), phrase("standing.goes_on")
         )
 
 
 def _answers_which_line(
-    desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase]
+    store: Store, transaction: Transaction, turn: Turn, carts: list[Purchase]
 ) -> bool:
     for cart in carts:
         pending = cart.draft.ask.pending if cart.draft.ask else None
@@ -119,30 +129,39 @@ def _answers_which_line(
         # A whole new correction, such as "remove the pens", is no answer.
         restated = any(c.kind not in ("add", "refine", "replace") for c in turn.request.changes)
         if pending and line is not None and not restated:
-            _correct(desk, transaction, replace(turn, request=pending), [cart], line)
+            _correct(store, transaction, replace(turn, request=pending), [cart], line)
             return True
     return False
 
 
 def _correct(
-    desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase], line: int | None = None
+    store: Store,
+    transaction: Transaction,
+    turn: Turn,
+    carts: list[Purchase],
+    line: int | None = None,
 ) -> None:
     request = turn.request
-    for purchase in desk.store.lock_all(transaction, carts):
+    for purchase in store.lock_all(transaction, carts):
         fresh = purchase.state == State.EXPIRED
         if fresh:
-            purchase = decisions.quote_again(desk, transaction, purchase, turn.person)
-        edits.correct(desk, transaction, purchase, request, line)
+            purchase = decisions.quote_again(store, transaction, purchase, turn.person)
+        replies.correct(store, transaction, purchase, request, line)
         memory.apply(transaction, turn.person, purchase.draft)
         purchase.draft.reply = not fresh
         if purchase.draft.ask and not fresh:
-            desk.notices.tell(transaction, turn.audience, phrase("notice.question"))
+            store.notices.tell(transaction, turn.audience, phrase("notice.question"))
         trace.write(transaction, purchase.id, turn.reading)
-        desk.store.save(transaction, purchase)
+        store.save(transaction, purchase)
 
 
 def _no_cart(
-    desk: Desk, transaction: Transaction, turn: Turn, mine: list[Purchase], has_carts: bool
+    store: Store,
+    company: Company,
+    transaction: Transaction,
+    turn: Turn,
+    mine: list[Purchase],
+    has_carts: bool,
 ) -> None:
     """The words were for no open cart: say what they might have been for."""
     if turn.in_thread and turn.about and not mine:
@@ -154,10 +173,10 @@ def _no_cart(
     has_standing = standing_orders.listed(transaction.connection, turn.person)
     if has_standing and (latest is None or (ended and not latest.order_id)):
         standing_orders.show(
-            desk, transaction, turn.audience.privately(), phrase("standing.use_buttons")
+            store, transaction, turn.audience.privately(), phrase("standing.use_buttons")
         )
     elif turn.request.act == "cancel" and not (ended and turn.in_thread):
-        order_questions.cancel(desk, transaction, turn)
+        order_questions.cancel(store, company, transaction, turn)
     elif latest is None:
         no_line = phrase("refused.no_such_line", words=words)
         raise Refused(no_line if has_carts else phrase("refused.no_cart"))
@@ -172,22 +191,28 @@ def _cancel_order(sent: Purchase) -> tuple[Button, ...]:
 
 
 def _other(
-    desk: Desk, transaction: Transaction, turn: Turn, carts: list[Purchase], is_theirs: bool
+    store: Store,
+    market: Market,
+    transaction: Transaction,
+    turn: Turn,
+    carts: list[Purchase],
+    is_theirs: bool,
 ) -> None:
     topic, audience = turn.request.topic, turn.audience
     if topic == "yes" and (is_theirs or turn.addressed):
         line = phrase("notice.typing_yes" if carts else "notice.use_the_button")
-        desk.notices.tell(transaction, audience.privately(), line)
+        store.notices.tell(transaction, audience.privately(), line)
     elif topic in ("thanks", "remember") and (turn.request.preferences or topic == "thanks"):
         return
     elif topic == "unsupported":
-        desk.notices.tell(transaction, audience, phrase("notice.unsupported"))
+        store.notices.tell(transaction, audience, phrase("notice.unsupported"))
     elif turn.addressed and carts and turn.in_thread and topic != "help":
-        desk.notices.tell(transaction, audience.privately(), phrase("notice.how_to_correct"))
+        store.notices.tell(transaction, audience.privately(), phrase("notice.how_to_correct"))
     elif turn.addressed:
-        lines = (
-            [phrase("help.text")]
-            if topic == "help"
-            else [phrase("help.unsure"), phrase("help.text")]
+        explain(
+            store,
+            market,
+            transaction,
+            audience,
+            *([] if topic == "help" else [phrase("help.unsure")]),
         )
-        desk.notices.tell(transaction, audience, *lines, buttons=help_buttons(audience))

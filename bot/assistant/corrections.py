@@ -1,18 +1,24 @@
-"""Applying a correction to a draft. Pure: the caller makes it a new revision."""
-
-import re
+"""From what a message asks to the commands that do it. Pure."""
 
 from bot.assistant.scope import lines_named
-from bot.messages import phrase
-from bot.purchase.cart.draft import Draft, Meal, WantedItem, Wishes
-from bot.purchase.cart.questions import complete_budget
-from bot.purchase.cart.request import LARGEST_QUANTITY, MOST_ITEMS, Change, Item, Request
-from bot.purchase.notices import Refused
+from bot.purchase.cart.commands import (
+    ATTRIBUTES,
+    AddLine,
+    Command,
+    FindCheaper,
+    RefineItem,
+    RemoveLine,
+    ReplaceItem,
+    SetQuantity,
+    SetTerms,
+    Undo,
+    apply,
+)
+from bot.purchase.cart.draft import Draft, Meal, WantedItem
+from bot.purchase.cart.request import Change, Request
 
-UNDO_DEPTH = 5
 # A smaller number is taken to count what the card shows, even if a pack holds as few.
 MANY = 6
-ATTRIBUTES = ("colour", "brand", "size")
 
 
 class WhichLine(Exception):
@@ -23,49 +29,44 @@ def new_draft(request: Request) -> Draft:
     draft = Draft(wants=[WantedItem(item=item) for item in request.items])
     if request.meal or request.cuisine or request.nearby or request.within_metres:
         draft.meal = Meal(cuisine=request.cuisine, within_metres=request.within_metres)
-    _set_terms(draft, request)
+    apply(draft, [_terms(draft, request)])
     return draft
 
 
-def remember_for_undo(draft: Draft) -> None:
-    wishes = Wishes.model_validate(draft.model_dump(include=set(Wishes.model_fields)))
-    draft.earlier = [*draft.earlier, wishes][-UNDO_DEPTH:]
-    draft.remarks = [remark for remark in draft.remarks if remark.key != "remark.nothing_cheaper"]
-
-
-def correct(draft: Draft, request: Request, line: int | None = None) -> None:
+def commands_for(draft: Draft, request: Request, line: int | None = None) -> list[Command]:
     """`line` settles which line is meant where the words do not."""
-    if any(change.kind == "undo" for change in request.changes):
-        _undo(draft)
-        request = request.model_copy(
-            update={"changes": tuple(c for c in request.changes if c.kind != "undo")}
-        )
-        if not request.changes:
-            _set_terms(draft, request)
-            return
-    remember_for_undo(draft)
+    draft, made = draft.model_copy(deep=True), list[Command]()
+
+    def do(*commands: Command) -> None:
+        """On a copy, since each change is about the cart as the one before it left it."""
+        apply(draft, commands)
+        made.extend(commands)
+
+    changes = tuple(change for change in request.changes if change.kind != "undo")
+    if changes != request.changes:
+        do(Undo())
+        if not changes:
+            terms = _terms(draft, request)
+            return [*made, terms] if terms.model_fields_set else made
     asked = draft.ask.expects if draft.ask else None
-    if asked:
-        draft.questions = [question for question in draft.questions if question != asked]
-        line = asked.item if line is None else line
-    changes = request.changes or tuple(
-        Change(kind="add", item=item) for item in request.items if item.query or item.url
-    )
-    if asked and asked.topic == "item" and draft.wants and not request.changes and request.items:
-        changes, line = (changes[0].model_copy(update={"kind": "replace"}), *changes[1:]), line or 0
+    do(SetTerms(ceiling=None, questions=[one for one in draft.questions if one != asked]))
+    line = asked.item if asked and line is None else line
+    if not changes:
+        changes = tuple(
+            Change(kind="add", item=one) for one in request.items if one.query or one.url
+        )
+        if changes and asked and asked.topic == "item" and draft.wants:
+            first = changes[0].model_copy(update={"kind": "replace"})
+            changes, line = (first, *changes[1:]), line or 0
     for change in _paired(changes):
-        _apply(draft, change, line)
-    questions = []
-    for question in request.questions:
-        if question.topic == "quantity" and question.item is None:
-            meant = _target(draft, Change(kind="quantity"), line)
-            question = question.model_copy(update={"item": draft.wants.index(meant)})
-        questions.append(question)
-    request = request.model_copy(update={"questions": tuple(questions)})
-    if len(draft.wants) > MOST_ITEMS:
-        raise Refused(phrase("refused.too_many_lines", most=MOST_ITEMS))
-    draft.ceiling = None
-    _set_terms(draft, request)
+        do(*_commands(draft, change, line))
+    questions = tuple(
+        one.model_copy(update={"item": _target(draft, Change(kind="quantity"), line)})
+        if one.topic == "quantity" and one.item is None
+        else one
+        for one in request.questions
+    )
+    return [*made, _terms(draft, request.model_copy(update={"questions": questions}))]
 
 
 def _paired(changes: tuple[Change, ...]) -> list[Change]:
@@ -83,69 +84,39 @@ def _paired(changes: tuple[Change, ...]) -> list[Change]:
     return paired
 
 
-def _undo(draft: Draft) -> None:
-    if not draft.earlier:
-        raise Refused(phrase("refused.nothing_to_undo"))
-    for name, value in draft.earlier.pop():
-        setattr(draft, name, value)
-    draft.questions = []
-
-
-def _set_terms(draft: Draft, request: Request) -> None:
-    draft.questions += request.questions
-    for name in (
-        "budget",
-        "deadline",
-        "sort",
-        "merchant",
-        "purpose",
-        "office",
-        "pay_from",
-        "budget_name",
-    ):
-        setattr(draft, name, getattr(request, name) or getattr(draft, name))
+def _terms(draft: Draft, request: Request) -> SetTerms:
+    stated = {name: getattr(request, name, None) for name in SetTerms.model_fields}
+    stated["merchant"] = request.merchant and request.merchant.casefold().removesuffix(".com")
+    stated["questions"] = request.questions and [*draft.questions, *request.questions]
     for name in ("currency", "per", "people"):
-        if value := getattr(request, name):
-            complete_budget(draft, name, str(value))
-    draft.merchant = draft.merchant and draft.merchant.casefold().removesuffix(".com")
-    if request.sort or request.merchant:
-        for want in draft.wants:
-            want.unchoose()
+        if (value := getattr(request, name)) and (budget := stated["budget"] or draft.budget):
+            stated["budget"] = budget.completed(name, str(value))
+    return SetTerms.model_validate({name: value for name, value in stated.items() if value})
 
 
-def _apply(draft: Draft, change: Change, line: int | None) -> None:
+def _commands(draft: Draft, change: Change, line: int | None) -> list[Command]:
     if change.kind == "add" or not draft.wants:
-        if change.item:
-            draft.wants.append(WantedItem(item=change.item))
-        return
+        return [AddLine(change.item)] if change.item else []
     if change.kind == "cheaper" and not change.target and line is None:
-        for want in draft.wants:
-            _cheaper(want)
-        return
-    want = _target(draft, change, line)
-    shown = want.count if want.chosen else want.item.quantity
+        return [FindCheaper(each) for each in range(len(draft.wants))]
+    line = _target(draft, change, line)
+    want, quantity = draft.wants[line], change.quantity or 0
     match change.kind:
-        case "quantity" | "more":
-            count = (change.quantity or 0) + (shown if change.kind == "more" else 0)
-            if count > LARGEST_QUANTITY:
-                raise Refused(phrase("refused.quantity", most=LARGEST_QUANTITY))
-            if count <= 0:
-                remove(draft, want)
-            elif change.kind == "quantity" and _means_singles(want, change):
-                singles = {"quantity": count, "quantity_stated": True, "unit": None}
-                want.item = want.item.model_copy(update=singles)
-            else:
-                want.set_count(count)
+        case "quantity":
+            return [
+                SetQuantity(line, quantity, "singles" if _means_singles(want, change) else "shown")
+            ]
+        case "more":
+            return [
+                SetQuantity(line, quantity + (want.count if want.chosen else want.item.quantity))
+            ]
         case "remove":
-            remove(draft, want)
+            return [RemoveLine(line)]
         case "cheaper":
-            _cheaper(want)
+            return [FindCheaper(line)]
         case "refine" if change.item:
-            want.item = _refined(want.item, change.item)
-            want.picked = False
-        case "replace" if change.item:
-            want.item = _replaced(want.item, change.item)
-            want.unchoose()
+            return [RefineItem(line, change.item)]
+    return [ReplaceItem(line, change.item)] if change.item else []
 
 
 def _means_singles(want: WantedItem, change: Change) -> bool:
@@ -158,17 +129,12 @@ def _means_singles(want: WantedItem, change: Change) -> bool:
     )
 
 
-def remove(draft: Draft, want: WantedItem) -> None:
-    draft.wants = [other for other in draft.wants if other is not want]
-    draft.questions = [question for question in draft.questions if question.item is None]
+def _target(draft: Draft, change: Change, line: int | None) -> int:
+    meant = _meant(draft, change, line)
+    return next(index for index, want in enumerate(draft.wants) if want is meant)
 
 
-def _cheaper(want: WantedItem) -> None:
-    want.cheaper_than = want.listing(want.chosen)
-    want.unchoose()
-
-
-def _target(draft: Draft, change: Change, line: int | None) -> WantedItem:
+def _meant(draft: Draft, change: Change, line: int | None) -> WantedItem:
     wants = draft.wants
     words = change.target or (change.item.query if change.item and len(wants) > 1 else "")
     if len(best := lines_named(wants, words)) == 1:
@@ -189,27 +155,3 @@ def _target(draft: Draft, change: Change, line: int | None) -> WantedItem:
         if len(having) == 1:
             return having[0]
     raise WhichLine
-
-
-def _refined(item: Item, overlay: Item) -> Item:
-    query = item.query
-    update: dict[str, object] = {}
-    for name in ATTRIBUTES:
-        before, after = getattr(item, name), getattr(overlay, name)
-        if after:
-            update[name] = after
-            query = re.sub(re.escape(before), after, query, flags=re.I) if before else query
-    for name in ("pack_size", "note", "spice"):
-        update[name] = getattr(overlay, name) or getattr(item, name)
-    for name in ("exclude", "allergies"):
-        update[name] = tuple(dict.fromkeys(getattr(item, name) + getattr(overlay, name)))
-    if overlay.quantity_stated:
-        update |= {"quantity": overlay.quantity, "quantity_stated": True}
-    return item.model_copy(update=update | {"query": query})
-
-
-def _replaced(item: Item, new: Item) -> Item:
-    """An allergy outlives the product, and so does a quantity that was not restated."""
-    kept = {"allergies": tuple(dict.fromkeys(item.allergies + new.allergies))}
-    count = item.model_dump(include={"quantity", "quantity_stated", "unit"})
-    return new.model_copy(update=kept | ({} if new.quantity_stated else count))

@@ -1,28 +1,23 @@
 """What Earmark remembers: preferences as rows, and what was bought before."""
 
-from datetime import timedelta
-
 from sqlalchemy import Connection, select
 
 from bot.assistant import corrections, scope
 from bot.assistant.turn import Turn
+from bot.home.settings import Settings
 from bot.messages import Phrase, phrase
 from bot.purchase.cart import places
 from bot.purchase.cart.draft import Draft, WantedItem
+from bot.purchase.cart.history import BOUGHT
 from bot.purchase.cart.request import Preference
-from bot.purchase.desk import Desk
 from bot.purchase.notices import Refused
-from bot.purchase.purchase import Purchase
-from bot.purchase.states import State
+from bot.purchase.store import Store
 from bot.purchase.tables import preferences, purchases
 from commerce.listing import Wish
 from commerce.matching import search_terms
 from ledger.journal.database import Transaction
-from ledger.values.canonical import now, timestamp
 
 MOST_PREFERENCES = 40
-RECENTLY = timedelta(days=5)
-BOUGHT = purchases.c.state.in_([State.SUBMITTED.value, State.PLACED.value, State.SETTLED.value])
 
 
 def describe(preference: Preference) -> Phrase:
@@ -37,10 +32,12 @@ def listed(connection: Connection, person: str) -> dict[int, Preference]:
     return {r.id: Preference(kind=r.kind, value=r.value, subject=r.subject or None) for r in rows}
 
 
-def remember(desk: Desk, transaction: Transaction, turn: Turn) -> None:
+def remember(store: Store, settings: Settings, transaction: Transaction, turn: Turn) -> None:
     for preference in turn.request.preferences:
-        if preference.kind == "office" and not places.find(desk, turn.person, preference.value):
-            labels = ", ".join(office.label for office in desk.settings.offices)
+        if preference.kind == "office" and not places.find(
+            store, settings, turn.person, preference.value
+        ):
+            labels = ", ".join(office.label for office in settings.offices)
             raise Refused(phrase("refused.no_such_office", offices=labels))
         key = {"person": turn.person, "kind": preference.kind, "subject": preference.subject or ""}
         if preference.kind in ("brand", "office"):
@@ -49,7 +46,7 @@ def remember(desk: Desk, transaction: Transaction, turn: Turn) -> None:
     if len(listed(transaction.connection, turn.person)) > MOST_PREFERENCES:
         raise Refused(phrase("refused.too_many_preferences", most=MOST_PREFERENCES))
     lines = [phrase("preference.saved", what=describe(one)) for one in turn.request.preferences]
-    desk.notices.tell(transaction, turn.audience.privately(), *lines, phrase("preference.see_all"))
+    store.notices.tell(transaction, turn.audience.privately(), *lines, phrase("preference.see_all"))
 
 
 def forget(transaction: Transaction, person: str, preference_id: int) -> None:
@@ -88,10 +85,10 @@ def _apply_to(want: WantedItem, preference: Preference) -> bool:
     return True
 
 
-def last_time(desk: Desk, transaction: Transaction, turn: Turn) -> Draft:
+def last_time(store: Store, transaction: Transaction, turn: Turn) -> Draft:
     """The person's last order, or their last of the things that they name, to be quoted afresh."""
     request = turn.request
-    bought = desk.store.find(transaction.connection, purchases.c.requester == turn.person, BOUGHT)
+    bought = store.find(transaction.connection, purchases.c.requester == turn.person, BOUGHT)
     if not bought:
         raise Refused(phrase("refused.no_last_time"))
     family = [one for one in bought if one.family == bought[0].family]
@@ -125,23 +122,3 @@ def last_time(desk: Desk, transaction: Transaction, turn: Turn) -> Draft:
         draft.pay_from, draft.budget_name = bought[0].draft.pay_from, bought[0].draft.budget_name
     draft.remarks.append(phrase("remark.same_as_last_time"))
     return draft
-
-
-def recently_bought(desk: Desk, connection: Connection, purchase: Purchase) -> list[Phrase]:
-    """Warnings for lines that anyone bought for the same office in the last few days."""
-    office = desk.settings.office(purchase.draft.office)
-    if office is None:
-        return []
-    recent = purchases.c.created_at >= timestamp(now() - RECENTLY)
-    warnings = []
-    for want in purchase.draft.wants:
-        # The row's text narrows the search; the lines themselves decide.
-        mentions = purchases.c.body.contains(f'"chosen":"{want.chosen}"', autoescape=True)
-        for other in desk.store.find(connection, recent, BOUGHT, mentions):
-            same = any(theirs.chosen == want.chosen for theirs in other.draft.wants)
-            if same and desk.settings.office(other.draft.office) == office:
-                warnings.append(
-                    phrase("remark.bought_recently", query=want.name, at=other.created_at)
-                )
-                break
-    return warnings

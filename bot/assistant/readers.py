@@ -5,7 +5,6 @@ from functools import partial
 from bot.assistant.reader.builtin import BuiltinReader
 from bot.home.settings import Secrets, Settings
 from bot.purchase.cart.request import Reader
-from commerce.address import Address
 from commerce.merchants.browser.facts import Choose
 
 
@@ -26,10 +25,4 @@ def reader_for(settings: Settings, secrets: Secrets) -> Reader:
 
 def chooser_for(settings: Settings, secrets: Secrets) -> Choose | None:
     choose = getattr(reader_for(settings, secrets), "choose", None)
-    return partial(choose, private_words(settings)) if choose else None
-
-
-def private_words(settings: Settings, home: Address | None = None) -> list[str]:
-    """What must be struck from a message before it is stored or read."""
-    places = [*settings.offices, *([home] if home else [])]
-    return [text for place in places for text in (place.line1, place.line2, place.phone) if text]
+    return partial(choose, settings.private_words()) if choose else None

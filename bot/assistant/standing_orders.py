@@ -12,9 +12,9 @@ from bot.assistant.turn import Turn
 from bot.messages import Phrase, phrase
 from bot.purchase.cart.draft import Draft
 from bot.purchase.cart.request import Schedule
-from bot.purchase.desk import Desk
 from bot.purchase.notices import Audience, Button, Refused, Row
 from bot.purchase.purchase import Purchase, new_id
+from bot.purchase.store import Store
 from bot.purchase.tables import standing_orders
 from bot.runtime.jobs import Job
 from ledger.journal.database import Transaction
@@ -60,7 +60,7 @@ def listed(connection: Connection, person: str) -> list[StandingOrder]:
     return sorted(orders, key=lambda order: order.pattern.created_at)
 
 
-def show(desk: Desk, transaction: Transaction, audience: Audience, heading: Phrase) -> None:
+def show(store: Store, transaction: Transaction, audience: Audience, heading: Phrase) -> None:
     """The person's standing orders, each with its buttons."""
 
     def button(action: str, order: StandingOrder) -> Button:
@@ -74,10 +74,10 @@ def show(desk: Desk, transaction: Transaction, audience: Audience, heading: Phra
         )
         for order in listed(transaction.connection, audience.person)
     ]
-    desk.notices.tell(transaction, audience, heading if rows else phrase("standing.none"), *rows)
+    store.notices.tell(transaction, audience, heading if rows else phrase("standing.none"), *rows)
 
 
-def create(desk: Desk, transaction: Transaction, turn: Turn, draft: Draft) -> None:
+def create(store: Store, transaction: Transaction, turn: Turn, draft: Draft) -> None:
     schedule = turn.request.schedule
     if schedule is None or not draft.wants:
         raise Refused(phrase("refused.standing_needs_items"))
@@ -93,11 +93,11 @@ def create(desk: Desk, transaction: Transaction, turn: Turn, draft: Draft) -> No
     row = {"id": order.id, "person": turn.person, "origin": turn.origin, "body": ""}
     if not transaction.insert_new(standing_orders, **row):
         return
-    _save(desk, transaction, order)
-    desk.notices.tell(transaction, turn.audience, order.describe(), phrase("standing.created"))
+    _save(store, transaction, order)
+    store.notices.tell(transaction, turn.audience, order.describe(), phrase("standing.created"))
 
 
-def manage(desk: Desk, transaction: Transaction, person: str, order_id: str, action: str) -> None:
+def manage(store: Store, transaction: Transaction, person: str, order_id: str, action: str) -> None:
     """`action` is pause, resume or end."""
     order = _lock(transaction, order_id)
     if order is None or order.pattern.requester != person:
@@ -108,12 +108,12 @@ def manage(desk: Desk, transaction: Transaction, person: str, order_id: str, act
     if order.paused and action == "resume":
         order.next_at = max(order.next_at, _upcoming(order))
     order.paused = action == "pause"
-    _save(desk, transaction, order)
+    _save(store, transaction, order)
 
 
-def fire(desk: Desk, job: Job) -> None:
+def fire(store: Store, job: Job) -> None:
     """Turns that were missed while Earmark was down make one card, not one each."""
-    with desk.database.write() as transaction:
+    with store.database.write() as transaction:
         order = _lock(transaction, job.subject)
         if order is None or order.paused or job.token != timestamp(order.next_at):
             return
@@ -123,9 +123,9 @@ def fire(desk: Desk, job: Job) -> None:
             purchase = Purchase.model_validate(fields | {"origin": origin})
             purchase.draft.remarks.append(phrase("remark.standing"))
             memory.apply(transaction, purchase.requester, purchase.draft)
-            desk.store.add(transaction, purchase)
+            store.add(transaction, purchase)
             order.next_at = _upcoming(order)
-        _save(desk, transaction, order)
+        _save(store, transaction, order)
 
 
 def _upcoming(order: StandingOrder) -> datetime:
@@ -138,9 +138,9 @@ def _lock(transaction: Transaction, order_id: str) -> StandingOrder | None:
     return StandingOrder.model_validate_json(body) if body else None
 
 
-def _save(desk: Desk, transaction: Transaction, order: StandingOrder) -> None:
+def _save(store: Store, transaction: Transaction, order: StandingOrder) -> None:
     update = standing_orders.update().filter_by(id=order.id)
     transaction.connection.execute(update, {"body": order.model_dump_json()})
     if not order.paused:
         job = Job(STANDING, order.id, timestamp(order.next_at))
-        desk.jobs.enqueue(transaction, job, (order.next_at - now()).total_seconds())
+        store.jobs.enqueue(transaction, job, (order.next_at - now()).total_seconds())

@@ -1,19 +1,23 @@
 """`earmark exceptions`: what needs a person from finance, and resolving it."""
 
 import json
+from collections.abc import Collection
 from typing import Annotated
 
 import typer
+from sqlalchemy import Connection
 
 from bot.cli.ledger.printing import FormatOption
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.people import member_id
 from bot.cli.terminal import heading, say
+from bot.finance.closing import DESTINATIONS, Destination
 from bot.home.folder import HomeError
 from bot.home.settings import plain
 from bot.purchase.notices import Refused
 from bot.purchase.payment import resolutions
 from bot.slack.views.renderer import Renderer
+from commerce.merchant import Traits
 from ledger.journal.entry import Entry
 from ledger.journal.journal import Journal
 from ledger.journal.keys import load_keys, load_trusted
@@ -33,9 +37,15 @@ def listing(
         return
     place = home_at(home)
     with existing_database(place) as database, database.read() as connection:
-        found = exceptions.all_open(connection, load_trusted(place.keys_folder))
+        trusted = load_trusted(place.keys_folder)
+        found = exceptions.all_open(connection, trusted)
+        steps = {one.seq: _next_step(connection, trusted, one) for one in found}
     if form == "json":
-        typer.echo(json.dumps({"exceptions": [_as_json(raised) for raised in found]}, indent=2))
+        typer.echo(
+            json.dumps(
+                {"exceptions": [_as_json(raised, steps[raised.seq]) for raised in found]}, indent=2
+            )
+        )
         return
     say(f"Open exceptions: {len(found)}" if found else "No open exceptions.")
     for raised in found:
@@ -43,7 +53,7 @@ def listing(
         heading(f"Exception {raised.seq}, {whose}, {words(resolutions.age(raised))}")
         say(f"What: {words(resolutions.what(raised))}", indent=2)
         say(f"Evidence: {resolutions.evidence_text(raised)}", indent=2)
-        say(f"Next: {words(resolutions.next_step(raised))}", indent=2)
+        say(f"Next: {steps[raised.seq]}", indent=2)
 
 
 @app.command()
@@ -58,7 +68,7 @@ def resolve(
         str | None, typer.Option(help="The order exists: the retailer's total, such as 21.18.")
     ] = None,
     refunded_to: Annotated[
-        resolutions.Destination | None, typer.Option(help="Where you found the money that is due.")
+        Destination | None, typer.Option(help="Where you found the money that is due.")
     ] = None,
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
@@ -70,7 +80,9 @@ def resolve(
         journal = Journal(database, load_keys(place.keys_folder), settings.mode)
         try:
             amount = None if total is None else resolutions.read_total(total)
-            resolution = resolutions.Resolution(person, reason, amount, refunded_to)
+            resolution = resolutions.Resolution(
+                person, reason, amount, DESTINATIONS.get(refunded_to or "")
+            )
             with database.write() as transaction:
                 found = exceptions.all_open(transaction.connection, journal.keys.trusted)
                 raised = _named(found, name)
@@ -96,7 +108,17 @@ def _named(found: list[Entry], name: str) -> Entry:
     return matches[0]
 
 
-def _as_json(raised: Entry) -> Json:
+def _next_step(connection: Connection, trusted: Collection[str], raised: Entry) -> str:
+    from bot.integrations.registry import INTEGRATIONS
+
+    record, name = read_record(connection, trusted, raised.purchase or ""), ""
+    if record.proposal:
+        named = (one.name for one in INTEGRATIONS if record.intent.route in one.serves)
+        name = next(named, record.intent.merchant)
+    return Renderer("en", Traits("", name)).plain(resolutions.next_step(raised))
+
+
+def _as_json(raised: Entry, next_step: str) -> Json:
     return {
         "id": raised.seq,
         "purchase": raised.purchase,
@@ -105,5 +127,5 @@ def _as_json(raised: Entry) -> Json:
         "age_seconds": resolutions.age_seconds(raised),
         "summary": words(resolutions.what(raised)),
         "evidence": raised.data["evidence"],
-        "next_step": words(resolutions.next_step(raised)),
+        "next_step": next_step,
     }

@@ -27,8 +27,8 @@ SECRET_QUESTIONS = {
     "slack_bot_token": "Slack bot token",
     "slack_app_token": "Slack app-level token",
     "slack_signing_secret": "Slack signing secret",
-    "zinc_api_key": "Zinc API key",
-    "openai_api_key": "OpenAI API key",
+    "zinc_api_key": "Zinc API key, to buy from Amazon and Walmart (optional)",
+    "openai_api_key": "OpenAI API key (optional)",
     "database_url": "PostgreSQL URL, to use in place of SQLite",
 }
 
@@ -186,7 +186,7 @@ def _ask_settings(interview: Interview, mode: NewMode) -> Json:
         "channel": ask("finance_channel", "The id of finance's channel, if any", channel, ""),
     }
 
-    interview.say("Connections. Press Enter to skip one and fill it in later.")
+    interview.say("Only Slack is needed. Press Enter to skip any other service.")
     client_id = ask("link_client_id", "Link client id", plain, "")
     model = ask("model", "OpenAI model to read requests (skip for the built-in reader)", plain, "")
     return {
@@ -264,19 +264,18 @@ def _check_ledger(home: Home, url: str, mode: NewMode) -> None:
 
 def _next_steps(home: Home) -> str:
     chosen, secrets = home.settings(), home.secrets()
-    needed = ("slack_bot_token", "slack_app_token", "zinc_api_key")
+    needed = ("slack_bot_token", "slack_app_token")
     missing = [variable(name) for name in needed if not getattr(secrets, name).get_secret_value()]
     option = "" if home == home_at(DEFAULT_HOME) else f" --home {shlex.quote(str(home.folder))}"
     steps = []
     if missing:
         steps.append(f"Fill in {', '.join(missing)} in {home.secrets_file}.")
-    if not chosen.link.client_id:
-        steps.append(f"Fill in client_id under [link] in {home.settings_file}.")
     steps += [
         f"Back up {home.keys_folder}. The ledger and the wallets are of no use without it.",
-        f"Check everything: earmark doctor{option}",
+        f"Check everything, and see what can be added: earmark doctor{option}",
         f"Start: earmark serve{option}",
-        "In Slack, invite @Earmark to a channel and connect a wallet with /earmark wallet.",
+        "In Slack, invite @Earmark to a channel"
+        + (" and connect a wallet with /earmark wallet." if chosen.link.client_id else "."),
     ]
     numbered = (f"  {number}. {step}" for number, step in enumerate(steps, 1))
     return "\n".join([f"\nMade {home.folder} in {chosen.mode} mode. Next:", *numbered])

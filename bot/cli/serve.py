@@ -41,7 +41,7 @@ def serve(
     configure_logs(as_json=operations.log_format == "json")
     with Earmark(place, operations=operations) as earmark:
         listening = f"port {earmark.http_port}" if earmark.http_port else "Socket Mode"
-        typer.echo(f"Earmark is running in {earmark.desk.journal.mode} mode ({listening}).")
+        typer.echo(f"Earmark is running in {earmark.wiring.store.journal.mode} mode ({listening}).")
         if earmark.operations_port:
             typer.echo(f"Health and metrics: http://{operations.host}:{earmark.operations_port}")
         _wait_for(stopped)

@@ -20,7 +20,8 @@ from bot.integrations.shops import trial_quote
 from bot.integrations.shops.listing import MOST_SHOPS, Listed, Shop, problems
 from bot.integrations.shops.portable_login import portable
 from commerce.merchant import MerchantUnavailable
-from commerce.merchants.browser.facts import Browsing, Checkout, Stopped
+from commerce.merchants.browser.facts import Browsing, Checkout
+from commerce.plan import Stopped
 from ledger.journal.keys import write_private
 from ledger.values.cart import goods
 from ledger.values.money import show

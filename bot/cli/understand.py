@@ -16,7 +16,7 @@ def understand(
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
     """Print how the configured reader understands a request, as one JSON object a line."""
-    from bot.assistant.readers import private_words, reader_for
+    from bot.assistant.readers import reader_for
 
     place = home_at(home)
     settings = place.settings()
@@ -30,6 +30,6 @@ def understand(
             print(f"earmark: line {number} is over {LONGEST_MESSAGE} characters", file=sys.stderr)
             request, refused = Request(act="other", questions=(Question(topic="item"),)), True
         else:
-            request = reader.read(redact(line.strip(), private_words(settings)), context).request
+            request = reader.read(redact(line.strip(), settings.private_words()), context).request
         typer.echo(request.model_dump_json())
     raise typer.Exit(refused)

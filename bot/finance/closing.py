@@ -2,16 +2,17 @@
 
 import re
 from datetime import datetime
+from typing import Literal
 
 from sqlalchemy import Connection
 
-from bot.assistant.readers import private_words
 from bot.home.settings import Settings
 from bot.messages import Phrase, phrase
+from bot.purchase.payment.resolutions import PAYER
 from bot.redaction import redact
 from bot.typed import plain
 from ledger.books import budgets, reimbursements
-from ledger.books.accounts import Coding
+from ledger.books.accounts import ZINC_BALANCE, Coding
 from ledger.books.reimbursements import Claim, Statement
 from ledger.journal.database import Transaction
 from ledger.journal.journal import Journal
@@ -21,6 +22,8 @@ from ledger.values.objection import Objection
 
 LONGEST_TEXT = 200
 LONGEST_NAME = 100
+Destination = Literal["payer", "zinc-balance"]
+DESTINATIONS: dict[str, str] = {"payer": PAYER, "zinc-balance": ZINC_BALANCE}
 
 
 def why(objection: Objection) -> Phrase:
@@ -38,7 +41,7 @@ def may_approve(settings: Settings, person: str) -> bool:
 
 def for_the_journal(settings: Settings, typed: str) -> str:
     """An entry can never be erased, so it gets no address or credential, and no control codes."""
-    text = "".join(filter(str.isprintable, plain(redact(typed, private_words(settings)))))
+    text = "".join(filter(str.isprintable, plain(redact(typed, settings.private_words()))))
     if len(text) > LONGEST_TEXT:
         raise Objection("long_text", most=LONGEST_TEXT)
     return text

@@ -15,10 +15,9 @@ from dotenv.parser import parse_stream
 from sqlalchemy import inspect, select
 from sqlalchemy.exc import DBAPIError
 
-from bot.home.folder import Home, HomeError, variable
+from bot.home.folder import Home, variable
 from bot.home.schema import MIGRATIONS
 from bot.home.settings import Secrets, Settings
-from bot.integrations.shops.listing import Listed
 from ledger.journal import tables
 from ledger.journal.database import Database
 from ledger.journal.entry import JournalDamaged
@@ -33,7 +32,7 @@ NOT_OWNER_WRITE = stat.S_IWGRP | stat.S_IWOTH
 
 @dataclass(frozen=True)
 class Diagnosis:
-    status: Literal["ok", "warn", "FAIL", "skip"]
+    status: Literal["ok", "warn", "FAIL", "skip", "off"]
     subject: str
     text: str
     fix: str = ""
@@ -166,19 +165,3 @@ def _journal(
     else:
         text = f"its head, entry {seq}, is signed by a trusted key" if seq else "empty"
         yield Diagnosis("ok", "Journal", text)
-
-
-def shops(home: Home) -> Iterator[Diagnosis]:
-    """No shop is visited: a login is checked before each job."""
-    listed = Listed(home.folder)
-    try:
-        found = listed.all()
-    except HomeError as error:
-        yield Diagnosis("FAIL", "Shops", str(error))
-        return
-    for shop in found:
-        if listed.site(shop).login:
-            yield Diagnosis("ok", "Shops", f"{shop.name} has a saved login")
-        else:
-            text = f"{shop.name} is used as a guest, so no order list can confirm an order"
-            yield Diagnosis("warn", "Shops", text, f"Run `earmark shop login {shop.name}`.")

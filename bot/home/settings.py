@@ -206,6 +206,13 @@ class Settings(Section):
                 raise refusal_at(("offices", index, "label"), "two offices have the same label")
         return self
 
+    def private_words(self, home: Address | None = None) -> list[str]:
+        """What must be struck from a message before it is stored or read."""
+        places = [*self.offices, *([home] if home else [])]
+        return [
+            text for place in places for text in (place.line1, place.line2, place.phone) if text
+        ]
+
     def office(self, label: str | None) -> Address | None:
         """The office with this label; with no label, the first."""
         wanted = (label or self.offices[0].label).casefold()

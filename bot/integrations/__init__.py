@@ -1,0 +1,1 @@
+"""The outside services, each with its wiring, jobs, routes, checks and accounts."""

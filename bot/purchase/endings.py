@@ -1,10 +1,10 @@
 """Leaving the forward path: back to gathering for a new revision, or to an end."""
 
 from bot.messages import Phrase, known, phrase
-from bot.purchase.desk import Desk
 from bot.purchase.notices import Refused
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, UNSENT, State
+from bot.purchase.store import Store
 from ledger.journal.database import Transaction
 from ledger.journal.entry import SYSTEM
 from ledger.purchase import approvals, authorization
@@ -19,19 +19,19 @@ def turned_down(code: str) -> Phrase:
     return phrase(key) if known(key) else phrase("ending.merchant_refused", code=code)
 
 
-def take_back(desk: Desk, transaction: Transaction, purchase: Purchase) -> None:
+def take_back(store: Store, transaction: Transaction, purchase: Purchase) -> None:
     """Make sure that nothing has been sent and nothing now can be, or refuse."""
     if purchase.state in ENDS:
         raise Refused(phrase("refused.ended"))
     unsent = purchase.state in UNSENT or purchase.state == State.SUBMITTING
-    if not unsent or not authorization.void(desk.journal, transaction, purchase.id):
+    if not unsent or not authorization.void(store.journal, transaction, purchase.id):
         raise AlreadySent(phrase("refused.already_sent"))
 
 
-def revise(desk: Desk, transaction: Transaction, purchase: Purchase, actor: str = SYSTEM) -> None:
+def revise(store: Store, transaction: Transaction, purchase: Purchase, actor: str = SYSTEM) -> None:
     """Void this revision's approvals and hold. The next step quotes the draft again."""
-    take_back(desk, transaction, purchase)
-    approvals.supersede(desk.journal, transaction, purchase.id, actor)
+    take_back(store, transaction, purchase)
+    approvals.supersede(store.journal, transaction, purchase.id, actor)
     purchase.move(State.GATHERING)
     purchase.attempt, purchase.funding, purchase.claim = 0, None, 0
     purchase.escalated, purchase.changes_asked, purchase.approved_at = False, None, None
@@ -39,19 +39,19 @@ def revise(desk: Desk, transaction: Transaction, purchase: Purchase, actor: str 
 
 
 def end_unsent(
-    desk: Desk,
+    store: Store,
     transaction: Transaction,
     purchase: Purchase,
     state: State,
     why: Phrase,
     actor: str = SYSTEM,
 ) -> None:
-    take_back(desk, transaction, purchase)
-    end(desk, transaction, purchase, state, why, actor)
+    take_back(store, transaction, purchase)
+    end(store, transaction, purchase, state, why, actor)
 
 
 def end(
-    desk: Desk,
+    store: Store,
     transaction: Transaction,
     purchase: Purchase,
     state: State,
@@ -60,7 +60,7 @@ def end(
 ) -> None:
     """The caller has the evidence that nothing was bought."""
     reason = why.key.rpartition(".")[2]
-    approvals.end(desk.journal, transaction, purchase.id, state.value, reason, actor)
+    approvals.end(store.journal, transaction, purchase.id, state.value, reason, actor)
     purchase.move(state)
     purchase.ending, purchase.ended_by, purchase.funding = why, actor, None
     purchase.draft.ask = None

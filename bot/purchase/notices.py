@@ -3,12 +3,15 @@
 import secrets
 from typing import Literal
 
+from bot.home.settings import FinanceSettings
 from bot.messages import Phrase
 from bot.purchase.cart.request import Language
+from bot.purchase.market import Market
 from bot.purchase.purchase import Purchase
 from bot.purchase.tables import notices
 from bot.runtime.jobs import Job, Jobs
-from bot.runtime.lanes import NOTICE as NOTICE
+from bot.runtime.lanes import NOTICE
+from commerce.merchant import NO_MERCHANT, Traits
 from ledger.journal.database import Transaction
 from ledger.journal.keys import Keys
 from ledger.values.canonical import Value, now, timestamp
@@ -35,7 +38,9 @@ class Audience(Value):
     language: Language = "en"
     # private: only `person` sees it. public: everyone in the channel does.
     visibility: Literal["private", "public"] = "private"
-    # The purchase is from a web shop, which changes some words.
+    # Whose name and words fit: the purchase's shop, or "" for the go-between.
+    shop: str | None = None
+    # Only the first release wrote this, and no `shop`.
     of_shop: bool = False
 
     @classmethod
@@ -46,15 +51,23 @@ class Audience(Value):
             thread=purchase.thread,
             language=purchase.language,
             visibility="public",
-            of_shop=purchase.draft.shop is not None,
+            shop=purchase.draft.shop or "",
         )
+
+    def about(self, purchase: Purchase) -> "Audience":
+        return self.model_copy(update={"shop": purchase.draft.shop or ""})
+
+    def merchant(self, market: Market) -> Traits:
+        if self.shop is None:
+            return Traits("", "", wording="shop") if self.of_shop else NO_MERCHANT
+        return market.traits(self.shop)
 
     def privately(self) -> "Audience":
         thread = None if self.new_thread else self.thread
         return self.model_copy(update={"visibility": "private", "thread": thread})
 
     def directly(self) -> "Audience":
-        return Audience(person=self.person, language=self.language)
+        return Audience(person=self.person, language=self.language, shop=self.shop)
 
 
 class Row(Value):
@@ -100,8 +113,8 @@ class Refused(Exception):
 
 
 class Notices:
-    def __init__(self, jobs: Jobs, keys: Keys) -> None:
-        self._jobs, self._keys = jobs, keys
+    def __init__(self, jobs: Jobs, keys: Keys, finance: FinanceSettings) -> None:
+        self._jobs, self._keys, self._finance = jobs, keys, finance
 
     def tell(
         self,
@@ -116,3 +129,15 @@ class Notices:
         body = Notice(audience=audience, lines=lines, buttons=buttons).stored(self._keys)
         if transaction.insert_new(notices, id=notice_id, created_at=timestamp(now()), body=body):
             self._jobs.enqueue(transaction, Job(NOTICE, notice_id, person=audience.person))
+
+    def tell_finance(
+        self, transaction: Transaction, once: str, line: Phrase, *buttons: Button
+    ) -> None:
+        """In finance's channel; without one, each member directly."""
+        finance = self._finance
+        audiences = [Audience(person=member) for member in finance.members]
+        if finance.channel:
+            first = finance.members[0] if finance.members else ""
+            audiences = [Audience(person=first, channel=finance.channel, visibility="public")]
+        for to in audiences:
+            self.tell(transaction, to, line, buttons=buttons, once=f"{once}:{to.person}")

@@ -2,15 +2,22 @@
 
 from dataclasses import dataclass
 
+from bot.home.settings import Settings
 from bot.purchase.approval import approvers
-from bot.purchase.desk import Desk
+from bot.purchase.market import Market
 from bot.purchase.purchase import Purchase
+from bot.purchase.store import Store
 from bot.purchase.tables import purchases
+from commerce.merchant import Traits
 from ledger.books import budgets
 from ledger.journal.entry_types import EntryType
 from ledger.purchase.record import Record
+from ledger.values.instruments import SomeonePays
 from ledger.values.intent import Intent, Mode
 from payments.differences import Difference
+from payments.rail import RailTraits
+
+NO_RAIL = RailTraits("")
 
 
 @dataclass(frozen=True)
@@ -18,10 +25,17 @@ class Snapshot:
     purchase: Purchase
     record: Record
     mode: Mode
+    merchant: Traits
+    # Of the intent's rail, once there is an intent.
+    rail: RailTraits = NO_RAIL
     # Whose approval would count now.
     eligible: tuple[str, ...] = ()
     # What the intent's budget has left, if it has a limit.
     budget_left: int | None = None
+
+    @property
+    def at_cashier(self) -> bool:
+        return SomeonePays in self.rail.instruments
 
     @property
     def previous_intent(self) -> Intent | None:
@@ -39,12 +53,13 @@ class Snapshot:
         return [Difference.model_validate(one) for one in refused["differences"]]
 
 
-def take(desk: Desk, purchase_id: str) -> Snapshot:
-    with desk.database.read() as connection:
-        (purchase,) = desk.store.find(connection, purchases.c.id == purchase_id)
-        record = desk.journal.record(connection, purchase_id)
+def take(store: Store, settings: Settings, market: Market, purchase_id: str) -> Snapshot:
+    with store.database.read() as connection:
+        (purchase,) = store.find(connection, purchases.c.id == purchase_id)
+        record = store.journal.record(connection, purchase_id)
+        known = purchase, record, store.journal.mode, market.traits(purchase.draft.shop)
         if record.proposal is None:
-            return Snapshot(purchase, record, desk.journal.mode)
-        eligible = approvers.eligible(desk, connection, purchase, record)
-        left = budgets.left_for(connection, desk.journal.keys.trusted, record.intent)
-        return Snapshot(purchase, record, desk.journal.mode, tuple(eligible), left)
+            return Snapshot(*known)
+        eligible = approvers.eligible(settings, connection, purchase, record)
+        left = budgets.left_for(connection, store.journal.keys.trusted, record.intent)
+        return Snapshot(*known, market.rail_traits(record.intent.rail), tuple(eligible), left)

@@ -7,14 +7,17 @@ from functools import partial
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from bot.home.settings import FinanceSettings
 from bot.logs import log
+from bot.purchase.notices import Notices
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS
 from bot.purchase.tables import purchases
 from bot.runtime.jobs import Job, Jobs
-from bot.runtime.lanes import ADVANCE as ADVANCE
-from bot.runtime.lanes import DRAW as DRAW
-from ledger.journal.database import Database, Transaction
+from bot.runtime.lanes import ADVANCE, DRAW
+from ledger.journal.database import Transaction
+from ledger.journal.journal import Journal
+from ledger.purchase.record import Record
 from ledger.values.canonical import timestamp
 
 RECENT = 50
@@ -25,8 +28,15 @@ class Overtaken(Exception):
 
 
 class Store:
-    def __init__(self, database: Database, jobs: Jobs) -> None:
-        self._database, self._jobs = database, jobs
+    """All that one transaction commits together: state, journal entry, notice and next job."""
+
+    def __init__(self, journal: Journal, jobs: Jobs, finance: FinanceSettings) -> None:
+        self.database, self.journal, self.jobs = journal.database, journal, jobs
+        self.notices = Notices(jobs, journal.keys, finance)
+
+    def record(self, purchase_id: str) -> Record:
+        with self.database.read() as connection:
+            return self.journal.record(connection, purchase_id)
 
     def add(self, transaction: Transaction, purchase: Purchase) -> bool:
         """False if a purchase with this origin exists."""
@@ -46,7 +56,7 @@ class Store:
         purchase.version += 1
         self.overwrite(transaction, purchase)
         self.wake(transaction, purchase.id)
-        self._jobs.enqueue(transaction, Job(DRAW, purchase.id, person=purchase.requester))
+        self.jobs.enqueue(transaction, Job(DRAW, purchase.id, person=purchase.requester))
 
     @staticmethod
     def overwrite(transaction: Transaction, purchase: Purchase) -> None:
@@ -58,7 +68,7 @@ class Store:
         token = secrets.token_hex(6)
         mine = purchases.c.id == purchase_id
         transaction.connection.execute(purchases.update().where(mine), {"wake": token})
-        self._jobs.enqueue(transaction, Job(ADVANCE, purchase_id, token), delay_seconds)
+        self.jobs.enqueue(transaction, Job(ADVANCE, purchase_id, token), delay_seconds)
 
     @staticmethod
     def lock(transaction: Transaction, purchase_id: str) -> Purchase:
@@ -73,7 +83,7 @@ class Store:
     @contextmanager
     def change(self, purchase_id: str) -> Iterator[tuple[Transaction, Purchase]]:
         """The purchase as it is now, locked, and saved on the way out."""
-        with self._database.write() as transaction:
+        with self.database.write() as transaction:
             purchase = self.lock(transaction, purchase_id)
             yield transaction, purchase
             self.save(transaction, purchase)
@@ -81,19 +91,19 @@ class Store:
     @contextmanager
     def commit(self, purchase: Purchase) -> Iterator[Transaction]:
         """Compare and set: save this copy, unless the purchase has changed since it was read."""
-        with self._database.write() as transaction:
+        with self.database.write() as transaction:
             if self.lock(transaction, purchase.id).version != purchase.version:
                 raise Overtaken
             yield transaction
             self.save(transaction, purchase)
 
     def get(self, purchase_id: str) -> Purchase | None:
-        with self._database.read() as connection:
+        with self.database.read() as connection:
             return next(iter(self.find(connection, purchases.c.id == purchase_id)), None)
 
     def is_due(self, job: Job) -> bool:
         query = select(purchases.c.wake).where(purchases.c.id == job.subject)
-        with self._database.read() as connection:
+        with self.database.read() as connection:
             return bool(connection.scalar(query) == job.token)
 
     def find(self, connection: Connection, *conditions: ColumnElement[bool]) -> list[Purchase]:

@@ -1,6 +1,7 @@
 """After a restore: finding the payments that the ledger forgot, and quoting the rest again."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -10,14 +11,16 @@ from sqlalchemy import select
 from bot.finance.reconciliation.comparing import NO_PROVIDER, Comparison, Pair, compare
 from bot.finance.reconciliation.lines import DIFFERENCES, Movement
 from bot.finance.reconciliation.providers import ProviderAccount
+from bot.home.settings import Settings
 from bot.messages import Phrase, cash, phrase
 from bot.purchase import endings
 from bot.purchase.approval import decisions
-from bot.purchase.desk import Desk
+from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Refused
 from bot.purchase.payment.resolutions import FORGOTTEN_PAYMENT
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
+from bot.purchase.store import Store
 from bot.purchase.tables import purchases
 from bot.recovery import stages
 from bot.runtime.jobs import Job
@@ -87,29 +90,35 @@ def caution(purchase: Purchase, warning: Phrase) -> None:
     purchase.draft.remarks = [*others, warning]
 
 
-def check(desk: Desk, _job: Job) -> None:
+def check(
+    store: Store,
+    settings: Settings,
+    market: Market,
+    providers: Callable[[], list[ProviderAccount]],
+    _job: Job,
+) -> None:
     """Safe to run again, and it is, for as long as something is unread or still moving."""
-    with desk.database.read() as connection:
-        restored = stages.reached(desk.journal, connection, EntryType.LEDGER_RESTORED)
-        started = stages.reached(desk.journal, connection, EntryType.RESTORE_STARTED)
+    with store.database.read() as connection:
+        restored = stages.reached(store.journal, connection, EntryType.LEDGER_RESTORED)
+        started = stages.reached(store.journal, connection, EntryType.RESTORE_STARTED)
     if restored is None or started is None:
         return
-    comparison = compare(desk)
+    comparison = compare(store, settings, providers())
     found = _forgotten(comparison, datetime.fromisoformat(restored.data["backup_at"]))
     paid = [one for one in found if one.certain]
-    strays = [one for one in paid if not _flag(desk, one)]
+    strays = [one for one in paid if not _flag(store, one)]
     in_doubt = {one.purchase for one in found}
     for purchase_id in started.data["interrupted"]:
         if purchase_id not in in_doubt:
-            _quote_if_unpaid(desk, comparison, purchase_id, strays)
+            _quote_if_unpaid(store, settings, market, comparison, purchase_id, strays)
     unread = [reading.name for reading in comparison.readings if reading.problem]
     age = now() - datetime.fromisoformat(started.at)
-    with desk.database.write() as transaction:
-        _report(desk, transaction, restored, comparison, len(paid), unread)
+    with store.database.write() as transaction:
+        _report(store, transaction, restored, comparison, len(paid), unread)
         moving = unread or any(one.under_way for one in found)
         if age < (LONGEST_WATCH if moving else SHORTEST_WATCH):
             wait = min(max(age / 2, LEAST_WAIT), MOST_WAIT)
-            desk.jobs.enqueue(transaction, Job(CHECK, ""), wait.total_seconds())
+            store.jobs.enqueue(transaction, Job(CHECK, ""), wait.total_seconds())
 
 
 def _forgotten(comparison: Comparison, backup_at: datetime) -> list[Forgotten]:
@@ -123,14 +132,14 @@ def _forgotten(comparison: Comparison, backup_at: datetime) -> list[Forgotten]:
     return [Forgotten(*key, pairs) for key, pairs in by_intent.items()]
 
 
-def _flag(desk: Desk, forgotten: Forgotten) -> bool:
+def _flag(store: Store, forgotten: Forgotten) -> bool:
     """Book and raise what is new in it. False if the ledger has never heard of its purchase."""
-    journal, name = desk.journal, forgotten.purchase
-    chain = _with_quoted_again(desk, name)
-    with desk.database.write() as transaction:
-        locked = {one.id: one for one in desk.store.lock_all(transaction, chain)}
+    journal, name = store.journal, forgotten.purchase
+    chain = _with_quoted_again(store, name)
+    with store.database.write() as transaction:
+        locked = {one.id: one for one in store.lock_all(transaction, chain)}
         record = journal.locked_record(transaction, name)
-        _book(desk, transaction, forgotten)
+        _book(store, transaction, forgotten)
         if exceptions.flagged(record, FORGOTTEN_PAYMENT, forgotten.intent_hash):
             return bool(chain)
         evidence = forgotten.evidence
@@ -139,32 +148,32 @@ def _flag(desk: Desk, forgotten: Forgotten) -> bool:
         )
         if not chain:
             once = f"forgotten:{forgotten.intent_hash}"
-            desk.tell_finance(transaction, once, forgotten.telling("restore.forgotten"))
+            store.notices.tell_finance(transaction, once, forgotten.telling("restore.forgotten"))
             if payer := forgotten.reading.person:
                 line = forgotten.telling("restore.you_paid")
-                desk.notices.tell(transaction, Audience(person=payer), line)
+                store.notices.tell(transaction, Audience(person=payer), line)
         for purchase in locked.values():
             why = forgotten.telling("ending.restored_paid")
             caution(purchase, forgotten.telling("caution.restored_paid"))
             if purchase.id == name and purchase.state in ENDS:
                 purchase.ending = why
-                desk.notices.tell(transaction, Audience.thread_of(purchase), why)
+                store.notices.tell(transaction, Audience.thread_of(purchase), why)
             # What has been sent or has ended cannot be stopped.
             with suppress(Refused):
-                endings.end_unsent(desk, transaction, purchase, State.CANCELLED, why)
-            desk.store.save(transaction, purchase)
+                endings.end_unsent(store, transaction, purchase, State.CANCELLED, why)
+            store.save(transaction, purchase)
     return bool(chain)
 
 
-def _with_quoted_again(desk: Desk, purchase_id: str) -> list[Purchase]:
-    with desk.database.read() as connection:
-        chain = desk.store.find(connection, purchases.c.id == purchase_id)
+def _with_quoted_again(store: Store, purchase_id: str) -> list[Purchase]:
+    with store.database.read() as connection:
+        chain = store.find(connection, purchases.c.id == purchase_id)
         for purchase in chain:
-            chain += desk.store.find(connection, purchases.c.origin == f"again:{purchase.id}")
+            chain += store.find(connection, purchases.c.origin == f"again:{purchase.id}")
     return chain
 
 
-def _book(desk: Desk, transaction: Transaction, forgotten: Forgotten) -> None:
+def _book(store: Store, transaction: Transaction, forgotten: Forgotten) -> None:
     """Only Zinc's balance. The cards' re-read books theirs, and finance books a wallet's."""
     line = forgotten.pairs[0].line
     if forgotten.reading.provider != "zinc" or forgotten.under_way or line.theirs is None:
@@ -174,7 +183,7 @@ def _book(desk: Desk, transaction: Transaction, forgotten: Forgotten) -> None:
         data = {"provider": "zinc", "reference": line.theirs.reference, "amount": amount}
         data |= {"currency": currency, "purchase_id": forgotten.purchase}
         amounts = {accounts.ZINC_BALANCE: -amount, UNASSIGNED_ACCOUNT: amount}
-        desk.journal.append(
+        store.journal.append(
             transaction,
             EntryType.PAYMENT_RECOVERED,
             None,
@@ -184,41 +193,48 @@ def _book(desk: Desk, transaction: Transaction, forgotten: Forgotten) -> None:
 
 
 def _quote_if_unpaid(
-    desk: Desk, comparison: Comparison, purchase_id: str, strays: list[Forgotten]
+    store: Store,
+    settings: Settings,
+    market: Market,
+    comparison: Comparison,
+    purchase_id: str,
+    strays: list[Forgotten],
 ) -> None:
     """Otherwise its card keeps saying that it may have been paid, and the requester decides."""
-    with desk.database.read() as connection:
+    with store.database.read() as connection:
         body = connection.scalar(select(purchases.c.body).filter_by(id=purchase_id))
     purchase = Purchase.model_validate_json(body or "")
     if purchase.ending != phrase("ending.restored"):
         return
-    record = desk.record(purchase_id)
+    record = store.record(purchase_id)
     # It could have been edited to any other way of paying, so all of the requester's count.
     theirs = [one for one in comparison.readings if one.person in (None, purchase.requester)]
     rail = record.intent.rail if record.proposal else None
     wallet_read = any(one.person for one in theirs)
     if any(one.problem for one in theirs) or rail == NO_PROVIDER:
         return
+    if rail and rail not in market.rails:
+        return
     if rail in ("link", None) and not wallet_read:
         return
     alike = [one for one in strays if one.reading.person in (None, purchase.requester)]
-    with desk.store.change(purchase_id) as (transaction, purchase):
+    with store.change(purchase_id) as (transaction, purchase):
         purchase.ending = phrase("ending.restored_unpaid")
         warning = "caution.restored_other" if alike else "caution.restored_unpaid"
         caution(purchase, phrase(warning, id=purchase_id))
-        if now() < _stale_at(desk, purchase, record):
+        if now() < _stale_at(settings, purchase, record):
             with suppress(Refused):
-                decisions.quote_again(desk, transaction, purchase, purchase.requester)
+                decisions.quote_again(store, transaction, purchase, purchase.requester)
 
 
-def _stale_at(desk: Desk, purchase: Purchase, record: Record) -> datetime:
+def _stale_at(settings: Settings, purchase: Purchase, record: Record) -> datetime:
     if record.proposal:
         return record.intent.expires_at
-    return purchase.created_at + timedelta(hours=desk.settings.policy.expiry_hours)
+    return purchase.created_at + timedelta(hours=settings.policy.expiry_hours)
 
 
 def _report(
-    desk: Desk,
+    store: Store,
     transaction: Transaction,
     restored: Entry,
     comparison: Comparison,
@@ -226,15 +242,15 @@ def _report(
     unread: list[str],
 ) -> None:
     """The first outcome, and each that is different from the one before."""
-    desk.journal.lock(transaction)
+    store.journal.lock(transaction)
     data = {"restore": restored.seq, "forgotten": forgotten, "unread": unread}
-    before = stages.reached(desk.journal, transaction.connection, EntryType.RESTORE_CHECKED)
+    before = stages.reached(store.journal, transaction.connection, EntryType.RESTORE_CHECKED)
     if before and before.data == data:
         return
-    entry = desk.journal.append(transaction, EntryType.RESTORE_CHECKED, None, data)
+    entry = store.journal.append(transaction, EntryType.RESTORE_CHECKED, None, data)
     differences = sum(pair.line.result in DIFFERENCES for pair in comparison.pairs)
     key = "restore.checked_in_part" if unread else EntryType.RESTORE_CHECKED
     counts = {"forgotten": forgotten, "differences": differences, "count": len(unread)}
-    desk.tell_finance(
+    store.notices.tell_finance(
         transaction, f"restore:{entry.seq}", phrase(key, **counts, unread=", ".join(unread))
     )

@@ -34,13 +34,15 @@ def _ask_which(_act: Act) -> None:
 
 
 def _switch(paused: bool, reason: str, act: Act) -> None:
-    desk, transaction = act.desk, act.transaction
-    if not is_finance(desk, act.person):
+    transaction = act.transaction
+    if not is_finance(act.company.settings, act.person):
         raise Refused(phrase("pause.finance_only"))
     state = "paused" if paused else "resumed"
-    if not pausing.switch(desk.journal, transaction, desk.settings, paused, act.person, reason):
+    if not pausing.switch(
+        act.store.journal, transaction, act.company.settings, paused, act.person, reason
+    ):
         raise Refused(phrase(f"pause.already_{state}"))
     line = phrase(f"pause.{state}", person=people(act.person))
-    desk.tell_finance(transaction, f"{state}:{act.incoming.key}", line)
-    if desk.settings.finance.channel:
-        desk.notices.tell(transaction, act.audience, line)
+    act.store.notices.tell_finance(transaction, f"{state}:{act.incoming.key}", line)
+    if act.company.settings.finance.channel:
+        act.store.notices.tell(transaction, act.audience, line)

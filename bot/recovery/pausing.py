@@ -1,6 +1,5 @@
 """Pausing and resuming payments, by the same rules from the command line and from Slack."""
 
-from bot.assistant.readers import private_words
 from bot.home.settings import Settings
 from bot.messages import phrase
 from bot.purchase.notices import Refused
@@ -24,7 +23,7 @@ def switch(
 ) -> bool:
     """False if that is how things stood already. No reason is too long or odd to stop a pause."""
     printable = "".join(letter for letter in plain(reason) if letter.isprintable())
-    reason = redact(printable, private_words(settings))[:LONGEST_REASON]
+    reason = redact(printable, settings.private_words())[:LONGEST_REASON]
     journal.lock(transaction)
     if not paused and stages.awaits(journal, transaction.connection, EntryType.RESTORE_CHECKED):
         raise Refused(phrase("pause.not_checked"))

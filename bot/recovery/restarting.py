@@ -11,16 +11,17 @@ from sqlalchemy import or_, select
 from bot.assistant import standing_orders
 from bot.messages import phrase
 from bot.purchase import endings
-from bot.purchase.desk import Desk
-from bot.purchase.notices import NOTICE, Audience
+from bot.purchase.notices import Audience
 from bot.purchase.order import requests
 from bot.purchase.order.answers import ANSWER
 from bot.purchase.order.tables import enquiries, orders
 from bot.purchase.states import ENDS, UNSENT, State
+from bot.purchase.store import Store
 from bot.purchase.tables import notices, purchases
 from bot.purchase.tables import standing_orders as stored_orders
 from bot.recovery import checking, stages
 from bot.runtime.jobs import Job
+from bot.runtime.lanes import NOTICE
 from bot.slack.tables import inbox, surfaces
 from ledger.journal import tables
 from ledger.journal.database import Transaction
@@ -33,8 +34,8 @@ from payments.rails.link.tables import wallet_logins, wallet_requests
 RECENT = timedelta(days=3)
 
 
-def restart(desk: Desk, transaction: Transaction) -> None:
-    journal, connection = desk.journal, transaction.connection
+def restart(store: Store, transaction: Transaction) -> None:
+    journal, connection = store.journal, transaction.connection
     if not stages.awaits(journal, connection, EntryType.RESTORE_STARTED):
         return
     # Of several replicas, one does this. No job exists yet that could hold a purchase's lock.
@@ -42,21 +43,25 @@ def restart(desk: Desk, transaction: Transaction) -> None:
     if not (restored := stages.awaits(journal, connection, EntryType.RESTORE_STARTED)):
         return
     backup_at = datetime.fromisoformat(restored.data["backup_at"])
-    _resend_notices(desk, transaction)
-    _take_all_as_sent(desk, transaction)
-    _drop_what_was_waiting(desk, transaction)
-    _skip_missed_turns(desk, transaction)
-    interrupted = _stop_and_wake(desk, transaction, backup_at)
+    _resend_notices(store, transaction)
+    _take_all_as_sent(store, transaction)
+    _drop_what_was_waiting(store, transaction)
+    _skip_missed_turns(store, transaction)
+    interrupted = _stop_and_wake(store, transaction, backup_at)
     data = {"restore": restored.seq, "interrupted": interrupted}
     journal.append(transaction, EntryType.RESTORE_STARTED, None, data)
     line = phrase("restore.started", at=backup_at, count=len(interrupted))
-    desk.tell_finance(transaction, f"restore:{restored.seq}", line)
-    desk.jobs.enqueue(transaction, Job(checking.CHECK, ""))
+    store.notices.tell_finance(transaction, f"restore:{restored.seq}", line)
+    store.jobs.enqueue(transaction, Job(checking.CHECK, ""))
 
 
-def _take_all_as_sent(desk: Desk, transaction: Transaction) -> None:
+def _take_all_as_sent(store: Store, transaction: Transaction) -> None:
     """From here on Earmark only asks what became of them, as after any lost reply."""
-    connection, released, journal = transaction.connection, tables.authorizations.c, desk.journal
+    connection, released, journal = (
+        transaction.connection,
+        tables.authorizations.c,
+        store.journal,
+    )
     unsent = released.live_purchase.is_not(None) & released.sent_at.is_(None)
     connection.execute(tables.authorizations.update().where(unsent), {"sent_at": timestamp(now())})
     connection.execute(cards.update(), {"closed": True})
@@ -69,15 +74,15 @@ def _take_all_as_sent(desk: Desk, transaction: Transaction) -> None:
                 journal.append(transaction, EntryType.REQUEST_UPDATED, purchase_id, data)
 
 
-def _drop_what_was_waiting(desk: Desk, transaction: Transaction) -> None:
+def _drop_what_was_waiting(store: Store, transaction: Transaction) -> None:
     connection, waiting = transaction.connection, inbox.c.handled_at.is_(None)
     for person in connection.scalars(select(inbox.c.person).where(waiting).distinct()).all():
-        desk.notices.tell(transaction, Audience(person=person), phrase("restore.dropped"))
+        store.notices.tell(transaction, Audience(person=person), phrase("restore.dropped"))
     connection.execute(inbox.update().where(waiting).values(handled_at=timestamp(now()), body=None))
     connection.execute(wallet_logins.delete())
 
 
-def _skip_missed_turns(desk: Desk, transaction: Transaction) -> None:
+def _skip_missed_turns(store: Store, transaction: Transaction) -> None:
     connection = transaction.connection
     for body in connection.scalars(select(stored_orders.c.body)).all():
         order = standing_orders.StandingOrder.model_validate_json(body)
@@ -86,24 +91,24 @@ def _skip_missed_turns(desk: Desk, transaction: Transaction) -> None:
         owner, missed = order.pattern.requester, order.next_at <= now()
         # Pausing and resuming moves it to its next turn, and queues that.
         for action in ("pause", "resume"):
-            standing_orders.manage(desk, transaction, owner, order.id, action)
+            standing_orders.manage(store, transaction, owner, order.id, action)
         if missed:
             what = ", ".join(want.name for want in order.pattern.draft.wants)
             line = phrase("restore.turn_skipped", what=what, at=order.next_at)
-            desk.notices.tell(transaction, Audience.thread_of(order.pattern).directly(), line)
+            store.notices.tell(transaction, Audience.thread_of(order.pattern).directly(), line)
 
 
-def _resend_notices(desk: Desk, transaction: Transaction) -> None:
+def _resend_notices(store: Store, transaction: Transaction) -> None:
     connection, unsent = transaction.connection, notices.c.sent_at.is_(None)
     # One that was tried is looked for in Slack before it is posted.
     connection.execute(notices.update().where(unsent), {"tried_at": timestamp(now())})
     for notice_id in connection.scalars(select(notices.c.id).where(unsent)).all():
-        desk.jobs.enqueue(transaction, Job(NOTICE, notice_id))
+        store.jobs.enqueue(transaction, Job(NOTICE, notice_id))
     for row in connection.execute(select(enquiries).filter_by(answered_at=None)).all():
-        desk.jobs.enqueue(transaction, Job(ANSWER, row.purchase, row.id))
+        store.jobs.enqueue(transaction, Job(ANSWER, row.purchase, row.id))
 
 
-def _stop_and_wake(desk: Desk, transaction: Transaction, backup_at: datetime) -> list[str]:
+def _stop_and_wake(store: Store, transaction: Transaction, backup_at: datetime) -> list[str]:
     """An open cart ends: a new revision could take the number of one whose buttons are in Slack."""
     connection, interrupted = transaction.connection, []
     unfinished = or_(
@@ -115,12 +120,12 @@ def _stop_and_wake(desk: Desk, transaction: Transaction, backup_at: datetime) ->
     # Slack may show a later card than the one that was last drawn from this database.
     connection.execute(surfaces.update(), {"drawn": None})
     for purchase_id in connection.scalars(select(purchases.c.id).where(unfinished)).all():
-        purchase = desk.store.lock(transaction, purchase_id)
+        purchase = store.lock(transaction, purchase_id)
         if purchase.state in UNSENT or purchase.state == State.SUBMITTING:
             checking.caution(purchase, phrase("caution.restored_unchecked", id=purchase.id))
         if purchase.state in UNSENT:
             why = phrase("ending.restored")
-            endings.end_unsent(desk, transaction, purchase, State.CANCELLED, why)
+            endings.end_unsent(store, transaction, purchase, State.CANCELLED, why)
             interrupted.append(purchase_id)
-        desk.store.save(transaction, purchase)
+        store.save(transaction, purchase)
     return interrupted

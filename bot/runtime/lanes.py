@@ -2,15 +2,13 @@
 
 from zlib import crc32
 
-from sqlalchemy import Connection, bindparam, select
-
-from bot.purchase.tables import purchases
+from sqlalchemy import Connection, text
 
 ADVANCE, DRAW, NOTICE = "advance", "draw", "notice"
 # Each has its own workers: a slow merchant does not hold up an answer, nor Slack a payment.
 GENERAL, PURCHASES, MESSAGES = QUEUES = ("earmark", "purchases", "messages")
 LANES_A_PERSON = 3
-REQUESTER = select(purchases.c.requester).where(purchases.c.id == bindparam("purchase"))
+REQUESTER = text("SELECT requester FROM purchases WHERE id = :purchase")
 
 
 def queue_for(kind: str) -> str:

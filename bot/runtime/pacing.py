@@ -9,12 +9,9 @@ from dataclasses import dataclass, field
 from sqlalchemy import bindparam, select
 
 from bot.runtime import metrics
-from bot.runtime.settings import OperationsSettings
 from bot.runtime.tables import rate_limits
 from ledger.journal.database import Database, Transaction
 
-# A cart of 15 lines makes 30 calls at once, and giving up on one wastes the cents of the others.
-ZINC_PATIENCE_SECONDS = 30
 LONGEST_HOLD_SECONDS = 3600
 # A row from further in the future than this was written by a clock that has been set back since.
 CLOCK_SKEW_SECONDS = 5
@@ -85,11 +82,6 @@ class RateLimit:
             yield book
             kept = {"turns": json.dumps(book.turns), "held_until": book.held_until}
             connection.execute(UPDATE, this | kept | {"written_at": book.now})
-
-
-def zinc_limit(database: Database, settings: OperationsSettings) -> RateLimit | None:
-    calls = settings.zinc_calls_a_second
-    return RateLimit(database, "zinc:", calls, 1, ZINC_PATIENCE_SECONDS) if calls else None
 
 
 def forget_idle(transaction: Transaction) -> None:

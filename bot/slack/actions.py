@@ -1,68 +1,76 @@
 """What each button and form does, once it has been stored and the person has been checked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from bot.assistant import memory, standing_orders
+from bot.assistant import memory, replies, standing_orders
 from bot.assistant.turn import Turn
 from bot.integrations.link import connections
 from bot.messages import phrase
 from bot.purchase.approval import decisions
 from bot.purchase.cart import edits
+from bot.purchase.cart.commands import apply
 from bot.purchase.cart.draft import Draft
 from bot.purchase.cart.request import Request
 from bot.purchase.notices import Refused
 from bot.purchase.purchase import Purchase
-from bot.slack import commands, finance, home, orders, shops
+from bot.slack import commands, home
+from bot.slack.finance import routing as finance_routing
 from bot.slack.incoming import Act, PurchaseAction
+from bot.slack.orders import actions as order_actions
 from bot.slack.views import forms
 from commerce.address import Address
 
 
 def on_purchase(act: Act, purchase: Purchase, revision: int, more: list[str]) -> None:
-    desk, transaction, person = act.desk, act.transaction, act.person
+    transaction, person = act.transaction, act.person
     match act.incoming.action.rstrip("_0123456789"), more:
         case "approve", []:
-            decisions.approve(desk, transaction, purchase, revision, person)
+            decisions.approve(
+                act.store, act.company, act.market, transaction, purchase, revision, person
+            )
         case "deny", []:
-            decisions.deny(desk, transaction, purchase, revision, person)
+            decisions.deny(act.store, act.company, transaction, purchase, revision, person)
         case "denial_form", []:
             decisions.explain_denial(purchase, person, act.incoming.answers.get("reason", ""))
         case "changes_form", []:
             note = act.incoming.answers.get("note", "")
-            decisions.ask_for_changes(desk, transaction, purchase, revision, person, note)
+            decisions.ask_for_changes(
+                act.store, act.company, transaction, purchase, revision, person, note
+            )
         case "ask_changes", []:
             decisions.require_current(purchase, revision)
             raise Refused(phrase("refused.cannot_ask_changes"))
         case "cancel", []:
-            decisions.cancel(desk, transaction, purchase, person)
+            decisions.cancel(act.store, transaction, purchase, person)
         case "pay", []:
-            decisions.pay(desk, transaction, purchase, revision, person)
+            decisions.pay(act.store, act.company, transaction, purchase, revision, person)
         case "quote_again", []:
-            decisions.quote_again(desk, transaction, purchase, person)
+            decisions.quote_again(act.store, transaction, purchase, person)
         case "connect_wallet", []:
-            connections.request(desk, transaction, act.audience, "connect")
+            connections.request(act.store, act.market, transaction, act.audience, "connect")
         case "edit", []:
             edits.explain_no_form(purchase, revision, person)
         case "edit_form", []:
             form = forms.read_edit(act.incoming.answers, purchase.currency)
-            edits.edit(desk, transaction, purchase, revision, person, form)
+            edits.edit(act.store, transaction, purchase, revision, person, form)
         case "answer", [ask_id, index] if index.isdecimal():
-            edits.answer(desk, transaction, purchase, ask_id, int(index), person)
+            replies.answer(act.store, transaction, purchase, ask_id, int(index), person)
         case "swap" | "remove" | "line_menu", [line, *product] if line.isdecimal():
             chosen = product[0] if product else None
-            edits.swap(desk, transaction, purchase, revision, person, int(line), chosen)
+            edits.swap(act.store, transaction, purchase, revision, person, int(line), chosen)
         case _:
             raise Refused(phrase("refused.unknown_button"))
 
 
 def request_form(act: Act) -> None:
-    desk, draft = act.desk, Draft()
-    currency = desk.merchant.currency
-    edits.fill(draft, forms.read_edit(act.incoming.answers, currency), currency)
+    draft = Draft()
+    currency = act.market.currency
+    form = forms.read_edit(act.incoming.answers, currency)
+    apply(draft, edits.commands_for(draft, form, currency))
     memory.apply(act.transaction, act.person, draft)
     request = Request(act="buy", language=act.audience.language)
     turn = Turn(act.incoming.key, act.workspace, act.member.time_zone, act.audience, request)
-    desk.store.add(act.transaction, turn.new_purchase(draft))
+    act.store.add(act.transaction, turn.new_purchase(draft))
 
 
 def forget_preference(act: Act) -> None:
@@ -73,24 +81,23 @@ def forget_preference(act: Act) -> None:
 
 def manage_standing(act: Act) -> None:
     action = act.incoming.action.removesuffix("_standing")
-    standing_orders.manage(act.desk, act.transaction, act.person, act.incoming.value, action)
+    standing_orders.manage(act.store, act.transaction, act.person, act.incoming.value, action)
     commands.list_standing(act)
 
 
 def disconnect_wallet(act: Act) -> None:
-    connections.request(act.desk, act.transaction, act.audience, "disconnect")
+    connections.request(act.store, act.market, act.transaction, act.audience, "disconnect")
 
 
 def keep_address(act: Act) -> None:
     sealed = act.incoming.answers.get("sealed")
-    typed = act.desk.journal.keys.unseal(sealed.encode()) if sealed else None
+    typed = act.store.journal.keys.unseal(sealed.encode()) if sealed else None
     new = Address.model_validate_json(typed) if typed else None
-    edits.move_home(act.desk, act.transaction, act.person, new)
+    edits.move_home(act.store, act.company.settings, act.transaction, act.person, new)
     line = phrase("address.saved" if new else "address.forgotten")
-    act.desk.notices.tell(act.transaction, act.audience, line)
+    act.store.notices.tell(act.transaction, act.audience, line)
 
 
-PURCHASE_ACTIONS = orders.PURCHASE_ACTIONS | shops.PURCHASE_ACTIONS
 PERSONAL_ACTIONS: dict[str, Callable[[Act], None]] = {
     "request_form": request_form,
     "address_form": keep_address,
@@ -104,20 +111,20 @@ PERSONAL_ACTIONS: dict[str, Callable[[Act], None]] = {
 }
 
 
-def carry_out(act: Act, about: Purchase | None) -> None:
-    action, store = act.incoming.action, act.desk.store
-    if of_the_books := finance.action(action):
+def carry_out(act: Act, about: Purchase | None, others: Mapping[str, PurchaseAction]) -> None:
+    action, store = act.incoming.action, act.store
+    if of_the_books := finance_routing.action(action):
         of_the_books(act)
         return
     if personal := PERSONAL_ACTIONS.get(action):
         personal(act)
         if act.incoming.channel is None:
-            home.redraw(act.desk, act.transaction, act.person)
+            home.redraw(act.store, act.transaction, act.person)
         return
     revision, *more = act.incoming.value.partition(":")[2].split(":")
     if about is None or not revision.isdecimal():
         raise Refused(phrase("refused.unknown_button"))
-    handler: PurchaseAction = PURCHASE_ACTIONS.get(action, on_purchase)
+    handler = others.get(action) or order_actions.PURCHASE_ACTIONS.get(action, on_purchase)
     purchase = store.lock(act.transaction, about.id)
     handler(act, purchase, int(revision), more)
     store.save(act.transaction, purchase)

@@ -2,25 +2,23 @@
 
 from collections.abc import Callable
 
-from bot.assistant import memory, standing_orders
-from bot.assistant.conversation import help_buttons
+from bot.assistant import conversation, memory, standing_orders
 from bot.integrations.link import connections
 from bot.messages import phrase
 from bot.purchase.approval import reminders
 from bot.purchase.notices import Button, Row
 from bot.recovery import commands as pausing
-from bot.slack import finance, orders
+from bot.slack.finance import routing as finance_routing
 from bot.slack.incoming import Act
+from bot.slack.orders import actions as order_actions
 
 
 def explain(act: Act) -> None:
-    act.desk.notices.tell(
-        act.transaction, act.audience, phrase("help.text"), buttons=help_buttons(act.audience)
-    )
+    conversation.explain(act.store, act.market, act.transaction, act.audience)
 
 
 def wallet(act: Act) -> None:
-    connections.request(act.desk, act.transaction, act.audience, "show")
+    connections.request(act.store, act.market, act.transaction, act.audience, "show")
 
 
 def preferences(act: Act) -> None:
@@ -29,24 +27,26 @@ def preferences(act: Act) -> None:
         for number, preference in memory.listed(act.transaction.connection, act.person).items()
     ]
     heading = phrase("preference.heading" if rows else "preference.none")
-    act.desk.notices.tell(act.transaction, act.audience, heading, *rows)
+    act.store.notices.tell(act.transaction, act.audience, heading, *rows)
 
 
 def list_standing(act: Act) -> None:
-    standing_orders.show(act.desk, act.transaction, act.audience, phrase("standing.heading"))
+    standing_orders.show(act.store, act.transaction, act.audience, phrase("standing.heading"))
 
 
 def home_address(act: Act) -> None:
     button = _button("edit_address", act.audience.language)
-    act.desk.notices.tell(act.transaction, act.audience, phrase("address.about"), buttons=(button,))
+    act.store.notices.tell(
+        act.transaction, act.audience, phrase("address.about"), buttons=(button,)
+    )
 
 
 def away(act: Act) -> None:
-    reminders.set_away(act.desk, act.transaction, act.audience, away=True)
+    reminders.set_away(act.store, act.company.settings, act.transaction, act.audience, away=True)
 
 
 def back(act: Act) -> None:
-    reminders.set_away(act.desk, act.transaction, act.audience, away=False)
+    reminders.set_away(act.store, act.company.settings, act.transaction, act.audience, away=False)
 
 
 def _button(action: str, value: str) -> Button:
@@ -66,5 +66,5 @@ COMMANDS: dict[str, Callable[[Act], None]] = {
 
 def named(text: str) -> Callable[[Act], None] | None:
     words = " ".join(text.casefold().strip(" .!?。！？").split())
-    fixed = COMMANDS.get(words) or orders.COMMANDS.get(words)
-    return fixed or finance.command(text) or pausing.named(text)
+    fixed = COMMANDS.get(words) or order_actions.COMMANDS.get(words)
+    return fixed or finance_routing.command(text) or pausing.named(text)

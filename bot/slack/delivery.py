@@ -4,12 +4,14 @@ from contextlib import suppress
 
 from sqlalchemy import select
 
+from bot.home.settings import Settings
 from bot.logs import log
 from bot.purchase import snapshot as snapshots
-from bot.purchase.desk import Desk
+from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Notice
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.states import State
+from bot.purchase.store import Store
 from bot.purchase.tables import notices
 from bot.runtime.jobs import Job
 from bot.slack.api import SlackApi, SlackRefused
@@ -24,13 +26,14 @@ GONE = ("message_not_found", "cant_update_message", "edit_window_closed")
 
 
 class Delivery:
-    def __init__(self, desk: Desk, api: SlackApi) -> None:
-        self._desk, self._api = desk, api
+    def __init__(self, store: Store, settings: Settings, market: Market, api: SlackApi) -> None:
+        self._store, self._settings, self._market = store, settings, market
+        self._api = api
 
     def draw(self, job: Job) -> None:
-        snapshot = snapshots.take(self._desk, job.subject)
+        snapshot = snapshots.take(self._store, self._settings, self._market, job.subject)
         purchase = snapshot.purchase
-        with self._desk.database.read() as connection:
+        with self._store.database.read() as connection:
             drawn = select(surfaces.c.name).where(surfaces.c.purchase == purchase.id)
             names = dict.fromkeys([CARD, *connection.scalars(drawn), *_needed(snapshot)])
         for name in names:
@@ -53,33 +56,36 @@ class Delivery:
         """Post this message, or bring it up to date. Returns its channel and ts."""
         this = (surfaces.c.purchase == subject) & (surfaces.c.name == name)
         digest = sha256(canonical({"text": message.text, "blocks": message.blocks}))
-        with self._desk.database.read() as connection:
+        with self._store.database.read() as connection:
             row = connection.execute(select(surfaces).where(this)).first()
         if row and row.drawn == digest:
             return row.channel, row.ts
         if row is None:
-            with self._desk.database.write() as transaction:
+            with self._store.database.write() as transaction:
                 transaction.insert_new(surfaces, purchase=subject, name=name, channel="")
         place = self._update(row.channel, row.ts, message) if row and row.ts else None
         channel, ts = place or self._post(
             audience, message, f"{subject}:{name}", bool(row and not row.ts)
         )
-        with self._desk.database.write() as transaction:
+        with self._store.database.write() as transaction:
             values = {"channel": channel, "ts": ts, "drawn": digest}
             transaction.connection.execute(surfaces.update().where(this), values)
         return channel, ts
 
     def notify(self, job: Job) -> None:
         this = notices.c.id == job.subject
-        with self._desk.database.write() as transaction:
+        with self._store.database.write() as transaction:
             row = transaction.connection.execute(select(notices).where(this)).first()
             transaction.connection.execute(
                 notices.update().where(this), {"tried_at": timestamp(now())}
             )
         if row is None or row.sent_at:
             return
-        notice = Notice.from_stored(row.body, self._desk.journal.keys)
-        audience, message = notice.audience, blocks.notice(notice)
+        notice = Notice.from_stored(row.body, self._store.journal.keys)
+        audience, message = (
+            notice.audience,
+            blocks.notice(notice, notice.audience.merchant(self._market)),
+        )
         channel = ts = None
         try:
             if not self._whispered(audience, message):
@@ -87,7 +93,7 @@ class Delivery:
                 channel, ts = self._post(to, message, row.id, row.tried_at is not None)
         except SlackRefused as refusal:
             log.warning("slack.refused", code=refusal.code, surface="notice")
-        with self._desk.database.write() as transaction:
+        with self._store.database.write() as transaction:
             values = {"sent_at": timestamp(now()), "channel": channel, "ts": ts}
             transaction.connection.execute(notices.update().where(this), values)
 

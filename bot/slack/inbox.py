@@ -1,6 +1,6 @@
 """Everything people do is stored here before Slack is acknowledged, and carried out by a job."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import partial
 
@@ -14,17 +14,19 @@ from bot.messages import people, phrase
 from bot.purchase.approval import approvers
 from bot.purchase.cart import places
 from bot.purchase.cart.request import LONGEST_MESSAGE, Context, Language, Reader, Reading
-from bot.purchase.desk import Desk
+from bot.purchase.company import Company
+from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Notice, Refused
 from bot.purchase.purchase import Purchase
 from bot.purchase.steps import report_damage
+from bot.purchase.store import Store
 from bot.purchase.tables import purchases, standing_orders
 from bot.purchase.trace import Decision
 from bot.runtime.jobs import Job, TryLater
 from bot.slack import actions, commands
 from bot.slack.delivery import Delivery
 from bot.slack.directory import Directory, Member
-from bot.slack.incoming import Act, Incoming
+from bot.slack.incoming import Act, Incoming, PurchaseAction
 from bot.slack.tables import inbox, surfaces
 from bot.slack.views import blocks
 from ledger.journal.database import Transaction
@@ -48,16 +50,16 @@ RECENT = select(func.count()).where(
 Effect = Callable[[Transaction], None]
 
 
-def store(desk: Desk, incoming: Incoming) -> None:
-    body = incoming.sealed(desk.journal.keys).model_dump_json()
-    with desk.database.write() as transaction:
+def keep(store: Store, incoming: Incoming) -> None:
+    body = incoming.sealed(store.journal.keys).model_dump_json()
+    with store.database.write() as transaction:
         moment = now()
         since = timestamp(moment - timedelta(minutes=1))
         recent = transaction.connection.scalar(RECENT, {"person": incoming.person, "since": since})
         if (recent or 0) >= MOST_A_MINUTE:
             once = f"rate:{incoming.person}:{moment:%F%R}"
             line = phrase("refused.too_fast", most=MOST_A_MINUTE)
-            desk.notices.tell(transaction, _audience(incoming, "en"), line, once=once)
+            store.notices.tell(transaction, _audience(incoming, "en"), line, once=once)
             return
         row = {
             "key": incoming.key,
@@ -67,32 +69,40 @@ def store(desk: Desk, incoming: Incoming) -> None:
             "body": body,
         }
         if transaction.connection.execute(KEEP, row).first():
-            desk.jobs.enqueue(
+            store.jobs.enqueue(
                 transaction, Job(INBOX, incoming.conversation, person=incoming.person)
             )
 
 
-def is_our_thread(desk: Desk, incoming: Incoming) -> bool:
+def is_our_thread(store: Store, incoming: Incoming) -> bool:
     waiting = (inbox.c.conversation == incoming.conversation) & inbox.c.handled_at.is_(None)
-    with desk.database.read() as connection:
+    with store.database.read() as connection:
         pending = connection.scalar(select(inbox.c.id).where(waiting).limit(1))
         standing = select(standing_orders.c.id).filter_by(origin=_origin(incoming))
         known = pending or connection.scalar(standing)
-        return known is not None or bool(_in_thread(desk, connection, incoming))
+        return known is not None or bool(_in_thread(store, connection, incoming))
 
 
 class Inbox:
     def __init__(
-        self, desk: Desk, directory: Directory, delivery: Delivery, reader: Reader
+        self,
+        store: Store,
+        company: Company,
+        market: Market,
+        directory: Directory,
+        delivery: Delivery,
+        reader: Reader,
+        actions: dict[str, PurchaseAction],
     ) -> None:
-        self._desk, self._directory = desk, directory
-        self._delivery, self._reader = delivery, reader
+        self._store, self._company, self._market = store, company, market
+        self._directory = directory
+        self._delivery, self._reader, self._actions = delivery, reader, actions
 
     def work(self, job: Job) -> None:
         """Two people's jobs for one conversation may overlap. `_finish` lets only one act."""
         waiting = select(inbox.c.id, inbox.c.body).order_by(inbox.c.id)
         waiting = waiting.where(inbox.c.conversation == job.subject, inbox.c.handled_at.is_(None))
-        with self._desk.database.read() as connection:
+        with self._store.database.read() as connection:
             rows = connection.execute(waiting).all()
         for row in rows:
             incoming = Incoming.model_validate_json(row.body)
@@ -114,11 +124,11 @@ class Inbox:
             commands.named(incoming.text) and not incoming.text.isascii()
         ):
             language = "zh"
-        audience = _audience(incoming, language)
+        audience = _audience(incoming, language, about if in_thread else ())
         try:
             if member is None:
                 raise Refused(phrase("refused.not_a_member"))
-            if incoming.kind != "message" and not incoming.is_genuine(self._desk.journal.keys):
+            if incoming.kind != "message" and not incoming.is_genuine(self._store.journal.keys):
                 raise Refused(phrase("refused.unsealed"))
             if incoming.too_long:
                 raise Refused(phrase("refused.too_long", most=LONGEST_MESSAGE))
@@ -130,19 +140,21 @@ class Inbox:
             else:
                 turn = self._turn(incoming, member, about, in_thread)
                 audience = turn.audience.privately()
-                effect = partial(conversation.respond, self._desk, turn=turn)
+                effect = partial(
+                    conversation.respond, self._store, self._company, self._market, turn=turn
+                )
             self._finish(row_id, effect)
         except Refused as refusal:
             quiet = not incoming.addressed and (member is None or incoming.too_long)
             self._refuse(row_id, audience, None if quiet else refusal)
         except JournalDamaged as damage:
-            with self._desk.database.write() as transaction:
-                report_damage(self._desk, transaction, damage, audience)
+            with self._store.database.write() as transaction:
+                report_damage(self._store, transaction, damage, audience)
             self._refuse(row_id, audience, None)
 
     def _look_up_people(self, incoming: Incoming, purchase: Purchase) -> None:
         """What a decision needs from Slack, read before its transaction begins."""
-        approvers.refresh_groups(self._desk, self._desk.record(purchase.id).intent)
+        approvers.refresh_groups(self._store, self._company, self._store.record(purchase.id).intent)
         for_another = incoming.action == "approve" and incoming.person != purchase.requester
         if for_another and self._directory.member(purchase.requester) is None:
             raise Refused(phrase("refused.requester_left"))
@@ -157,18 +169,26 @@ class Inbox:
     ) -> Effect:
         def effect(transaction: Transaction) -> None:
             workspace = self._directory.workspace
-            act = Act(self._desk, transaction, incoming, member, workspace, audience)
+            act = Act(
+                self._store,
+                self._company,
+                self._market,
+                transaction,
+                incoming,
+                member,
+                workspace,
+                audience,
+            )
             if command and incoming.kind != "click":
                 command(act)
             else:
-                actions.carry_out(act, next(iter(about), None))
+                actions.carry_out(act, next(iter(about), None), self._actions)
 
         return effect
 
     def _turn(
         self, incoming: Incoming, member: Member, about: list[Purchase], in_thread: bool
     ) -> Turn:
-        desk = self._desk
         carts = scope.open_carts(about, incoming.person, in_thread)
         asked = next((cart.draft.ask.expects for cart in carts if cart.draft.ask), None)
         # Outside its thread, a bare "staples" is a new request and no correction of the last cart.
@@ -176,16 +196,16 @@ class Inbox:
         context = Context(
             now=now(),
             time_zone=member.time_zone,
-            currency=desk.merchant.currency,
+            currency=self._market.currency,
             cart=tuple(want.name for cart in carts for want in cart.draft.wants if replying),
             asked=asked if replying else None,
-            offices=(*(office.label for office in desk.settings.offices), places.HOME),
+            offices=(*(office.label for office in self._company.settings.offices), places.HOME),
         )
         reading = self._reader.read(incoming.text, context)
         request = reading.request
         if carts and not any(character.isalpha() for character in incoming.text):
             request = request.model_copy(update={"language": carts[0].language})
-        audience = _audience(incoming, request.language)
+        audience = _audience(incoming, request.language, about if in_thread else ())
         if incoming.kind == "message":
             thread = incoming.thread or (None if incoming.direct else incoming.ts)
             place = {"thread": thread, "new_thread": not incoming.thread, "visibility": "public"}
@@ -215,11 +235,11 @@ class Inbox:
 
     def _about(self, incoming: Incoming) -> tuple[list[Purchase], bool]:
         """The purchases that this could concern, and whether it was said in their own thread."""
-        find = self._desk.store.find
-        with self._desk.database.read() as connection:
+        find = self._store.find
+        with self._store.database.read() as connection:
             if incoming.kind == "click":
                 return find(connection, purchases.c.id == incoming.conversation), True
-            if found := _in_thread(self._desk, connection, incoming):
+            if found := _in_thread(self._store, connection, incoming):
                 return found, True
             here = purchases.c.channel == incoming.channel
             return find(connection, here, purchases.c.requester == incoming.person), False
@@ -227,20 +247,22 @@ class Inbox:
     def _refuse(self, row_id: int, audience: Audience, refusal: Refused | None) -> None:
         def tell(transaction: Transaction) -> None:
             if refusal:
-                self._desk.notices.tell(transaction, audience, refusal.why, buttons=refusal.buttons)
+                self._store.notices.tell(
+                    transaction, audience, refusal.why, buttons=refusal.buttons
+                )
 
         self._finish(row_id, tell)
 
     def _finish(self, row_id: int, effect: Effect) -> None:
         """The effect and the mark commit together. Only the key is kept, against repeats."""
         unhandled = (inbox.c.id == row_id) & inbox.c.handled_at.is_(None)
-        with self._desk.database.write() as transaction:
+        with self._store.database.write() as transaction:
             mark = inbox.update().where(unhandled).values(handled_at=timestamp(now()), body=None)
             if transaction.connection.execute(mark).rowcount:
                 effect(transaction)
 
 
-def _in_thread(desk: Desk, connection: Connection, incoming: Incoming) -> list[Purchase]:
+def _in_thread(store: Store, connection: Connection, incoming: Incoming) -> list[Purchase]:
     """A thread is a purchase's if its card is in it, or it hangs from the request or a card."""
     channel, thread = incoming.channel, incoming.thread
     if thread is None:
@@ -248,7 +270,7 @@ def _in_thread(desk: Desk, connection: Connection, incoming: Incoming) -> list[P
     shown = select(surfaces.c.purchase).where(
         surfaces.c.channel == channel, surfaces.c.ts == thread
     )
-    return desk.store.find(
+    return store.find(
         connection,
         ((purchases.c.channel == channel) & (purchases.c.thread == thread))
         | (purchases.c.origin == _origin(incoming))
@@ -261,10 +283,10 @@ def _origin(incoming: Incoming) -> str:
     return f"message:{incoming.channel}:{incoming.thread}"
 
 
-def _audience(incoming: Incoming, language: Language) -> Audience:
-    return Audience(
-        person=incoming.person, channel=incoming.channel, thread=incoming.thread, language=language
-    )
+def _audience(incoming: Incoming, language: Language, about: Sequence[Purchase] = ()) -> Audience:
+    place = {"channel": incoming.channel, "thread": incoming.thread}
+    audience = Audience.model_validate(place | {"person": incoming.person, "language": language})
+    return audience.about(about[0]) if about else audience
 
 
 def _decisions(text: str, reading: Reading) -> tuple[Decision, ...]:

@@ -8,13 +8,15 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from bot.purchase.desk import Desk
+from bot.purchase.company import Company
+from bot.purchase.market import Market
 from bot.purchase.notices import Audience
 from bot.purchase.purchase import Purchase
+from bot.purchase.store import Store
 from bot.slack.directory import Member
 from ledger.journal.database import Transaction
 from ledger.journal.keys import Keys
-from ledger.values.canonical import Json, Value, canonical
+from ledger.values.canonical import Value, canonical
 
 
 class Incoming(Value):
@@ -56,7 +58,9 @@ class Incoming(Value):
 class Act:
     """A click or command being carried out, in one transaction, for a full member."""
 
-    desk: Desk
+    store: Store
+    company: Company
+    market: Market
     transaction: Transaction
     incoming: Incoming
     member: Member
@@ -71,8 +75,6 @@ class Act:
 
 # On a locked purchase, which is saved afterwards: the revision and the rest of the button's value.
 PurchaseAction = Callable[[Act, Purchase, int, list[str]], None]
-# The form that a click opens at once, if this person may have it. Slack allows three seconds.
-Opener = Callable[[Desk, Incoming, Purchase], Json | None]
 
 
 def plain_text(slack_text: str, with_people: bool = False) -> str:

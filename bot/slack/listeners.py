@@ -8,16 +8,20 @@ from functools import partial
 from slack_bolt import Ack, App, BoltContext
 from slack_sdk.webhook import WebhookClient
 
-from bot.assistant.readers import private_words
 from bot.logs import log
 from bot.purchase.cart import places
 from bot.purchase.cart.request import LONGEST_MESSAGE
-from bot.purchase.desk import Desk
+from bot.purchase.company import Company
+from bot.purchase.market import Market
+from bot.purchase.store import Store
 from bot.redaction import redact
 from bot.runtime.jobs import TryLater
-from bot.slack import finance, home, inbox, openers, orders
+from bot.slack import home, inbox, openers
 from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.finance import forms as finance_forms
+from bot.slack.finance import routing as finance_routing
 from bot.slack.incoming import Incoming, plain_text
+from bot.slack.orders import forms as order_forms
 from bot.slack.views import address, forms
 from bot.slack.views.renderer import Renderer
 from ledger.values.canonical import Json
@@ -28,13 +32,14 @@ LATE_EDIT_SECONDS = 24 * 3600
 
 
 class Listeners:
-    def __init__(self, desk: Desk, api: SlackApi) -> None:
-        self._desk, self._api = desk, api
+    def __init__(self, store: Store, company: Company, market: Market, api: SlackApi) -> None:
+        self._store, self._company, self._market = store, company, market
+        self._api = api
         self._checks: dict[str, Callable[[dict[str, str]], object]] = {
-            "request_form": partial(forms.read_edit, currency=desk.merchant.currency),
+            "request_form": partial(forms.read_edit, currency=market.currency),
             address.FORM: address.read_form,
-            **orders.FORM_CHECKS,
-            **finance.FORM_CHECKS,
+            **order_forms.FORM_CHECKS,
+            **finance_forms.FORM_CHECKS,
         }
 
     def register(self, app: App) -> None:
@@ -66,15 +71,15 @@ class Listeners:
         )
         # A reply that opens with someone else's name is said to them.
         reply = incoming.thread and not text.lstrip().startswith("<@")
-        if incoming.addressed or (reply and inbox.is_our_thread(self._desk, incoming)):
+        if incoming.addressed or (reply and inbox.is_our_thread(self._store, incoming)):
             files = [file["id"] for file in event.get("files") or ()]
-            receipt = finance.as_receipt(incoming, plain_text(text), files)
-            inbox.store(self._desk, receipt or self._with_text(incoming, text))
+            receipt = finance_routing.as_receipt(incoming, plain_text(text), files)
+            inbox.keep(self._store, receipt or self._with_text(incoming, text))
 
     def home_opened(self, event: Json) -> None:
         if event.get("tab") == "home":
-            with self._desk.database.write() as transaction:
-                home.redraw(self._desk, transaction, event["user"])
+            with self._store.database.write() as transaction:
+                home.redraw(self._store, transaction, event["user"])
 
     def command(self, ack: Ack, body: Json) -> None:
         incoming = Incoming(
@@ -83,7 +88,7 @@ class Listeners:
             person=body["user_id"],
             channel=body["channel_id"],
         )
-        inbox.store(self._desk, self._with_text(incoming, body.get("text") or ""))
+        inbox.keep(self._store, self._with_text(incoming, body.get("text") or ""))
         ack()
 
     def click(self, ack: Ack, body: Json, action: Json) -> None:
@@ -102,12 +107,12 @@ class Listeners:
             with suppress(OSError):
                 WebhookClient(body["response_url"], timeout=2).send(delete_original=True)
         elif incoming.action != "open_link":
-            form = openers.form_for(self._desk, incoming)
+            form = openers.form_for(self._store, self._company.settings, self._market, incoming)
             # Deny counts at once; its form only adds the reason.
             if incoming.action == "deny":
-                inbox.store(self._desk, incoming)
+                inbox.keep(self._store, incoming)
             if not (form and self._open(body["trigger_id"], form, incoming)):
-                inbox.store(self._desk, incoming)
+                inbox.keep(self._store, incoming)
         ack()
 
     def submit(self, ack: Ack, body: Json, view: Json) -> None:
@@ -117,7 +122,7 @@ class Listeners:
             for name, block in view["state"]["values"].items()
             for element in block.values()
         }
-        purchase = self._desk.store.get(opened_by.conversation)
+        purchase = self._store.get(opened_by.conversation)
         try:
             if purchase and view["callback_id"] == "edit_form":
                 forms.read_edit(answers, purchase.currency)
@@ -135,13 +140,13 @@ class Listeners:
             "action": view["callback_id"],
             "answers": answers,
         }
-        inbox.store(self._desk, opened_by.model_copy(update=submitted))
+        inbox.keep(self._store, opened_by.model_copy(update=submitted))
         ack()
 
     def _safe_to_store(self, view: Json, answers: dict[str, str], person: str) -> dict[str, str]:
         if view["callback_id"] == address.FORM:
             typed = address.read_form(answers).model_dump_json().encode()
-            return {"sealed": self._desk.journal.keys.seal(typed).decode()}
+            return {"sealed": self._store.journal.keys.seal(typed).decode()}
         kinds = {b["block_id"]: b.get("element", {}).get("type") for b in view["blocks"]}
         return {
             name: self._redacted(text, person) if kinds.get(name) == "plain_text_input" else text
@@ -149,14 +154,14 @@ class Listeners:
         }
 
     def _redacted(self, text: str, person: str) -> str:
-        own = places.find(self._desk, person, places.HOME)
-        return redact(text, private_words(self._desk.settings, own))
+        own = places.find(self._store, self._company.settings, person, places.HOME)
+        return redact(text, self._company.settings.private_words(own))
 
     def _with_text(self, incoming: Incoming, slack_text: str) -> Incoming:
         text = plain_text(slack_text)
         if len(text) > LONGEST_MESSAGE:
             return incoming.model_copy(update={"too_long": True})
-        if "<@" in slack_text and finance.command(named := plain_text(slack_text, True)):
+        if "<@" in slack_text and finance_routing.command(named := plain_text(slack_text, True)):
             text = named
         return incoming.model_copy(update={"text": self._redacted(text, incoming.person)})
 

@@ -2,17 +2,23 @@
 
 from dataclasses import replace
 
+from bot.home.settings import Settings
 from bot.purchase.approval.decisions import reference
 from bot.purchase.cart import places, sources
 from bot.purchase.cart.draft import Draft
-from bot.purchase.desk import Desk
+from bot.purchase.market import Market
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import UNSENT
-from bot.slack import finance, orders
-from bot.slack.incoming import Incoming, Opener
+from bot.purchase.store import Store
+from bot.slack.finance import forms as finance_forms
+from bot.slack.finance import routing as finance_routing
+from bot.slack.incoming import Incoming
+from bot.slack.orders import forms as order_forms
 from bot.slack.views import address, forms
 from bot.slack.views.renderer import Renderer
 from ledger.values.canonical import Json
+
+ON_A_PURCHASE = ("edit", "deny", "ask_changes", "start_return", "report_problem", "resolve")
 
 
 def renderer_for(incoming: Incoming) -> Renderer:
@@ -20,30 +26,57 @@ def renderer_for(incoming: Incoming) -> Renderer:
     return Renderer("zh" if incoming.value.partition("/")[0] == "zh" else "en")
 
 
-def form_for(desk: Desk, incoming: Incoming) -> Json | None:
+def form_for(store: Store, settings: Settings, market: Market, incoming: Incoming) -> Json | None:
     render = renderer_for(incoming)
     if incoming.action == "new_request":
         return forms.edit_form(
-            render, "request_form", Draft(), _offer(desk, incoming.person, Draft())
+            render,
+            "request_form",
+            Draft(),
+            _offer(store, settings, market, incoming.person, Draft()),
         )
     if incoming.action == "edit_address":
-        return address.form(render, places.find(desk, incoming.person, places.HOME))
-    if finance.action(incoming.action):
-        return finance.form_for(desk, incoming)
-    opener = OPENERS.get(incoming.action)
-    purchase = desk.store.get(incoming.conversation) if opener else None
-    return opener(desk, incoming, purchase) if opener and purchase else None
+        return address.form(render, places.find(store, settings, incoming.person, places.HOME))
+    if finance_routing.action(incoming.action):
+        return finance_forms.form_for(store, settings, market, incoming)
+    purchase = store.get(incoming.conversation) if incoming.action in ON_A_PURCHASE else None
+    if purchase is None:
+        return None
+    render = Renderer(purchase.language, market.traits(purchase.draft.shop))
+    match incoming.action:
+        case "edit":
+            return _edit_form(store, settings, market, incoming, purchase)
+        case "deny" | "ask_changes" if not _is_named(store, incoming, purchase):
+            return None
+        case "deny":
+            return forms.denial_form(render)
+        case "ask_changes":
+            return forms.changes_form(render)
+        case "start_return":
+            return order_forms.return_form(store, render, incoming, purchase)
+        case "report_problem":
+            return order_forms.problem_form(store, render, incoming, purchase)
+    return order_forms.resolve_form(store, settings, market, render, incoming, purchase)
 
 
-def _offer(desk: Desk, person: str, draft: Draft, ceiling: int | None = None) -> forms.FormChoices:
-    with desk.database.read() as connection:
-        budgets = sources.budgets_of(desk, connection, person)
-    source, place = sources.choose(desk, person, draft), places.find(desk, person, draft.office)
+def _offer(
+    store: Store,
+    settings: Settings,
+    market: Market,
+    person: str,
+    draft: Draft,
+    ceiling: int | None = None,
+) -> forms.FormChoices:
+    with store.database.read() as connection:
+        budgets = sources.budgets_of(store, connection, person)
+    currency, place = market.currency, places.find(store, settings, person, draft.office)
+    source = sources.choose(store, settings, market, person, draft, currency)
     return forms.FormChoices(
-        currency=desk.merchant.currency,
+        currency=currency,
+        own_money=any(rail.own_money for _, rail in market.ways_to_pay(draft.shop)),
         budgets=[budget.name for budget in budgets],
-        places=[one.label for one in places.all_for(desk, person)],
-        categories=list(desk.settings.policy.categories),
+        places=[one.label for one in places.all_for(store, settings, person)],
+        categories=list(settings.policy.categories),
         budget=source.name if isinstance(source, sources.Source) else None,
         place=place.label if place else None,
         ceiling=ceiling,
@@ -54,33 +87,19 @@ def _is_open(incoming: Incoming, purchase: Purchase) -> bool:
     return incoming.value == reference(purchase) and purchase.state in UNSENT
 
 
-def _is_named(desk: Desk, incoming: Incoming, purchase: Purchase) -> bool:
+def _is_named(store: Store, incoming: Incoming, purchase: Purchase) -> bool:
     if not purchase.revision or not _is_open(incoming, purchase):
         return False
-    return any(incoming.person in step.any_of for step in desk.record(purchase.id).intent.approvers)
+    return any(
+        incoming.person in step.any_of for step in store.record(purchase.id).intent.approvers
+    )
 
 
-def _edit_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | None:
+def _edit_form(
+    store: Store, settings: Settings, market: Market, incoming: Incoming, purchase: Purchase
+) -> Json | None:
     if incoming.person != purchase.requester or not _is_open(incoming, purchase):
         return None
-    offer = _offer(desk, incoming.person, purchase.draft, purchase.claim)
+    offer = _offer(store, settings, market, incoming.person, purchase.draft, purchase.claim)
     offer = replace(offer, currency=purchase.currency)
     return forms.edit_form(Renderer(purchase.language), "edit_form", purchase.draft, offer)
-
-
-def _denial_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | None:
-    named = _is_named(desk, incoming, purchase)
-    return forms.denial_form(Renderer(purchase.language)) if named else None
-
-
-def _changes_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | None:
-    named = _is_named(desk, incoming, purchase)
-    return forms.changes_form(Renderer(purchase.language)) if named else None
-
-
-OPENERS: dict[str, Opener] = {
-    "edit": _edit_form,
-    "deny": _denial_form,
-    "ask_changes": _changes_form,
-    **orders.OPENERS,
-}

@@ -8,16 +8,15 @@ from ledger.journal.journal import Journal
 from ledger.purchase import order_proofs
 from ledger.purchase.authorization import Authorization
 from ledger.values.canonical import now
+from ledger.values.instruments import Instrument, InstrumentKind, SomeonePays
 from ledger.values.intent import Intent
-from payments.rail import LANDING, Funding, Payment, Refund
+from payments.rail import LANDING, Funding, Payment, RailTraits, Refund
 
 
 class PayLinkRail:
     """No provider can be asked, so the payment's evidence is the shop's word, as journalled."""
 
-    name = "pay_link"
-    needs_payer = True
-    rehearses = False
+    traits = RailTraits("pay_link", (SomeonePays,), own_money=True, needs_payer=True)
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
@@ -25,11 +24,13 @@ class PayLinkRail:
     def account(self, intent: Intent) -> str:
         return accounts.own_money(intent.requester)
 
-    def fund(self, intent: Intent, intent_hash: str, attempt: int) -> Funding:
+    def fund(self, intent: Intent, intent_hash: str, attempt: int, kind: InstrumentKind) -> Funding:
         return Funding(status="ready")
 
-    def credential(self, intent: Intent, authorization: Authorization) -> str:
-        return ""
+    def instrument(
+        self, intent: Intent, authorization: Authorization, kind: InstrumentKind
+    ) -> Instrument:
+        return SomeonePays()
 
     def payment(self, intent: Intent, intent_hash: str) -> Payment:
         with self._journal.database.read() as connection:

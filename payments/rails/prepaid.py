@@ -5,12 +5,18 @@ from datetime import datetime
 from typing import Protocol
 
 from ledger.books import accounts
+from ledger.books.zinc_balance import RAIL
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 from ledger.purchase.authorization import Authorization
 from ledger.values.canonical import now
+from ledger.values.instruments import (
+    Instrument,
+    InstrumentKind,
+    OnAccount,
+)
 from ledger.values.intent import Intent
-from payments.rail import LANDING, Funding, Payment
+from payments.rail import LANDING, Funding, Payment, RailTraits
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,6 @@ class Draw:
 class PrepaidAccount(Protocol):
     """Zinc's word on the account. Each call raises RailUnavailable if there is none."""
 
-    key: str
     is_test: bool
 
     def spendable(self) -> int: ...
@@ -34,23 +39,24 @@ class PrepaidAccount(Protocol):
 
 
 class BalanceRail:
-    name = "zinc_balance"
-    needs_payer = False
-
     def __init__(self, journal: Journal, account: PrepaidAccount) -> None:
         self._journal, self._account = journal, account
-        self.rehearses = account.is_test
+        self.traits = RailTraits(
+            RAIL, (OnAccount,), rehearses=account.is_test, kept_by="zinc", opt_in=True
+        )
 
     def account(self, intent: Intent) -> str:
         return accounts.ZINC_BALANCE
 
-    def fund(self, intent: Intent, intent_hash: str, attempt: int) -> Funding:
+    def fund(self, intent: Intent, intent_hash: str, attempt: int, kind: InstrumentKind) -> Funding:
         if intent.mode != "test" and self._account.spendable() < intent.ceiling:
             return Funding(status="low_balance")
         return Funding(status="ready")
 
-    def credential(self, intent: Intent, authorization: Authorization) -> str:
-        return self._account.key
+    def instrument(
+        self, intent: Intent, authorization: Authorization, kind: InstrumentKind
+    ) -> Instrument:
+        return OnAccount()
 
     def payment(self, intent: Intent, intent_hash: str) -> Payment:
         """The balance keeps no record of refunds, so an order is charged its total and the fee."""

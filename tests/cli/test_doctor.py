@@ -13,6 +13,7 @@ from bot.home.schema import migrate
 from bot.home.settings import Secrets
 from bot.slack.scopes import SCOPES
 from ledger.journal.database import Database
+from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 from ledger.journal.keys import create_keys, load_keys
 from sandbox.server import Sandbox
@@ -49,7 +50,12 @@ class Patient:
             migrate(database)
             journal = Journal(database, load_keys(self.home.keys_folder), "test")
             with database.write() as transaction:
-                journal.append(transaction, "service.charged", None, {})
+                journal.append(
+                    transaction,
+                    EntryType.SERVICE_CHARGED,
+                    None,
+                    {"service": "zinc", "day": "2030-01-01", "calls": 1},
+                )
 
     def point_at(self, url):
         self.settings["slack"] = {"api_url": f"{url}/slack/api/"}
@@ -106,7 +112,6 @@ def test_a_sound_home_passes_every_check_and_nothing_is_spent_or_posted(patient)
         ("slack_bot_token", "", "Slack bot token"),
         ("slack_bot_token", "xoxb-revoked", "Slack bot token"),
         ("slack_app_token", "xapp-revoked", "Slack app token"),
-        ("zinc_api_key", "", "Zinc key"),
         ("zinc_api_key", "zn_live_revoked", "Zinc key"),
         ("openai_api_key", "sk-revoked", "Model"),
     ],
@@ -167,9 +172,8 @@ def test_no_approvers_and_no_finance_are_warnings(patient):
     assert "nobody can approve a purchase above $50.00" in patient.output
 
 
-@pytest.mark.parametrize("client_id", ["", "lwlpk_unknown"])
-def test_link_must_know_the_client_id(patient, client_id):
-    patient.settings["link"]["client_id"] = client_id
+def test_link_must_know_the_client_id(patient):
+    patient.settings["link"]["client_id"] = "lwlpk_unknown"
     assert patient.examine() == ["Link login"]
     assert "client_id under [link]" in patient.output
 

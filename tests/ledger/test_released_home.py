@@ -14,7 +14,7 @@ import pytest
 import time_machine
 from typer.testing import CliRunner
 
-from bot.app.wiring import assemble
+from bot.app.wiring import Wiring
 from bot.cli import app
 from bot.home.folder import Home
 from bot.purchase.approval import decisions
@@ -69,10 +69,18 @@ def test_its_waiting_purchase_can_be_approved_under_a_new_key(home):
         run(home, "keys", "rotate")
         database = opened.enter_context(closing(Database(home.database_url())))
         journal = Journal(database, load_keys(home.keys_folder), "sandbox")
-        desk = assemble(home, journal, SteppedJobs(), None, opened).desk
-        with desk.store.change(waiting["id"]) as (transaction, purchase):
-            decisions.approve(desk, transaction, purchase, purchase.revision, "UAPPROVER")
-        record = desk.record(waiting["id"])
+        app = Wiring(home, journal, SteppedJobs(), None, opened)
+        with app.store.change(waiting["id"]) as (transaction, purchase):
+            decisions.approve(
+                app.store,
+                app.company,
+                app.market,
+                transaction,
+                purchase,
+                purchase.revision,
+                "UAPPROVER",
+            )
+        record = app.store.record(waiting["id"])
     assert (record.intent_hash, record.state) == (waiting["intent_hash"], "approved")
     assert record.held == record.intent.ceiling
     assert "no findings" in run(home, "ledger", "verify")

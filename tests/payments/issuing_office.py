@@ -4,15 +4,17 @@ import json
 import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import time_machine
 
-from bot.integrations import issuing
+from bot.integrations.issuing import webhooks
 from bot.slack.transport import HttpReceiver
 from ledger.books import bookings
 from ledger.journal import tables
 from ledger.purchase import exceptions
+from ledger.values.instruments import Card
 from payments.rails.issuing.client import IssuingClient
 from payments.rails.issuing.rail import IssuingRail
 from payments.rails.issuing.settings import IssuingSettings
@@ -34,7 +36,7 @@ def secrets_for(stripe, **changes):
         "authorization_secret": stripe.webhooks.authorization_secret,
         "webhook_secret": stripe.webhooks.webhook_secret,
     }
-    return issuing.IssuingSecrets(**fields | changes)
+    return SimpleNamespace(**fields | changes)
 
 
 @contextmanager
@@ -45,11 +47,17 @@ def open_card_office(office, sandbox, **settings):
         stack.callback(client.close)
         chosen = settings_for(stripe, **settings)
         rail = IssuingRail(office.journal, client, chosen, lambda _: office.database.write())
-        server = HttpReceiver(issuing.routes(rail, secrets_for(stripe)), "127.0.0.1", 0)
+        server = HttpReceiver(
+            webhooks.routes(
+                rail, stripe.webhooks.authorization_secret, stripe.webhooks.webhook_secret
+            ),
+            "127.0.0.1",
+            0,
+        )
         stack.callback(server.stop)
         server.start()
         url = f"http://127.0.0.1:{server.port}"
-        stripe.webhooks.deliver_to(url + issuing.DECISION_PATH, url + issuing.EVENTS_PATH)
+        stripe.webhooks.deliver_to(url + webhooks.DECISION_PATH, url + webhooks.EVENTS_PATH)
         stripe.webhooks.answer_within_seconds = 60
         stack.callback(stripe.webhooks.flush)
         yield CardOffice(office, sandbox, rail, url)
@@ -69,7 +77,7 @@ class CardOffice:
     def card(self, purchase=PURCHASE, send=True, **changes):
         """The number of a card for the reference purchase, whose ceiling is 2300."""
         intent, released = self.released(purchase, **changes)
-        number = json.loads(self.rail.credential(intent, released))["number"]
+        number = self.rail.instrument(intent, released, Card).number
         assert not send or self.office.redeem(released)
         return number
 
@@ -106,7 +114,7 @@ class CardOffice:
 @contextmanager
 def without_deadlines():
     """No test may depend on how fast the machine is."""
-    with patch.multiple(issuing, APPROVE_WITHIN_SECONDS=50, ANSWER_WITHIN_SECONDS=55):
+    with patch.multiple(webhooks, APPROVE_WITHIN_SECONDS=50, ANSWER_WITHIN_SECONDS=55):
         yield
 
 

@@ -1,10 +1,9 @@
 """One card for one authorization, its number kept secret, and the wiring around the rail."""
 
-import json
 import logging
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -13,8 +12,11 @@ from pydantic import ValidationError
 from starlette.responses import PlainTextResponse
 
 from bot.home.folder import HomeError
-from bot.integrations import issuing
+from bot.home.settings import Secrets
+from bot.integrations.issuing.integration import REREAD, Issuing
+from bot.purchase.market import Market
 from bot.runtime.jobs import Job, TryLater
+from ledger.values.instruments import Card
 from payments.rail import RailUnavailable
 from payments.rails.issuing.settings import IssuingSettings
 from tests.ledger.office import PURCHASE, intent
@@ -67,13 +69,13 @@ def test_no_card_is_made_without_a_live_authorization_for_that_intent(cards):
     ]
     for attempt in attempts:
         with pytest.raises(RailUnavailable, match="no live authorization"):
-            cards.rail.credential(*attempt)
+            cards.rail.instrument(*attempt, Card)
     cards.wait(121)
     with pytest.raises(RailUnavailable, match="send-by"):
-        cards.rail.credential(approved, released)
+        cards.rail.instrument(approved, released, Card)
     cards.office.void()
     with pytest.raises(RailUnavailable, match="no live authorization"):
-        cards.rail.credential(approved, released)
+        cards.rail.instrument(approved, released, Card)
     assert cards.statuses() == []
 
 
@@ -113,11 +115,11 @@ def test_a_withdrawn_card_is_declined_even_while_stripe_cannot_cancel_it(cards):
 def test_the_number_is_in_no_log_and_no_error(cards, caplog, capsys, monkeypatch):
     caplog.set_level(logging.DEBUG)
     released = cards.released()
-    number = json.loads(cards.rail.credential(*released))["number"]
+    number = cards.rail.instrument(*released, Card).number
     cut_short = PlainTextResponse('{"number": "' + number)
     monkeypatch.setattr("sandbox.issuing.api.JSONResponse", lambda _: cut_short)
     with pytest.raises(RailUnavailable) as raised:
-        cards.rail.credential(*released)
+        cards.rail.instrument(*released, Card)
     assert raised.value.__context__ is None
     assert number not in "".join((repr(raised.value), caplog.text, *capsys.readouterr()))
 
@@ -126,7 +128,7 @@ def test_the_number_is_in_no_log_and_no_error(cards, caplog, capsys, monkeypatch
     ("changes", "word"), [({"currency": "JPY"}, "USD"), ({"ceiling": 1_000_001}, "$10,000.00")]
 )
 def test_what_a_card_cannot_pay_is_said_before_any_is_made(cards, changes, word):
-    funding = cards.rail.fund(intent(**changes), "hash", 0)
+    funding = cards.rail.fund(intent(**changes), "hash", 0, Card)
     assert funding.status == "blocked"
     assert word in funding.message
 
@@ -142,11 +144,15 @@ def test_the_built_rail_books_inside_a_change_of_the_purchase(cards):
 
     cards.fault("issuing_missed_events")
     cards.merchant.capture(cards.charge(cards.card()))
-    parts = (secrets_for(cards.stripe), cards.office.journal, SimpleNamespace(change=change), 30)
-    assert issuing.build_rail(IssuingSettings(), *parts) is None
-    with closing(issuing.build_rail(settings_for(cards.stripe), *parts)) as rail:
-        rail.reread()
-        rail.reread()
+    secrets = secrets_for(cards.stripe)
+    assert not integration(IssuingSettings(), secrets).on
+    with ExitStack() as opened:
+        issuing = integration(settings_for(cards.stripe), secrets)
+        issuing.connect(
+            SimpleNamespace(change=change, journal=cards.office.journal), Market(), opened
+        )
+        issuing.rail.reread()
+        issuing.rail.reread()
     assert changed == [PURCHASE]
     assert cards.office.record().charged == 2118
 
@@ -164,17 +170,23 @@ def test_the_built_rail_books_inside_a_change_of_the_purchase(cards):
 def test_a_key_or_address_of_the_wrong_mode_is_refused(cards, mode, secrets, settings, cause):
     chosen = settings_for(cards.stripe, **settings), secrets_for(cards.stripe, **secrets)
     with pytest.raises(HomeError, match=cause):
-        issuing.build_rail(*chosen, SimpleNamespace(mode=mode), None, 30)
+        integration(*chosen, mode).connect(None, Market(), ExitStack())
 
 
 def test_the_job_queues_the_next_reread_even_when_stripe_is_down(cards):
     queued = []
     jobs = SimpleNamespace(enqueue=lambda _, job, delay, once: queued.append((job.kind, delay)))
     cards.fault("issuing_down")
-    with pytest.raises(TryLater):
-        issuing.reread(cards.rail, jobs, Job(issuing.REREAD, ""))
+    issuing, office = (
+        integration(settings_for(cards.stripe), secrets_for(cards.stripe)),
+        cards.office,
+    )
+    store = SimpleNamespace(journal=office.journal, database=office.database, jobs=jobs)
+    with ExitStack() as opened, pytest.raises(TryLater):
+        issuing.connect(store, Market(), opened)
+        issuing.jobs(None)[REREAD](Job(REREAD, ""))
     [(kind, delay_seconds)] = queued
-    assert kind == issuing.REREAD
+    assert kind == REREAD
     assert 0 < delay_seconds <= 600
 
 
@@ -183,9 +195,9 @@ def test_doctor_names_what_is_wrong_and_what_only_a_person_can_check(cards, monk
 
     def failures(settings=None, **secrets):
         chosen = settings or settings_for(stripe), secrets_for(stripe, **secrets)
-        found = issuing.checks(*chosen, "sandbox", 30)
-        assert any(ok is None and "decline on time-out" in fix for ok, _, fix in found)
-        return [f"{finding} {fix}" for ok, finding, fix in found if ok is False]
+        found = list(integration(*chosen).checks())
+        assert any(one.status == "warn" and "decline on time-out" in one.fix for one in found)
+        return [f"{one.text} {one.fix}" for one in found if one.status == "FAIL"]
 
     assert failures() == []
     assert "does not know the API key" in failures(api_key="sk_test_wrong")[0]
@@ -215,5 +227,11 @@ def test_settings_are_read_as_typed_or_refused_with_the_cause():
 
 
 def test_the_sdk_is_not_loaded_until_issuing_is_configured():
-    code = "import sys, bot.issuing; sys.exit('stripe' in sys.modules)"
+    code = "import sys, bot.integrations.registry; sys.exit('stripe' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def integration(settings, secrets, mode="sandbox"):
+    chosen = SimpleNamespace(stripe=settings, mode=mode, jobs=SimpleNamespace(timeout_seconds=30))
+    named = {f"stripe_{name}": value for name, value in vars(secrets).items()}
+    return Issuing(None, chosen, Secrets(**named))

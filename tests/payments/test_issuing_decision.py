@@ -9,8 +9,9 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from bot.integrations import issuing
+from bot.integrations.issuing import webhooks
 from ledger.values.canonical import now
+from ledger.values.instruments import Card
 from sandbox.issuing.webhooks import signature
 from sandbox.issuing.wire import NewCard
 from tests.payments.issuing_office import checked_card_office
@@ -88,7 +89,7 @@ def test_a_card_stays_used_when_the_row_that_says_so_is_deleted(cards):
 
 def test_a_repeated_question_gets_the_same_answer_and_one_entry(cards):
     intent, released = cards.released()
-    cards.rail.credential(intent, released)
+    cards.rail.instrument(intent, released, Card)
     early, later = question(cards, name="iauth_1"), question(cards, name="iauth_2")
     assert not approves(cards, early)
     assert cards.office.redeem(released)
@@ -166,7 +167,7 @@ def test_what_cannot_be_read_is_declined(cards):
 def test_an_answer_that_would_come_too_late_is_no_and_leaves_the_card_unused(cards, monkeypatch):
     number = cards.card()
     with monkeypatch.context() as hurried:
-        hurried.setattr(issuing, "APPROVE_WITHIN_SECONDS", -1)
+        hurried.setattr(webhooks, "APPROVE_WITHIN_SECONDS", -1)
         assert not cards.merchant.charge(number, 2118)["approved"]
     assert cards.declines() == [["too_late"]]
     cards.charge(number)
@@ -175,8 +176,8 @@ def test_an_answer_that_would_come_too_late_is_no_and_leaves_the_card_unused(car
 def test_stripe_hears_no_while_the_database_is_held_up(cards, monkeypatch):
     cards.card()
     with monkeypatch.context() as hurried, cards.office.database.write():
-        hurried.setattr(issuing, "APPROVE_WITHIN_SECONDS", 0)
-        hurried.setattr(issuing, "ANSWER_WITHIN_SECONDS", 0.01)
+        hurried.setattr(webhooks, "APPROVE_WITHIN_SECONDS", 0)
+        hurried.setattr(webhooks, "ANSWER_WITHIN_SECONDS", 0.01)
         assert not approves(cards, question(cards))
     while not cards.declines():
         time.sleep(0.01)
@@ -198,8 +199,8 @@ def test_a_webhook_needs_its_own_fresh_signature_and_a_bounded_body(cards):
     cards.card()
     body, hooks = question(cards), cards.stripe.webhooks
     own = {
-        issuing.DECISION_PATH: hooks.authorization_secret,
-        issuing.EVENTS_PATH: hooks.webhook_secret,
+        webhooks.DECISION_PATH: hooks.authorization_secret,
+        webhooks.EVENTS_PATH: hooks.webhook_secret,
     }
     stale = {path: signature(secret, body) for path, secret in own.items()}
     cards.wait(301)

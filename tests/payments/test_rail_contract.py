@@ -3,6 +3,7 @@
 A driver is a context manager over (office, sandbox). What it yields plays the outside world:
 
     rail                       the rail under test
+    kind                       the instrument that it is asked for
     terms                      the fields that an intent and its order need on this rail
     consent(intent)            the payer says yes (no, with approve=False); nothing without a payer
     charge(intent, secret, n)  the merchant takes n; False if it is refused
@@ -15,7 +16,6 @@ has its cases.) One that hands out a secret of its own (`has_token`) also meets
 TestEveryToken, and one that `needs_payer` meets TestEveryPayer.
 """
 
-import json
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
@@ -33,6 +33,7 @@ from ledger.books.lookups import Meter
 from ledger.journal import tables
 from ledger.purchase.authorization import Authorization
 from ledger.values.cart import Payee
+from ledger.values.instruments import Card, Instrument, OnAccount, Token
 from ledger.values.intent import Intent
 from payments.rail import RailUnavailable
 from payments.rails.link.client import LinkClient, SpendRequest
@@ -50,6 +51,7 @@ CEILING = 2300
 
 class LinkDriver:
     has_token = needs_payer = True
+    kind = Token
     seller = "profile_contract"
 
     def __init__(self, rail, sandbox):
@@ -76,7 +78,7 @@ class LinkDriver:
         terms = {"seller": self.seller, "currency": "usd", "merchant": "Shop", "decline": False}
         try:
             with self._link.up_to_date():
-                self._charge = self._link.spending.charge(secret, amount=amount, **terms)
+                self._charge = self._link.spending.charge(secret.secret, amount=amount, **terms)
         except ChargeRefused:
             return False
         return True
@@ -93,18 +95,20 @@ class LinkDriver:
 
 
 class LinkCardDriver(LinkDriver):
+    kind = Card
+
     def __init__(self, rail, sandbox):
         super().__init__(rail, sandbox)
         self.terms = {"route": "shop", "payee": Payee(id="https://shop.example.com")}
 
     def charge(self, intent, secret, amount):
-        paid = self._link.charge_card(json.loads(secret)["number"], amount, "USD")
+        paid = self._link.charge_card(secret.number, amount, "USD")
         self._charge = self._link.spending.of(intent.requester)[0].charge
         return paid
 
 
 class IssuingDriver:
-    has_token, needs_payer = True, False
+    has_token, needs_payer, kind = True, False, Card
 
     def __init__(self, cards):
         self.rail, self.terms, self._cards = cards.rail, {}, cards
@@ -119,15 +123,14 @@ class IssuingDriver:
         pass
 
     def charge(self, intent, secret, amount):
-        card = json.loads(secret)
-        hold = self._cards.merchant.charge(card["number"], amount, cvc=card["cvc"])
+        hold = self._cards.merchant.charge(secret.number, amount, cvc=secret.cvc)
         if hold["approved"]:
             self._cards.merchant.capture(hold["id"])
         self._cards.delivered()
         return hold["approved"]
 
     def refund(self, intent, secret, amount):
-        self._cards.merchant.refund(json.loads(secret)["number"], amount)
+        self._cards.merchant.refund(secret.number, amount)
         self._cards.delivered()
 
     def taken(self):
@@ -141,12 +144,12 @@ class BalanceDriver:
     """Zinc is both merchant and provider here, so to charge is to place an order of that cost."""
 
     has_token = needs_payer = False
-    fee = 100
+    fee, kind = 100, OnAccount
 
     def __init__(self, office, sandbox, api):
         self._office, self._sandbox, self._api = office, sandbox, api
         self._account = ZincAccount(api, Meter(office.database, 0), office.keys, self.fee)
-        self.rail = BalanceRail(office.journal, ZincAsProvider(self._account, api.account_key))
+        self.rail = BalanceRail(office.journal, ZincAsProvider(self._account))
         self.terms, self._before = {}, sandbox.zinc.balance
 
     @classmethod
@@ -169,7 +172,9 @@ class BalanceDriver:
         request = self._account._request(
             intent.model_copy(update={"lines": [line]}), intent_hash, address
         )
-        self._api.send_once("POST", "/orders", content=request, headers=JSON | bearer(secret))
+        self._api.send_once(
+            "POST", "/orders", content=request, headers=JSON | bearer(self._api.account_key)
+        )
         self._sandbox.world.clock.advance(10)
         return self._account.order_for(intent_hash)["status"] == "order_placed"
 
@@ -210,23 +215,23 @@ def driver(request, office):
 class Sent:
     intent: Intent
     authorization: Authorization
-    secret: str
+    secret: Instrument
 
 
 def approved(office, driver):
-    intent_hash = office.approved(rail=driver.rail.name, **driver.terms)
+    intent_hash = office.approved(rail=driver.rail.traits.name, **driver.terms)
     return office.record().intent, intent_hash
 
 
 def send(office, driver):
     """The steps of a purchase, in their order, up to the moment at which the merchant charges."""
     intent, intent_hash = approved(office, driver)
-    driver.rail.fund(intent, intent_hash, 0)
+    driver.rail.fund(intent, intent_hash, 0, driver.kind)
     driver.consent(intent)
-    assert driver.rail.fund(intent, intent_hash, 0).status == "ready"
+    assert driver.rail.fund(intent, intent_hash, 0, driver.kind).status == "ready"
     quoted = {name: value for name, value in driver.terms.items() if hasattr(order(), name)}
     released = office.release(intent_hash, **quoted)
-    secret = driver.rail.credential(intent, released)
+    secret = driver.rail.instrument(intent, released, driver.kind)
     assert office.redeem(released)
     return Sent(intent, released, secret)
 
@@ -243,8 +248,8 @@ class TestEveryRail:
 
     def test_funding_moves_no_money_and_waits_only_for_a_payer(self, office, driver):
         intent, intent_hash = approved(office, driver)
-        statuses = {driver.rail.fund(intent, intent_hash, 0).status for _ in range(2)}
-        assert driver.rail.needs_payer == driver.needs_payer
+        statuses = {driver.rail.fund(intent, intent_hash, 0, driver.kind).status for _ in range(2)}
+        assert driver.rail.traits.needs_payer == driver.needs_payer
         assert statuses == {"waiting" if driver.needs_payer else "ready"}
         assert driver.taken() == 0
 
@@ -294,12 +299,14 @@ class TestEveryRail:
 class TestEveryToken:
     def test_asking_again_gives_the_same_secret(self, office, driver):
         sent = send(office, driver)
-        assert driver.rail.credential(sent.intent, sent.authorization) == sent.secret
+        assert driver.rail.instrument(sent.intent, sent.authorization, driver.kind) == sent.secret
 
     def test_another_intents_authorization_gets_no_secret(self, office, driver):
         sent = send(office, driver)
         with pytest.raises(RailUnavailable):
-            driver.rail.credential(sent.intent, replace(sent.authorization, intent_hash="f" * 64))
+            driver.rail.instrument(
+                sent.intent, replace(sent.authorization, intent_hash="f" * 64), driver.kind
+            )
 
     def test_once_withdrawn_it_is_dead_and_pays_nothing(self, office, driver):
         sent = send(office, driver)
@@ -308,7 +315,7 @@ class TestEveryToken:
         assert payment(driver, sent).status == "dead"
         assert not driver.charge(sent.intent, sent.secret, 2218)
         with pytest.raises(RailUnavailable):
-            driver.rail.credential(sent.intent, sent.authorization)
+            driver.rail.instrument(sent.intent, sent.authorization, driver.kind)
 
     def test_a_withdrawal_that_the_provider_did_not_confirm_says_so(self, office, driver):
         send(office, driver)
@@ -328,7 +335,7 @@ class TestEveryToken:
         assert driver.charge(sent.intent, sent.secret, 2218)
         found = payment(driver, sent)
         stored = repr([found, *(office.rows(table) for table in tables.metadata.tables.values())])
-        token = json.loads(sent.secret)["number"] if sent.secret[0] == "{" else sent.secret
+        token = sent.secret.number if driver.kind is Card else sent.secret.secret
         assert token not in stored
 
 
@@ -336,12 +343,12 @@ class TestEveryToken:
 class TestEveryPayer:
     def test_without_the_payers_yes_there_is_no_secret(self, office, driver):
         intent, intent_hash = approved(office, driver)
-        driver.rail.fund(intent, intent_hash, 0)
+        driver.rail.fund(intent, intent_hash, 0, driver.kind)
         released = office.release(intent_hash, payee=intent.payee)
         with pytest.raises(RailUnavailable):
-            driver.rail.credential(intent, released)
+            driver.rail.instrument(intent, released, driver.kind)
         driver.consent(intent, approve=False)
-        assert driver.rail.fund(intent, intent_hash, 0).status == "denied"
+        assert driver.rail.fund(intent, intent_hash, 0, driver.kind).status == "denied"
 
 
 @pytest.mark.parametrize("driver", ["link"], indirect=True)
@@ -370,10 +377,10 @@ class TestLink:
         intent, intent_hash = approved(office, driver)
         driver._faults.switch("link_lost_create_reply")
         with pytest.raises(RailUnavailable):
-            driver.rail.fund(intent, intent_hash, 0)
+            driver.rail.fund(intent, intent_hash, 0, driver.kind)
         with monkeypatch.context() as patched:
             throttled = httpx.MockTransport(lambda _: httpx.Response(429, json={"error": "slow"}))
             patched.setattr(driver.rail._client._http, "_transport_for_url", lambda _: throttled)
-            assert driver.rail.fund(intent, intent_hash, 0).status == "blocked"
+            assert driver.rail.fund(intent, intent_hash, 0, driver.kind).status == "blocked"
         driver.rail.withdraw(PURCHASE, keep=None)
         assert [one["status"] for one in driver._link.report()["wallet_requests"]] == ["canceled"]

@@ -3,7 +3,7 @@ import time
 import pytest
 import time_machine
 
-from bot.integrations import issuing
+from bot.integrations.issuing import webhooks
 from bot.logs import configure_logs
 from sandbox.server import Sandbox
 from sandbox.world import Clock
@@ -52,7 +52,7 @@ def issuing_office(open_office):
     account = {"cardholder": stripe.cardholder, "api_url": stripe.api_url}
     office.open(stripe=account, policy={"company_rail": "issuing"})
     url = f"http://127.0.0.1:{office.app.http_port}"
-    stripe.webhooks.deliver_to(url + issuing.DECISION_PATH, url + issuing.EVENTS_PATH)
+    stripe.webhooks.deliver_to(url + webhooks.DECISION_PATH, url + webhooks.EVENTS_PATH)
     stripe.webhooks.answer_within_seconds = 60
     with without_deadlines():
         yield office

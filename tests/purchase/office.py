@@ -86,10 +86,18 @@ class Office:
             self.home.write(self.settings, secrets)
             furnish(self.home, self.sandbox, self.settings)
         self.app = Earmark(self.home, lambda _: self.jobs).__enter__()
-        self.desk = self.app.desk
+        wiring = self.app.wiring
+        self.store, self.company, self.market = wiring.store, wiring.company, wiring.market
         self.events_url = f"http://127.0.0.1:{self.app.http_port}/slack/events"
         self.sandbox.slack.deliver_to(self.events_url)
         return self
+
+    def service(self, kind):
+        return next(one for one in self.app.wiring.integrations if isinstance(one, kind))
+
+    @property
+    def zinc(self):
+        return next(self.market.called(None))
 
     def close(self):
         if self.app:
@@ -187,14 +195,14 @@ class Office:
         return "\n".join(words(one) for one in self.messages() if one["channel"] == channel)
 
     def purchases(self):
-        with self.desk.database.read() as connection:
-            return self.desk.store.find(connection)[::-1]
+        with self.store.database.read() as connection:
+            return self.store.find(connection)[::-1]
 
     def purchase(self):
         return self.purchases()[-1]
 
     def record(self):
-        return self.desk.record(self.purchase().id)
+        return self.store.record(self.purchase().id)
 
     def entry_types(self):
         return [entry.type for entry in self.record().entries]
@@ -203,16 +211,16 @@ class Office:
         return [entry.data["kind"] for entry in still_open(self.record())]
 
     def report(self):
-        with self.desk.database.read() as connection:
-            return report(connection, self.desk.journal.keys.trusted)
+        with self.store.database.read() as connection:
+            return report(connection, self.store.journal.keys.trusted)
 
     def findings(self):
-        with self.desk.database.read() as connection:
-            return verify(connection, self.desk.journal.keys.trusted).findings
+        with self.store.database.read() as connection:
+            return verify(connection, self.store.journal.keys.trusted).findings
 
     def stored(self):
         """Every row of every table, as one who has only the database would read it."""
-        with self.desk.database.read() as connection:
+        with self.store.database.read() as connection:
             names = inspect(connection).get_table_names()
             return str([connection.exec_driver_sql(f"SELECT * FROM {n}").all() for n in names])
 
@@ -226,7 +234,7 @@ class Office:
             office["line1"],
             office["phone"],
         ]
-        with self.desk.database.read() as connection:
+        with self.store.database.read() as connection:
             places = {
                 "journal": str(connection.scalars(select(journal.c.entry)).all()),
                 "purchases": str(connection.scalars(select(purchases.c.body)).all()),

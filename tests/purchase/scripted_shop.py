@@ -4,10 +4,12 @@ from contextlib import nullcontext
 from dataclasses import replace
 from datetime import timedelta
 
+from bot.integrations.shops.integration import WebShops
 from bot.integrations.shops.listing import Listed, Shop
 from commerce.listing import Listing
-from commerce.merchant import MerchantUnavailable
-from commerce.merchants.browser.facts import Cashier, Checkout, FilledCart, Outcome, Pick, ShopOrder
+from commerce.merchant import Cashier, MerchantUnavailable
+from commerce.merchants.browser.facts import Checkout, FilledCart, Outcome, ShopOrder
+from commerce.plan import Pick
 from ledger.values.canonical import now
 from ledger.values.cart import Line, goods
 
@@ -35,7 +37,7 @@ class ScriptedShop:
         self.attach()
 
     def attach(self):
-        self._office.desk.shops.open_driver = self._open
+        self._office.service(WebShops).shops.open_driver = self._open
 
     def set_status(self, status, number="N1"):
         self.placed[number] = replace(self.placed[number], status=status)
@@ -71,12 +73,15 @@ class ScriptedShop:
         if not in_time():
             raise MerchantUnavailable("too late")
         number, total = f"N{len(self.placed) + 1}", checkout.total + self.surcharge
-        if card and not self._office.sandbox.link.charge_card(card.number, total, self._currency):
+        if card and not self.charge(card, total):
             return Outcome(declined=True)
         order = ShopOrder(number, total, self._currency, "paid" if card else "unpaid")
         self.placed[number] = order
         cashier = None if card else self.cashier(number)
         return self.after_click(Outcome(order, order if signed_in else None, cashier))
+
+    def charge(self, card, total):
+        return self._office.sandbox.link.charge_card(card.number, total, self._currency)
 
     def orders(self):
         if self.stop:

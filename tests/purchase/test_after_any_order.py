@@ -1,11 +1,8 @@
 """Any order, repetition or delay of the same events gives the same timeline and balances."""
 
-import tomllib
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from importlib.resources import files
 from itertools import accumulate, count
-from string import Formatter
 
 import pytest
 from hypothesis import given, settings
@@ -120,15 +117,3 @@ def test_a_running_sum_is_not_taken_for_the_credit_that_is_still_due(ledger):
     with ledger.database.read() as connection:
         record = ledger.journal.record(connection, purchase)
     assert returned([Refund(82, "lsrq:1"), Refund(182, "lsrq:2")], record) == 182
-
-
-def test_both_languages_have_the_same_messages_with_the_same_values():
-    def shape(language):
-        text = (files("bot.messages") / language / "aftercare.toml").read_text(encoding="utf-8")
-        return {
-            (section, name): {part[1] for part in Formatter().parse(template) if part[1]}
-            for section, templates in tomllib.loads(text).items()
-            for name, template in templates.items()
-        }
-
-    assert shape("en") == shape("zh")

@@ -1,5 +1,7 @@
 """Cancelling, receiving, returning and claiming, with replies lost on the way."""
 
+from dataclasses import replace
+
 import pytest
 
 from ledger.books import accounts
@@ -147,7 +149,7 @@ def test_two_part_returns_are_told_apart_when_both_replies_are_lost(open_office)
 @pytest.mark.parametrize("reached_zinc", [True, False])
 def test_a_crash_while_sending_a_return_sends_no_second(office, monkeypatch, reached_zinc):
     office.buy()
-    merchant = office.desk.routes["link"]
+    merchant = office.zinc
     send = merchant.open_return
 
     def dies(*request):
@@ -184,7 +186,9 @@ def test_a_return_that_fails_goes_to_a_person_with_its_context(office, fault, ki
 
 
 def test_a_credit_to_the_zinc_balance_is_booked_there_when_the_balance_paid(office, monkeypatch):
-    monkeypatch.setattr(office.desk.rails["link"], "account", lambda _: accounts.ZINC_BALANCE)
+    rail = office.market.rails["link"]
+    monkeypatch.setattr(rail, "account", lambda _: accounts.ZINC_BALANCE)
+    monkeypatch.setattr(rail, "traits", replace(rail.traits, kept_by="zinc"))
     office.fault("return_credit_elsewhere")
     office.buy()
     give_back(office)

@@ -116,7 +116,7 @@ def test_several_parcels_have_arrived_only_when_all_have(office):
 def test_an_order_that_changes_under_an_answer_is_read_again(office, monkeypatch):
     thread = office.buy()
     ask(office, thread)
-    earlier, merchant = office.messages()[-1]["ts"], office.desk.routes["link"]
+    earlier, merchant = office.messages()[-1]["ts"], office.zinc
     report = merchant.report
 
     def moves_on(order):

@@ -1,40 +1,15 @@
 """A purchase on a Stripe Issuing card, through the whole app.
 
-The merchant here charges twice and captures late. tests/purchase/test_shop_pages.py has a real one.
+The shop here charges twice and captures late.
 """
-
-import json
 
 import pytest
 from typer.testing import CliRunner
 
 from bot.cli import app
-from commerce.merchant import Accepted, OrderReport
-from commerce.merchants.zinc.account import PAYEE
 from tests.purchase.office import words
-from tests.purchase.test_company import CHAIR, standing
-
-TOTAL = 20412
-
-
-class CardShop:
-    """Zinc's catalogue and prices, with a checkout that charges the card it is given."""
-
-    def __init__(self, zinc, stripe):
-        self._zinc, self._stripe, self.holds = zinc, stripe, []
-
-    def __getattr__(self, name):
-        return getattr(self._zinc, name)
-
-    def place(self, intent, intent_hash, address, pay):
-        offered = self._zinc._offered(intent)
-        order = self._zinc._order(intent, address, offered, intent.ceiling, "USD", PAYEE)
-        card = json.loads(pay(order, b"checkout").credential)
-        self.holds = [self._stripe.network.charge(card["number"], TOTAL + intent.fee) for _ in "12"]
-        return Accepted("order-1", "")
-
-    def report(self, order):
-        return OrderReport("placed", ("1001",), TOTAL, parcels=())
+from tests.purchase.scripted_shop import ScriptedShop
+from tests.purchase.test_company import standing
 
 
 @pytest.fixture
@@ -43,16 +18,21 @@ def office(issuing_office):
 
 
 def test_a_card_pays_once_and_the_budget_shows_what_was_captured(office):
-    stripe = office.sandbox.issuing
-    shop = office.desk.routes["issuing"] = CardShop(office.desk.routes["zinc_balance"], stripe)
-    office.fund(CHAIR)
+    stripe, holds = office.sandbox.issuing, []
+
+    def charge_twice(card, total):
+        holds.extend(stripe.network.charge(card.number, total) for _ in "12")
+        return True
+
+    shop = ScriptedShop(office, "chairs", "card", "USD")
+    shop.price, shop.charge = 20012, charge_twice
+    office.fund("an office chair from chairs, from the company budget")
     assert stripe.report()["cards"] == []
 
     office.click("approve", "UAPPROVER")
-    assert [hold["approved"] for hold in shop.holds] == [True, False]
+    assert [hold["approved"] for hold in holds] == [True, False]
     assert office.record().charged == 0
-
-    stripe.network.capture(shop.holds[0]["id"])
+    stripe.network.capture(holds[0]["id"])
     stripe.webhooks.flush()
     office.wait(600, times=2)
     assert "Ordered: $205.12 spent" in words(office.card())

@@ -23,15 +23,15 @@ HOME = {
 
 
 def set_budget(office, name="Office", **changes):
-    with office.desk.database.write() as transaction:
-        known = budgets.budgets(transaction.connection, office.desk.journal.keys.trusted)
+    with office.store.database.write() as transaction:
+        known = budgets.budgets(transaction.connection, office.store.journal.keys.trusted)
         budget = known["Office"].model_copy(update={"name": name, **changes})
-        budgets.set_budget(office.desk.journal, transaction, budget, "UFINANCE")
+        budgets.set_budget(office.store.journal, transaction, budget, "UFINANCE")
 
 
 def standing(office):
-    with office.desk.database.read() as connection:
-        found = budgets.standings(connection, office.desk.journal.keys.trusted, now())
+    with office.store.database.read() as connection:
+        found = budgets.standings(connection, office.store.journal.keys.trusted, now())
     return next(figures for budget, _, figures in found if budget.name == "Office")
 
 

@@ -29,14 +29,14 @@ def test_the_plan_is_said_first_and_becomes_the_card(office):
 
 def test_stop_during_the_search_ends_it(office, monkeypatch):
     thread = office.say(PENS, run=False)
-    search = office.desk.merchant.search
+    search = office.zinc.search
 
     def interrupted(*arguments):
         office.reply(thread, "stop", run=False)
         office.jobs.run(only="inbox")
         return search(*arguments)
 
-    monkeypatch.setattr(office.desk.merchant, "search", interrupted)
+    monkeypatch.setattr(office.zinc, "search", interrupted)
     office.jobs.run()
     assert (office.purchase().state, office.entry_types()) == ("cancelled", [])
 
@@ -139,7 +139,7 @@ def test_only_the_requester_changes_a_cart_and_yes_approves_nothing(office):
 def test_messages_outside_earmarks_threads_are_not_stored(office):
     elsewhere = office.say("shall we buy 3 kittens", mention=False)
     office.reply(elsewhere, "make it four kittens")
-    with office.desk.database.read() as connection:
+    with office.store.database.read() as connection:
         assert connection.exec_driver_sql("SELECT count(*) FROM inbox").scalar() == 0
 
 
@@ -211,7 +211,7 @@ def test_a_listing_that_gives_orders_changes_nothing(office):
 
 def test_items_from_two_shops_are_two_purchases_within_one_budget(office):
     thread = office.say("buy masking tape and pretzels, $40 max")
-    first, second = (office.desk.record(purchase.id).intent for purchase in office.purchases())
+    first, second = (office.store.record(purchase.id).intent for purchase in office.purchases())
     assert {first.merchant, second.merchant} == {"amazon", "walmart"}
     assert first.ceiling + second.ceiling <= 4000
     assert "2 separate purchases" in office.said_in("CGENERAL")
@@ -227,5 +227,5 @@ def test_fifteen_lines_fit_in_a_card(office):
         "a wireless mouse, a monitor"
     )
     office.say(f"buy {things}")
-    assert sum(len(office.desk.record(one.id).intent.lines) for one in office.purchases()) == 15
+    assert sum(len(office.store.record(one.id).intent.lines) for one in office.purchases()) == 15
     assert "line_menu" in buttons(office.cards()[0])

@@ -20,7 +20,7 @@ SCAN = {"name": "scan.pdf", "content_base64": base64.b64encode(b"%PDF-1.7").deco
 
 @pytest.fixture
 def books(office):
-    return Books(office.desk.journal)
+    return Books(office.store.journal)
 
 
 def files(office, user):
@@ -148,7 +148,7 @@ def test_a_meal_is_recorded_by_hand_recoded_and_given_its_receipt(office):
 def test_the_digest_comes_on_the_first_and_only_once(office, books):
     assert "digest" not in {job.kind for job in office.jobs.history}
     by_hand(books)
-    zone = office.desk.settings.time_zone
+    zone = office.company.settings.time_zone
     month = now().astimezone(zone).strftime("%Y-%m")
     office.open(finance={"monthly_digest": True}).open()
     ((due, job),) = (one for one in office.jobs.waiting if one[1].kind == "digest")

@@ -11,7 +11,7 @@ from tests.purchase.office import PENS, buttons
 def test_a_click_that_was_rewritten_in_the_database_approves_nothing(office):
     office.say(PENS)
     office.click("approve", "UBYSTANDER", run=False)
-    with office.desk.database.write() as transaction:
+    with office.store.database.write() as transaction:
         forged = func.replace(inbox.c.body, "UBYSTANDER", "UREQUESTER")
         transaction.connection.execute(inbox.update().values(body=forged))
     office.jobs.run()
@@ -30,7 +30,7 @@ def test_a_message_is_not_given_up_because_the_database_was_down(office, monkeyp
         outage.setattr(Inbox, "_about", down)
         office.say(PENS)
         office.wait(300, times=GIVE_UP_AFTER + 1)
-    with office.desk.database.read() as connection:
+    with office.store.database.read() as connection:
         assert connection.scalars(select(inbox.c.handled_at)).all() == [None]
     office.wait(301)
     assert "approve" in buttons(office.card())

@@ -86,13 +86,13 @@ def test_tax_and_shipping_may_move_under_the_ceiling(office, fault, spent):
 def test_a_stop_just_after_the_release_voids_it_unsent(database_url, open_office, monkeypatch, how):
     office = open_office(database_url)
     office.fund()
-    rail, card = office.desk.rails["link"], office.card()
+    rail, card = office.market.rails["link"], office.card()
     if how == "edit":
         office.click("edit")
-    read_token = rail.credential
+    read_token = rail.instrument
 
-    def interrupted(intent, released):
-        token = read_token(intent, released)
+    def interrupted(*released):
+        token = read_token(*released)
         if how == "edit":
             office.submit(ceiling="24", run=False)
         else:
@@ -100,7 +100,7 @@ def test_a_stop_just_after_the_release_voids_it_unsent(database_url, open_office
         office.jobs.run(only="inbox")
         return token
 
-    monkeypatch.setattr(rail, "credential", interrupted)
+    monkeypatch.setattr(rail, "instrument", interrupted)
     office.wallet()
     assert "authorization.voided" in office.entry_types()
     assert office.world()["charges"] == []
@@ -109,7 +109,7 @@ def test_a_stop_just_after_the_release_voids_it_unsent(database_url, open_office
 
 def test_a_job_that_is_turned_down_because_its_twin_has_paid_finds_the_order(office, monkeypatch):
     office.fund()
-    route = office.desk.route(office.record().intent)
+    route = office.market.merchant(office.record().intent)
     place = route.place
 
     def second_to_arrive(*order):
@@ -189,11 +189,11 @@ def test_an_order_that_cannot_be_found_is_unknown_until_it_is(office):
 
 @pytest.mark.parametrize(
     ("dies_in", "charges", "end"),
-    [("credential", 1, "settled"), ("redeemed", 0, "failed"), ("sent", 1, "settled")],
+    [("instrument", 1, "settled"), ("redeemed", 0, "failed"), ("sent", 1, "settled")],
 )
 def test_a_crash_around_the_payment_never_pays_twice(office, monkeypatch, dies_in, charges, end):
     office.fund()
-    zinc = office.desk.routes["link"]
+    zinc = office.zinc
     send = zinc._send
 
     def die(*arguments):
@@ -202,7 +202,7 @@ def test_a_crash_around_the_payment_never_pays_twice(office, monkeypatch, dies_i
         raise Crash
 
     target = (
-        (office.desk.rails["link"], "credential") if dies_in == "credential" else (zinc, "_send")
+        (office.market.rails["link"], "instrument") if dies_in == "instrument" else (zinc, "_send")
     )
     monkeypatch.setattr(*target, die)
     with pytest.raises(Crash):

@@ -68,7 +68,9 @@ def test_undo_and_late_corrections_find_their_part_of_a_split(office):
     thread = office.say(SPLIT.replace("40", "90"))
     office.reply(thread, "make the pretzels two")
     office.reply(thread, "undo")
-    quantities = [office.desk.record(one.id).intent.lines[0].quantity for one in office.purchases()]
+    quantities = [
+        office.store.record(one.id).intent.lines[0].quantity for one in office.purchases()
+    ]
     assert quantities == [1, 1]
     office.wait(2 * DAY)
     office.reply(thread, "make the pretzels two")

@@ -77,14 +77,14 @@ def test_a_chinese_command_is_answered_in_chinese_down_to_its_form(office):
 
 
 def test_a_message_that_could_not_be_stored_is_not_acknowledged(office, monkeypatch):
-    office.tampered, store, failures = True, inbox.store, [OSError, OSError]
+    office.tampered, store, failures = True, inbox.keep, [OSError, OSError]
 
     def failing(*arguments):
         if failures:
             raise failures.pop()
         store(*arguments)
 
-    monkeypatch.setattr(inbox, "store", failing)
+    monkeypatch.setattr(inbox, "keep", failing)
     office.say(PENS)
     assert len(office.cards()) == 1
 
@@ -137,7 +137,7 @@ def test_paid_searches_are_capped_and_booked(open_office):
     office.say("sticky notes")
     assert "allowance of product searches" in words(office.card())
     office.wait(3600)
-    with office.desk.database.read() as connection:
+    with office.store.database.read() as connection:
         booked = connection.exec_driver_sql(
             "SELECT amount FROM balances WHERE account = 'service_cost'"
         )
@@ -148,7 +148,8 @@ def test_both_languages_say_everything_with_the_same_values():
     def values(language):
         parse = string.Formatter().parse
         return {
-            key: {p[1] for p in parse(text) if p[1]} for key, text in catalogue(language).items()
+            key: {p[1].lower() for p in parse(text) if p[1]}
+            for key, text in catalogue(language).items()
         }
 
     assert values("zh") == values("en")

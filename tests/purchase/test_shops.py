@@ -9,7 +9,8 @@ from filelock import FileLock
 
 from bot.cli.demo import MARKET, with_shops
 from bot.purchase.payment import outcomes
-from commerce.merchants.browser.facts import Outcome, ShopOrder, Stopped, Why
+from commerce.merchants.browser.facts import Outcome, ShopOrder
+from commerce.plan import Stopped, Why
 from ledger.books import accounts
 from ledger.purchase import authorization, order_proofs
 from ledger.values.cart import Line
@@ -180,12 +181,12 @@ def test_a_worker_that_wakes_after_the_end_raises_no_exception(office, market, m
         office.fund(MEAL)
     office.wait(1)
     stale, record = office.purchase(), office.record()
-    with office.desk.database.read() as connection:
-        sent = authorization.live(office.desk.journal, connection, stale.id)
+    with office.store.database.read() as connection:
+        sent = authorization.live(office.store.journal, connection, stale.id)
     office.wait(200, times=3)
     monkeypatch.setattr(authorization, "live", lambda *_: sent)
-    monkeypatch.setattr(office.desk.rails["pay_link"], "payment", lambda *_: Payment("open", ""))
-    outcomes.reconcile(office.desk, stale, record)
+    monkeypatch.setattr(office.market.rails["pay_link"], "payment", lambda *_: Payment("open", ""))
+    outcomes.reconcile(office.store, office.company.settings, office.market, stale, record)
     assert (stale.state, office.purchase().state, office.exceptions()) == ("unknown", "failed", [])
 
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from bot.integrations.link.integration import Link
 from tests.purchase.office import PENS, buttons, words
 
 
@@ -38,13 +39,13 @@ def test_a_newcomer_connects_a_wallet_and_the_purchase_carries_on(office):
 def test_the_wallet_command_shows_disconnects_and_connects(office):
     office.command("Wallet")
     office.click("disconnect_wallet")
-    assert not office.desk.wallets.connected("UREQUESTER")
+    assert not office.service(Link).wallets.connected("UREQUESTER")
     office.command("wallet")
     office.wait(3600)
     assert "not connected" in office.told()
     office.command("wallet")
     log_in(office, "UREQUESTER")
-    assert office.desk.wallets.connected("UREQUESTER")
+    assert office.service(Link).wallets.connected("UREQUESTER")
 
 
 def test_a_denial_in_link_ends_the_purchase(office):
@@ -112,7 +113,7 @@ def test_workers_that_all_find_the_token_stale_refresh_it_once(database_url, ope
     office = open_office(database_url)
     office.wait(2 * 3600)
     with ThreadPoolExecutor(6) as pool:
-        tokens = set(pool.map(office.desk.wallets.access_token, ["UREQUESTER"] * 6))
+        tokens = set(pool.map(office.service(Link).wallets.access_token, ["UREQUESTER"] * 6))
     assert len(tokens) == 1
 
 

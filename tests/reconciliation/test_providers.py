@@ -61,8 +61,8 @@ def test_wallet_and_balance_are_compared_and_nothing_changes(office, tmp_path):
     assert "Could not read Zinc's account" in run(home, "ledger", "reconcile").stdout
 
     office.fault("link_down", on=False)
-    with office.desk.database.write() as transaction:
-        where, source = (office.desk.journal, transaction, pens), "funding:person:UREQUESTER"
+    with office.store.database.write() as transaction:
+        where, source = (office.store.journal, transaction, pens), "funding:person:UREQUESTER"
         bookings.refund(*where, amount=100, source=source, reference="by mistake")
     differs, _ = summary(reconciled(home, "--provider", "link"))
     assert differs == ("differs", -182, -82)

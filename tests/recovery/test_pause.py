@@ -7,7 +7,7 @@ from tests.recovery.commands import earmark, refusal
 
 
 def switches(office):
-    with office.desk.database.read() as connection:
+    with office.store.database.read() as connection:
         entries = [parsed(row) for row in connection.execute(STORED)]
     return [(e.type, e.actor, e.data["reason"]) for e in entries if e.type.startswith("payments.")]
 
@@ -22,7 +22,7 @@ def test_nothing_is_released_while_paused_and_purchases_go_on_after(office):
     office.click("approve", "UAPPROVER")
     office.wait(61, times=2)
     for purchase in office.purchases():
-        assert not office.desk.record(purchase.id).all("authorization.released")
+        assert not office.store.record(purchase.id).all("authorization.released")
     assert office.world()["orders"] == office.world()["charges"] == []
 
     assert "not in finance" in refusal(home, "resume", "--by", "UREQUESTER")
@@ -45,7 +45,7 @@ def test_only_finance_pauses_and_resumes_from_slack(office):
     office.command("Pause payments: card leaked", "UFINANCE")
     office.command("resume")
     assert switches(office) == [("payments.paused", "UFINANCE", "card leaked")]
-    assert "paused payments" in office.said_in(office.desk.settings.finance.channel)
+    assert "paused payments" in office.said_in(office.company.settings.finance.channel)
     office.command("恢复", "UFINANCE")
     assert switches(office)[1:] == [("payments.resumed", "UFINANCE", "")]
 

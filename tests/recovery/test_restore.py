@@ -15,7 +15,7 @@ def resume(office):
 
 
 def finance_heard(office):
-    return office.said_in(office.desk.settings.finance.channel)
+    return office.said_in(office.company.settings.finance.channel)
 
 
 def forgotten(office):
@@ -60,8 +60,8 @@ def test_finance_books_a_forgotten_wallet_payment_and_its_owner_is_owed(office, 
         total = one["evidence"]["amount"] / 100
         resolve = ("exceptions", "resolve", one["id"], "--by", "UFINANCE", "--reason", "it came")
         earmark(home, *resolve, "--total", total)
-    with office.desk.database.read() as connection:
-        [owed] = reimbursements.statements(connection, office.desk.journal.keys.trusted)
+    with office.store.database.read() as connection:
+        [owed] = reimbursements.statements(connection, office.store.journal.keys.trusted)
     assert (len(paid), owed.person, owed.owed) == (2, "UREQUESTER", sum(paid))
     assert reconciled(home)["counts"]["matches"] == 2
     assert "22.18" in earmark(home, "ledger", "report")

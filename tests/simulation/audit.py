@@ -18,14 +18,14 @@ from tests.simulation.witness import Violation
 
 def audit(world):
     """Returns the violations, and how many purchases came to each (rail, ending)."""
-    desk, everything = world.server.desk, world.outside.facts()
+    server, everything = world.server, world.outside.facts()
     world.shops.add_facts(everything)
     world.cards.add_facts(everything)
-    with desk.database.read() as connection:
+    with server.store.database.read() as connection:
         states = connection.execute(select(purchases.c.id, purchases.c.state)).all()
     found, endings = [], Counter()
     for purchase, state in states:
-        record, facts = desk.record(purchase), everything[purchase]
+        record, facts = server.store.record(purchase), everything[purchase]
         raised = sorted({entry.data["kind"] for entry in exceptions.still_open(record)})
         rail = f"{record.intent.rail} at {record.intent.route}" if record.proposal else "no cart"
         endings[rail, " + ".join([state, *raised])] += 1
@@ -115,9 +115,9 @@ def _has_cause(kind, record, facts, habits):
 
 def audit_journal(world):
     """Replays the whole journal: no approval past a limit, and no release during a pause."""
-    desk = world.server.desk
-    with desk.database.read() as connection:
-        findings = verify(connection, desk.journal.keys.trusted).findings
+    server = world.server
+    with server.store.database.read() as connection:
+        findings = verify(connection, server.store.journal.keys.trusted).findings
         entries = [parsed(row) for row in connection.execute(STORED)]
     found = [Violation("the journal does not verify", "", str(one)) for one in findings]
     limits, used, paused = {}, Counter(), False

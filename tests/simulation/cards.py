@@ -64,7 +64,7 @@ class Cards:
         if not server.up or self._strikes(0.03, "card question lost"):
             return False, "webhook_timeout"
         hold = Hold.model_validate(Event.model_validate_json(question).data.object)
-        approved = decide(server.desk.journal, hold, math.inf)
+        approved = decide(server.store.journal, hold, math.inf)
         if self._strikes(0.03, "card answer lost"):
             return False, "webhook_timeout"
         return approved, "webhook_approved" if approved else "webhook_declined"

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from bot.integrations.link import connections
 from bot.purchase.approval import decisions
 from bot.purchase.cart import edits
+from bot.purchase.cart.commands import apply, pay_with
 from bot.purchase.cart.draft import Draft, WantedItem
 from bot.purchase.cart.request import Item
 from bot.purchase.notices import Audience, Notice, Refused
@@ -61,9 +62,9 @@ class People:
             self._click(card, action, self._random.choices(people, (8, 2, 1))[0])
 
     def get_link(self, notice_id):
-        with self._world.server.desk.database.read() as connection:
+        with self._world.server.store.database.read() as connection:
             body = connection.scalar(select(notices.c.body).filter_by(id=notice_id))
-        [button] = Notice.from_stored(body, self._world.server.desk.journal.keys).buttons
+        [button] = Notice.from_stored(body, self._world.server.store.journal.keys).buttons
         if self._scheduler.chance(0.9):
             pay = partial(self._world.shops.pay, button.url)
             self._scheduler.after(self._scheduler.seconds(5, 1000), pay)
@@ -73,7 +74,7 @@ class People:
             self._connect(person)
 
     def _ask(self, number, shop, budget):
-        random, desk = self._random, self._world.server.desk
+        random, server = self._random, self._world.server
         items = [
             Item(query="", url=product.url, quantity=random.choice((1, 1, 2, 3)))
             for product in random.sample(GOODS, random.choices((1, 2), (9, 1))[0])
@@ -83,7 +84,7 @@ class People:
         if shop:
             items = [Item(query=random.choice(list(MENU)), quantity=random.choice((1, 1, 2)))]
         draft = Draft(wants=[WantedItem(item=item) for item in items], shop=shop)
-        draft.pay_with(budget)
+        apply(draft, [pay_with(budget)])
         purchase = Purchase(
             origin=f"request {number}",
             workspace="TSANDBOX",
@@ -91,16 +92,16 @@ class People:
             channel="CGENERAL",
             thread=str(number),
             language="en",
-            time_zone=desk.settings.time_zone,
+            time_zone=server.company.settings.time_zone,
             draft=draft,
         )
-        with desk.database.write() as transaction:
-            desk.store.add(transaction, purchase)
+        with server.store.database.write() as transaction:
+            server.store.add(transaction, purchase)
 
     def _look(self, purchase_id):
         self._noticed.discard(purchase_id)
-        desk, before = self._world.server.desk, self.seen.get(purchase_id)
-        card = self.seen[purchase_id] = desk.store.get(purchase_id)
+        server, before = self._world.server, self.seen.get(purchase_id)
+        card = self.seen[purchase_id] = server.store.get(purchase_id)
         if before and _gist(before) == _gist(card):
             return
         self._scheduler.note(card.id, *_gist(card))
@@ -115,7 +116,7 @@ class People:
         if funding == "no_wallet":
             self._scheduler.after(self._delay(), partial(self._connect, card.requester))
         elif card.state == State.REVIEW:
-            self._review(card, desk.record(card.id))
+            self._review(card, server.store.record(card.id))
         elif card.state == State.APPROVED and card.attempt < PATIENCE:
             later("pay")
         elif card.state == State.FUNDING and funding in ("waiting", "action") and chance(0.97):
@@ -149,13 +150,17 @@ class People:
         self._scheduler.after(self._delay(), click)
 
     def _click(self, card, action, person):
-        desk, outcome = self._world.server.desk, "refused"
-        with suppress(Refused), desk.database.write() as transaction:
-            purchase = desk.store.lock(transaction, card.id)
-            revision, where = purchase.revision, (desk, transaction, purchase)
+        server, outcome = self._world.server, "refused"
+        with suppress(Refused), server.store.database.write() as transaction:
+            purchase = server.store.lock(transaction, card.id)
+            revision, where = purchase.revision, (server.store, transaction, purchase)
             match action:
-                case "approve" | "deny" | "pay":
-                    getattr(decisions, action)(*where, card.revision, person)
+                case "approve":
+                    parts = server.store, server.company, server.market
+                    decisions.approve(*parts, transaction, purchase, card.revision, person)
+                case "deny" | "pay":
+                    parts = server.store, server.company, transaction, purchase
+                    getattr(decisions, action)(*parts, card.revision, person)
                 case "cancel":
                     decisions.cancel(*where, person)
                 case "edit":
@@ -168,7 +173,7 @@ class People:
                     requests.cancel(*where, person)
                 case "give back":
                     requests.give_back(*where, person, "damaged", {0: 1})
-            desk.store.save(transaction, purchase)
+            server.store.save(transaction, purchase)
             outcome = "accepted"
         self._scheduler.note(card.id, person, action, f"revision {card.revision}", outcome)
         if outcome == "accepted" and action == "approve":
@@ -187,15 +192,17 @@ class People:
         self._world.server.hurry(card.id)
 
     def _connect(self, person):
-        desk = self._world.server.desk
-        if not desk.wallets.connected(person):
-            with desk.database.write() as transaction:
-                connections.request(desk, transaction, Audience(person=person), "connect")
+        server = self._world.server
+        if not server.wallets.connected(person):
+            with server.store.database.write() as transaction:
+                connections.request(
+                    server.store, server.market, transaction, Audience(person=person), "connect"
+                )
             for seconds in (8, 100):
                 self._scheduler.after(seconds, partial(self._confirm_login, person))
 
     def _confirm_login(self, person):
-        if login := self._world.server.desk.wallets.pending_login(person):
+        if login := self._world.server.wallets.pending_login(person):
             self._world.outside.link.confirm_login(person, login.user_code)
 
 

@@ -1,4 +1,4 @@
-"""Earmark's process: the real desk on a database in memory, and a queue that outlives a crash."""
+"""Earmark's process: the real wiring on a database in memory, and a queue that outlives a crash."""
 
 import sqlite3
 import traceback
@@ -12,17 +12,16 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sqlalchemy import StaticPool, create_engine
 from sqlalchemy.exc import OperationalError
 
-from bot.app import housekeeping
-from bot.app.wiring import assemble
+from bot.app.wiring import Wiring
+from bot.finance.checkpoints import CHECKPOINT
 from bot.home.schema import migrate
-from bot.integrations import issuing
+from bot.integrations.issuing.integration import Issuing
 from bot.integrations.link import connections
-from bot.integrations.zinc import balance
-from bot.purchase.approval import reminders
-from bot.purchase.notices import NOTICE
-from bot.purchase.steps import advance
-from bot.purchase.store import ADVANCE, DRAW
+from bot.integrations.link.integration import Link
+from bot.integrations.shops.integration import WebShops
+from bot.purchase.payment.cashier import QR_CODE
 from bot.runtime.jobs import Runner, TryLater
+from bot.runtime.lanes import ADVANCE, DRAW, NOTICE
 from ledger.journal.database import Database
 from ledger.journal.journal import Journal
 from ledger.journal.keys import SIGNING_FILE, TRUSTED_FILE, VAULT_FILE, load_keys
@@ -92,8 +91,11 @@ def _keys(seed, folder):
     return load_keys(folder)
 
 
+ONLY_TALK = (QR_CODE, CHECKPOINT)
+
+
 class Server:
-    """Also the `Jobs` of the desk. As on DBOS, a job that was cut short is run again."""
+    """Also the `Jobs` of the store. As on DBOS, a job that was cut short is run again."""
 
     def __init__(self, world, settings, secrets, folder):
         self._world, self._scheduler = world, world.scheduler
@@ -105,27 +107,20 @@ class Server:
         self._once, self._timers, self._opened, self.up = set(), {}, ExitStack(), False
 
     def boot(self):
-        """Nothing in memory survives: the desk, its rails and their clients are all made anew."""
+        """Nothing in memory survives: the store, the rails and their clients are all made anew."""
         self._opened.close()
         journal = Journal(self._database, self._keys, "sandbox")
-        parts = assemble(self._home, journal, self, None, self._opened)
-        self.desk, self.cards = desk, cards = parts.desk, parts.cards
-        desk.shops.open_driver = self._world.shops.open_driver
-        handlers = {
-            EVENT: self._world.cards.receive,
-            ADVANCE: partial(advance, desk),
-            connections.WALLET: partial(connections.attend, desk),
-            connections.LOGIN: partial(connections.poll, desk),
-            reminders.CHASE: partial(reminders.chase, desk),
-            housekeeping.HOUSEKEEPING: partial(housekeeping.run, desk),
-            balance.RECONCILE: partial(balance.reconcile, desk, parts.zinc_account),
-            issuing.REREAD: partial(issuing.reread, cards, self),
-        }
-        self._runner = Runner(desk.database, self)
+        wiring = Wiring(self._home, journal, self, None, self._opened)
+        self.store, self.company, self.market = wiring.store, wiring.company, wiring.market
+        services = {type(one): one for one in wiring.connected}
+        self.cards, self.wallets = services[Issuing].rail, services[Link].wallets
+        services[WebShops].shops.open_driver = self._world.shops.open_driver
+        handlers = {kind: one for kind, one in wiring.jobs().items() if kind not in ONLY_TALK}
+        handlers[EVENT] = self._world.cards.receive
+        self._runner = Runner(self.store.database, self)
         self._runner.handlers = {kind: self._watched(one) for kind, one in handlers.items()}
-        with desk.database.write() as transaction:
-            housekeeping.schedule(desk, transaction)
-            issuing.schedule(cards, self, transaction)
+        with self.store.database.write() as transaction:
+            wiring.schedule(transaction)
         self.up = True
         for key in list(self._waiting):
             self._next(key)

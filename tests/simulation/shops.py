@@ -7,8 +7,9 @@ from functools import partial
 
 from bot.integrations.shops.listing import Listed, Shop
 from commerce.listing import Listing
-from commerce.merchant import MerchantUnavailable
-from commerce.merchants.browser.facts import Cashier, Checkout, FilledCart, Outcome, Pick, ShopOrder
+from commerce.merchant import Cashier, MerchantUnavailable
+from commerce.merchants.browser.facts import Checkout, FilledCart, Outcome, ShopOrder
+from commerce.plan import Pick
 from ledger.values.cart import Line, goods
 from tests.simulation.outside import Order
 

@@ -139,8 +139,8 @@ class Storm:
         )
 
     def _switch_pause(self, paused):
-        desk = self._world.server.desk
-        with desk.database.write() as transaction:
-            if pause.switch(desk.journal, transaction, paused, "UFINANCE"):
+        server = self._world.server
+        with server.store.database.write() as transaction:
+            if pause.switch(server.store.journal, transaction, paused, "UFINANCE"):
                 self._scheduler.note("paused" if paused else "resumed")
                 self._world.witness.paused_at = self._scheduler.now if paused else None

@@ -90,7 +90,7 @@ class World:
         self.scheduler.run(lambda: until)
 
     def _open_the_books(self, purchases):
-        journal = self.server.desk.journal
+        journal = self.server.store.journal
         shared = {"currency": "USD", "period": "month", "time_zone": "UTC", "everyone": True}
         with journal.database.write() as transaction:
             for name, each in (("Roomy", 100_00), ("Tight", 1_50)):

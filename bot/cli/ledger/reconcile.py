@@ -152,7 +152,7 @@ def _days(
 
 
 def _with_providers(home: Home, asked: list[ProviderName]) -> Reconciliation:
-    from bot.app.wiring import assemble
+    from bot.app.wiring import Wiring
     from bot.finance.reconciliation.comparing import compare
     from bot.runtime.jobs import DurableJobs
     from bot.slack.api import SlackApi
@@ -163,8 +163,10 @@ def _with_providers(home: Home, asked: list[ProviderName]) -> Reconciliation:
         # Neither is used: nothing is queued, and nobody is told.
         jobs, slack = DurableJobs(database), SlackApi("", settings.slack.api_url, 1)
         opened.callback(jobs.stop)
-        desk = assemble(home, journal, jobs, slack, opened).desk
-        found = compare(desk, [one.value for one in asked])
+        wiring = Wiring(home, journal, jobs, slack, opened)
+        found = compare(
+            wiring.store, wiring.company.settings, wiring.accounts(), [one.value for one in asked]
+        )
     names = {one.provider for one in found.readings}
     return Reconciliation(
         [pair.line for pair in found.pairs],

@@ -15,10 +15,11 @@ from bot.finance.reconciliation.providers import (
     Provider,
     ProviderAccount,
     Shown,
-    read_providers,
+    read_all,
 )
-from bot.purchase.desk import Desk
+from bot.home.settings import Settings
 from bot.purchase.order.tables import refund_figures
+from bot.purchase.store import Store
 from ledger.books import zinc_balance
 from ledger.journal.entry_types import EntryType
 from ledger.values.canonical import now
@@ -43,11 +44,17 @@ class Comparison:
     unasked: list[Movement]
 
 
-def compare(desk: Desk, wanted: Collection[Provider] = PROVIDERS) -> Comparison:
+def compare(
+    store: Store,
+    settings: Settings,
+    accounts: list[ProviderAccount],
+    wanted: Collection[Provider] = PROVIDERS,
+) -> Comparison:
     started = now()
-    readings = read_providers(desk, wanted)
-    with desk.database.read() as connection:
-        booked = read_booked(connection, desk.journal.keys.trusted, desk.settings.time_zone)
+    readings = [one for one in accounts if one.provider in wanted]
+    read_all(readings)
+    with store.database.read() as connection:
+        booked = read_booked(connection, store.journal.keys.trusted, settings.time_zone)
         figures = defaultdict(list)
         for row in connection.execute(select(refund_figures)):
             figures[row.purchase].append(-row.amount)

@@ -1,0 +1,1 @@
+"""Link: each person's own wallet."""

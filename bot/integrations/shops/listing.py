@@ -14,8 +14,11 @@ from pydantic import AfterValidator, Field, ValidationError, field_validator
 from bot.home.folder import HomeError
 from bot.home.settings import ServiceUrl
 from bot.typed import PersonId, Section
+from commerce.merchant import Traits
 from commerce.merchants.browser.facts import Site
 from ledger.journal.keys import write_private
+from ledger.values.instruments import Card, SomeonePays
+from ledger.values.intent import SHOP
 from ledger.values.money import Currency
 
 MOST_SHOPS = 100
@@ -69,6 +72,25 @@ class Shop(Section):
     def _has_one_host(cls, url: str) -> str:
         host_of(url)
         return url
+
+    @property
+    def traits(self) -> Traits:
+        by_card = self.pays == "card"
+        return Traits(
+            SHOP,
+            self.name,
+            (Card,) if by_card else (SomeonePays,),
+            currency=self.currency,
+            shows_total=True,
+            states_status=False,
+            charges_on_shipping=by_card,
+            food=self.food,
+            office=self.office,
+            url=self.url,
+            hosts=self.site().hosts,
+            keeps_screenshots=True,
+            wording="shop",
+        )
 
     def site(self, login: Path | None = None) -> Site:
         hosts = tuple(dict.fromkeys(hosts_for(self.url) + self.hosts))

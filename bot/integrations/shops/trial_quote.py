@@ -1,7 +1,7 @@
 """Pricing a request at a shop that need not be listed. Nothing is stored, signed or bought."""
 
 from bot.assistant import corrections
-from bot.assistant.readers import chooser_for, private_words, reader_for
+from bot.assistant.readers import chooser_for, reader_for
 from bot.home.folder import Home
 from bot.integrations.shops import visits
 from bot.integrations.shops.listing import Shop
@@ -26,13 +26,13 @@ def quote(home: Home, shop: Shop, text: str) -> Checkout:
     labels = tuple(office.label for office in settings.offices)
     context = Context(now=now(), time_zone=settings.time_zone, offices=labels)
     reader = reader_for(settings, secrets)
-    request = reader.read(redact(text, private_words(settings)), context).request
+    request = reader.read(redact(text, settings.private_words()), context).request
     if request.act != "buy" or not request.items:
         raise Unquotable("the request names nothing to buy. Try: 2 boxes of blue pens")
     if request.questions:
         raise Unquotable(f"the request leaves its {request.questions[0].topic} unclear")
     draft = corrections.new_draft(request)
-    naming.assign(draft, shop)
+    naming.assign(draft, shop.traits)
     recipient = Recipient(settings.office(draft.office) or settings.offices[0], shop.email)
     choose = chooser_for(settings, secrets)
     with visits.open_driver(shop.site(), visits.browsing(settings), None, choose) as driver:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -14,9 +14,10 @@ from filelock import FileLock, Timeout
 from bot.home.settings import Settings, is_loopback
 from bot.integrations.shops.listing import Listed, Shop
 from bot.runtime.jobs import TryLater
-from commerce.merchant import Accepted, MerchantUnavailable, OrderReport, Route
-from commerce.merchants.browser.facts import Browsing, Choose, Site, Stopped, Why
+from commerce.merchant import Accepted, OrderReport
+from commerce.merchants.browser.facts import Browsing, Choose, Site
 from commerce.merchants.browser.merchant import WebShop
+from commerce.plan import Stopped, Why
 from ledger.journal.journal import Journal
 from ledger.values.canonical import now
 
@@ -61,20 +62,17 @@ class Shops:
         self._browsers = threading.Semaphore(settings.browser.at_once)
         self._reads: dict[str, _Read] = {}
 
-    def usable(self, name: str) -> Shop | None:
+    def merchants(self) -> list[WebShop]:
         """A sandbox ledger must not order from a real shop."""
-        shop = self.listed.get(name)
         pretend = self._settings.mode == "sandbox"
-        return None if shop is None or (pretend and not is_loopback(shop.url)) else shop
+        return [self._merchant(s) for s in self.listed.all() if not pretend or is_loopback(s.url)]
 
-    def route(self, name: str, by_card: bool) -> Route:
-        shop = self.usable(name)
-        if shop is None:
-            raise MerchantUnavailable("the shop is no longer listed")
+    def _merchant(self, shop: Shop) -> WebShop:
+        traits = replace(shop.traits, look_seconds=self._settings.browser.poll_seconds)
         site, visit = self.listed.site(shop), partial(self.visit, shop)
-        route = _Remembering(site, by_card, shop.email, self._journal, visit)
-        route.reads, route.fresh_for = self._reads, self._settings.browser.poll_seconds
-        return route
+        merchant = _Remembering(traits, site, shop.email, self._journal, visit)
+        merchant.reads = self._reads
+        return merchant
 
     @contextmanager
     def visit(self, shop: Shop, purchase: str | None) -> Iterator["Driver"]:
@@ -103,10 +101,9 @@ class _Remembering(WebShop):
     """Each step of a purchase reads its order. Steps that follow at once share one visit."""
 
     reads: dict[str, _Read]
-    fresh_for: float
 
     def report(self, order: Accepted) -> OrderReport:
-        stale = now() - timedelta(seconds=self.fresh_for)
+        stale = now() - timedelta(seconds=self.traits.look_seconds)
         for key, read in list(self.reads.items()):
             if read.at <= stale:
                 self.reads.pop(key, None)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from bot.home.settings import Settings
 from bot.messages import cash, phrase
-from bot.purchase.desk import Desk
+from bot.purchase.store import Store
 from bot.runtime.jobs import Job, TryLater
 from commerce.merchant import MerchantRefused, MerchantUnavailable
 from commerce.merchants.zinc.account import ZincAccount
@@ -35,8 +36,8 @@ def _as_provider() -> Iterator[None]:
 class ZincAsProvider:
     """For this rail the merchant's route is also the provider. Neither package knows the other."""
 
-    def __init__(self, account: ZincAccount, key: str) -> None:
-        self._account, self.key, self.is_test = account, key, account.is_test
+    def __init__(self, account: ZincAccount) -> None:
+        self._account, self.is_test = account, account.is_test
 
     def spendable(self) -> int:
         with _as_provider():
@@ -79,10 +80,10 @@ def compare(journal: Journal, account: ZincAccount) -> BalanceComparison:
     return BalanceComparison(actual, *before)
 
 
-def reconcile(desk: Desk, account: ZincAccount, job: Job) -> None:
+def reconcile(store: Store, settings: Settings, account: ZincAccount, job: Job) -> None:
     """Hourly, once finance has recorded an opening balance."""
-    journal = desk.journal
-    with desk.database.read() as connection:
+    journal = store.journal
+    with store.database.read() as connection:
         deposits = zinc_balance.deposits(journal, connection)
     # A test key's balance is not the one that its orders are booked against.
     if not deposits or account.is_test or job.failures > 2:
@@ -94,8 +95,8 @@ def reconcile(desk: Desk, account: ZincAccount, job: Job) -> None:
     # A look-up that Zinc has charged may not be counted yet, so a difference must be seen twice.
     if found.unexplained and not job.failures:
         raise TryLater("the balance differs; looking once more")
-    _confirm_refunds(desk, found)
-    with desk.database.write() as transaction:
+    _confirm_refunds(store, found)
+    with store.database.write() as transaction:
         if found.unexplained:
             evidence = {
                 "amount": found.unexplained,
@@ -111,25 +112,25 @@ def reconcile(desk: Desk, account: ZincAccount, job: Job) -> None:
             if not exceptions.still_open(record):
                 exceptions.flag(journal, transaction, SUBJECT, DIFFERENCE, evidence, about)
             line = phrase("finance.balance_differs", amount=cash(found.unexplained, CURRENCY))
-            desk.tell_finance(transaction, f"{DIFFERENCE}:{about}", line)
+            store.notices.tell_finance(transaction, f"{DIFFERENCE}:{about}", line)
         else:
             exceptions.resolve(
                 journal, transaction, SUBJECT, DIFFERENCE, "the balance agrees again"
             )
-        if found.actual < to_minor(desk.settings.zinc.low_balance, CURRENCY):
+        if found.actual < to_minor(settings.zinc.low_balance, CURRENCY):
             line = phrase("finance.low_balance", balance=cash(found.actual, CURRENCY))
-            desk.tell_finance(transaction, f"low_balance:{deposits[-1].seq}", line)
+            store.notices.tell_finance(transaction, f"low_balance:{deposits[-1].seq}", line)
 
 
-def _confirm_refunds(desk: Desk, found: BalanceComparison) -> None:
+def _confirm_refunds(store: Store, found: BalanceComparison) -> None:
     """Only when Zinc shows all that is due, to the cent, and no order under way clouds it."""
     expected = found.expected
     if expected.in_flight or found.actual != expected.booked + sum(expected.due.values()):
         return
     for purchase, amount in expected.due.items():
-        with desk.store.change(purchase) as (transaction, _):
-            where = (desk.journal, transaction, purchase)
-            record = desk.journal.locked_record(transaction, purchase)
+        with store.change(purchase) as (transaction, _):
+            where = (store.journal, transaction, purchase)
+            record = store.journal.locked_record(transaction, purchase)
             if record.refund_due == amount:
                 reference = f"balance:{record.entries[-1].seq}"
                 bookings.refund(

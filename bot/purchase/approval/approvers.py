@@ -5,25 +5,26 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from bot import policy
+from bot.home.settings import Settings
 from bot.policy import Facts, Verdict
 from bot.policy.settings import OWN_WALLET
-from bot.purchase.desk import Desk
+from bot.purchase.company import Company
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
+from bot.purchase.store import Store
 from bot.purchase.tables import absences, purchases
 from ledger.books import budgets
 from ledger.books.budgets import GENERAL
 from ledger.purchase.record import Record
 from ledger.values.canonical import now, timestamp
 from ledger.values.intent import Intent, open_steps, step_for
-from payments.rails.pay_link import PayLinkRail
 
 NOT_COMMITTED = [state.value for state in (*ENDS, State.GATHERING, State.REVIEW)]
 
 
-def facts(desk: Desk, connection: Connection, intent: Intent) -> Facts:
+def facts(store: Store, settings: Settings, connection: Connection, intent: Intent) -> Facts:
     """Recent purchases count by their ceilings, from when they are fully approved."""
-    rules = desk.settings.policy
+    rules = settings.policy
     since = timestamp(now() - timedelta(days=rules.window_days))
 
     def recent(*whose: ColumnElement[bool]) -> int:
@@ -37,7 +38,7 @@ def facts(desk: Desk, connection: Connection, intent: Intent) -> Facts:
         return int(connection.scalar(query) or 0)
 
     theirs = purchases.c.requester == intent.requester
-    trusted = desk.journal.keys.trusted
+    trusted = store.journal.keys.trusted
     budget = budgets.budgets(connection, trusted).get(intent.budget) if intent.period else None
     return Facts(
         requester=intent.requester,
@@ -45,7 +46,7 @@ def facts(desk: Desk, connection: Connection, intent: Intent) -> Facts:
         currency=intent.currency,
         merchant=intent.merchant,
         category=intent.category,
-        rail=OWN_WALLET if intent.rail == PayLinkRail.name else intent.rail,
+        rail=intent.rail if intent.period else OWN_WALLET,
         budget=intent.budget,
         budget_owner=budget.owner if budget else None,
         recent_by_person=recent(theirs),
@@ -55,15 +56,19 @@ def facts(desk: Desk, connection: Connection, intent: Intent) -> Facts:
     )
 
 
-def refresh_groups(desk: Desk, intent: Intent) -> None:
-    with desk.database.read() as connection:
-        needed = policy.groups_needed(desk.settings.policy, facts(desk, connection, intent))
-    desk.groups.refresh(needed)
+def refresh_groups(store: Store, company: Company, intent: Intent) -> None:
+    with store.database.read() as connection:
+        needed = policy.groups_needed(
+            company.settings.policy, facts(store, company.settings, connection, intent)
+        )
+    company.refresh(needed)
 
 
-def verdict(desk: Desk, connection: Connection, intent: Intent) -> Verdict:
+def verdict(store: Store, company: Company, connection: Connection, intent: Intent) -> Verdict:
     """What today's policy says, which may not be what it said when the intent was made."""
-    return policy.decide(desk.settings.policy, facts(desk, connection, intent), desk.groups.members)
+    return policy.decide(
+        company.settings.policy, facts(store, company.settings, connection, intent), company.groups
+    )
 
 
 def is_stricter(purchase: Purchase, intent: Intent, today: Verdict) -> bool:
@@ -72,25 +77,29 @@ def is_stricter(purchase: Purchase, intent: Intent, today: Verdict) -> bool:
     return bool(today.blocked) or other_rule or len(today.steps) > len(intent.approvers)
 
 
-def may_decide(desk: Desk, connection: Connection, record: Record, person: str) -> bool:
+def may_decide(
+    store: Store, company: Company, connection: Connection, record: Record, person: str
+) -> bool:
     """Named in the intent, and not since taken off the list."""
     intent = record.intent
     if person == intent.requester:
         return True
     if not any(person in step.any_of for step in intent.approvers):
         return False
-    today = facts(desk, connection, intent)
-    return policy.still_listed(desk.settings.policy, today, desk.groups.members, person)
+    today = facts(store, company.settings, connection, intent)
+    return policy.still_listed(company.settings.policy, today, company.groups, person)
 
 
-def eligible(desk: Desk, connection: Connection, purchase: Purchase, record: Record) -> list[str]:
+def eligible(
+    settings: Settings, connection: Connection, purchase: Purchase, record: Record
+) -> list[str]:
     """Whose approval would count now: stand-ins only for the absent, others once escalated."""
-    rules, given = desk.settings.policy, record.approved_by
+    rules, given = settings.policy, record.approved_by
     return policy.eligible_now(rules, record.intent, given, _away(connection), purchase.escalated)
 
 
 def still_holds_step(
-    desk: Desk,
+    settings: Settings,
     connection: Connection,
     purchase: Purchase,
     record: Record,
@@ -101,16 +110,16 @@ def still_holds_step(
     intent = record.intent
     stage = intent.approvers[step_for(intent, record.approved_by, person) or 0].stage
     steps = [step for step in today.steps if step.stage == stage]
-    rules, away = desk.settings.policy, _away(connection)
+    rules, away = settings.policy, _away(connection)
     listed = (policy.eligible(rules, step, away, purchase.escalated) for step in steps)
     return not steps or any(person in people for people in listed)
 
 
-def may_spend(desk: Desk, connection: Connection, intent: Intent) -> bool:
+def may_spend(store: Store, connection: Connection, intent: Intent) -> bool:
     """Whether the requester is still a member of the intent's budget."""
     if intent.period is None:
         return True
-    budget = budgets.budgets(connection, desk.journal.keys.trusted).get(intent.budget)
+    budget = budgets.budgets(connection, store.journal.keys.trusted).get(intent.budget)
     return budget is not None and budget.includes(intent.requester)
 
 

@@ -5,10 +5,12 @@ from bot.purchase import endings
 from bot.purchase.approval import approvers, reminders
 from bot.purchase.cart import sources
 from bot.purchase.cart.draft import Draft
-from bot.purchase.desk import Desk
+from bot.purchase.company import Company
+from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Button, Refused
 from bot.purchase.purchase import Purchase, new_id
 from bot.purchase.states import ENDS, State
+from bot.purchase.store import Store
 from ledger.journal.database import Transaction
 from ledger.purchase import approvals
 from ledger.purchase.record import Record
@@ -40,64 +42,83 @@ def require_current(purchase: Purchase, revision: int) -> None:
 
 
 def approve(
-    desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str
+    store: Store,
+    company: Company,
+    market: Market,
+    transaction: Transaction,
+    purchase: Purchase,
+    revision: int,
+    person: str,
 ) -> None:
     record, connection = (
-        _open_cart(desk, transaction, purchase, revision, person),
+        _open_cart(store, company, transaction, purchase, revision, person),
         transaction.connection,
     )
     intent = record.intent
     if purchase.state != State.REVIEW or person in record.approved_by.values():
         raise Refused(phrase("refused.already_approved"))
-    if person not in approvers.eligible(desk, connection, purchase, record):
+    if person not in approvers.eligible(company.settings, connection, purchase, record):
         raise Refused(phrase("refused.not_your_turn"))
-    today = approvers.verdict(desk, connection, intent)
+    today = approvers.verdict(store, company, connection, intent)
     stricter = approvers.is_stricter(purchase, intent, today)
-    if stricter or not approvers.may_spend(desk, connection, intent):
-        endings.revise(desk, transaction, purchase)
-        desk.notices.tell(transaction, Audience.thread_of(purchase), phrase("notice.judged_again"))
+    if stricter or not approvers.may_spend(store, connection, intent):
+        endings.revise(store, transaction, purchase)
+        store.notices.tell(transaction, Audience.thread_of(purchase), phrase("notice.judged_again"))
         return
-    if not approvers.still_holds_step(desk, connection, purchase, record, today, person):
+    if not approvers.still_holds_step(
+        company.settings, connection, purchase, record, today, person
+    ):
         raise Refused(phrase("refused.not_an_approver"))
     try:
         last = approvals.approve(
-            desk.journal, transaction, purchase.id, str(record.intent_hash), person
+            store.journal, transaction, purchase.id, str(record.intent_hash), person
         )
     except approvals.BudgetExceeded as exceeded:
-        sources.report_shortfall(desk, transaction, purchase, intent, exceeded.left, person)
+        sources.report_shortfall(store, transaction, purchase, intent, exceeded.left, person)
         return
     if not last:
-        reminders.start(desk, transaction, purchase, len(record.approved_by) + 1)
+        reminders.start(store, company.settings, transaction, purchase, len(record.approved_by) + 1)
         return
     purchase.move(State.APPROVED)
     purchase.approved_at, purchase.changes_asked = now(), None
-    sources.report_hold(desk, transaction, intent)
+    sources.report_hold(store, transaction, intent)
     # A wallet's approval window is short, so it opens only when its owner is there.
-    if person == purchase.requester or not desk.rail(intent).needs_payer:
+    if person == purchase.requester or not market.rail_traits(intent.rail).needs_payer:
         start_funding(purchase)
 
 
 def ask_for_changes(
-    desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str, note: str
+    store: Store,
+    company: Company,
+    transaction: Transaction,
+    purchase: Purchase,
+    revision: int,
+    person: str,
+    note: str,
 ) -> None:
-    _open_cart(desk, transaction, purchase, revision, person)
+    _open_cart(store, company, transaction, purchase, revision, person)
     if purchase.state != State.REVIEW:
         raise Refused(phrase("refused.already_approved"))
     asked = {"requester": people(purchase.requester), "person": people(person)}
     purchase.changes_asked = phrase("caution.changes_asked", **asked, note=note)
-    desk.notices.tell(transaction, Audience.thread_of(purchase), purchase.changes_asked)
+    store.notices.tell(transaction, Audience.thread_of(purchase), purchase.changes_asked)
 
 
 def deny(
-    desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str
+    store: Store,
+    company: Company,
+    transaction: Transaction,
+    purchase: Purchase,
+    revision: int,
+    person: str,
 ) -> None:
-    record = _open_cart(desk, transaction, purchase, revision, person)
+    record = _open_cart(store, company, transaction, purchase, revision, person)
     principal = any(person in step.asked_first for step in record.intent.approvers)
-    acting = approvers.eligible(desk, transaction.connection, purchase, record)
+    acting = approvers.eligible(company.settings, transaction.connection, purchase, record)
     if not (principal or person in acting or person in record.approved_by.values()):
         raise Refused(phrase("refused.not_your_turn"))
     why = phrase("ending.denied", person=people(person))
-    endings.end_unsent(desk, transaction, purchase, State.DENIED, why, person)
+    endings.end_unsent(store, transaction, purchase, State.DENIED, why, person)
 
 
 def explain_denial(purchase: Purchase, person: str, reason: str) -> None:
@@ -106,18 +127,23 @@ def explain_denial(purchase: Purchase, person: str, reason: str) -> None:
     purchase.denial_reason = reason
 
 
-def cancel(desk: Desk, transaction: Transaction, purchase: Purchase, person: str) -> None:
+def cancel(store: Store, transaction: Transaction, purchase: Purchase, person: str) -> None:
     """Any revision's button will do: stopping is never the unsafe choice."""
     require_requester(purchase, person)
     why = phrase("ending.cancelled", person=people(person))
-    endings.end_unsent(desk, transaction, purchase, State.CANCELLED, why, person)
+    endings.end_unsent(store, transaction, purchase, State.CANCELLED, why, person)
 
 
 def pay(
-    desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str
+    store: Store,
+    company: Company,
+    transaction: Transaction,
+    purchase: Purchase,
+    revision: int,
+    person: str,
 ) -> None:
     require_requester(purchase, person)
-    _open_cart(desk, transaction, purchase, revision, person)
+    _open_cart(store, company, transaction, purchase, revision, person)
     if purchase.state != State.APPROVED:
         waiting = purchase.state == State.REVIEW
         raise Refused(phrase("refused.not_approved_yet" if waiting else "refused.already_paying"))
@@ -130,7 +156,9 @@ def start_funding(purchase: Purchase) -> None:
     purchase.failed_quotes, purchase.retry_at = 0, None
 
 
-def quote_again(desk: Desk, transaction: Transaction, purchase: Purchase, person: str) -> Purchase:
+def quote_again(
+    store: Store, transaction: Transaction, purchase: Purchase, person: str
+) -> Purchase:
     """An end is final, so the same wishes become a new purchase."""
     require_requester(purchase, person)
     if purchase.state not in ENDS:
@@ -139,7 +167,7 @@ def quote_again(desk: Desk, transaction: Transaction, purchase: Purchase, person
     for want in draft.wants:
         want.read_at = {}
     again = beside(purchase, f"again:{purchase.id}", draft)
-    if not desk.store.add(transaction, again):
+    if not store.add(transaction, again):
         raise Refused(phrase("refused.quoted_again"))
     return again
 
@@ -151,11 +179,16 @@ def beside(purchase: Purchase, origin: str, draft: Draft) -> Purchase:
 
 
 def _open_cart(
-    desk: Desk, transaction: Transaction, purchase: Purchase, revision: int, person: str
+    store: Store,
+    company: Company,
+    transaction: Transaction,
+    purchase: Purchase,
+    revision: int,
+    person: str,
 ) -> Record:
-    record = desk.journal.locked_record(transaction, purchase.id)
+    record = store.journal.locked_record(transaction, purchase.id)
     if record.proposal is None or not approvers.may_decide(
-        desk, transaction.connection, record, person
+        store, company, transaction.connection, record, person
     ):
         raise Refused(phrase("refused.not_an_approver"))
     require_current(purchase, revision)

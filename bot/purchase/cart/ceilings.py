@@ -1,22 +1,21 @@
 """The most that may be charged."""
 
+from commerce.plan import Quote
+from ledger.values.cart import goods
 from ledger.values.money import whole_unit
 
 TAX_ALLOWANCE_PERCENT = 10
 
 
-def tax_allowance(goods: int) -> int:
-    return -(-goods * TAX_ALLOWANCE_PERCENT // 100)
+def tax_allowance(listed: int) -> int:
+    return -(-listed * TAX_ALLOWANCE_PERCENT // 100)
 
 
-def proposed_ceiling(goods: int, shipping: int, fee: int, currency: str) -> int:
-    """The known costs and an allowance for tax, rounded up to a whole unit."""
-    return rounded_up(goods + shipping + fee + tax_allowance(goods), currency)
-
-
-def rounded_up(amount: int, currency: str) -> int:
-    unit = whole_unit(currency)
-    return -(-amount // unit) * unit
+def proposed(quote: Quote) -> int:
+    """The known costs, with an allowance where tax is not known, rounded up to a whole unit."""
+    allowance = tax_allowance(goods(quote.lines)) if quote.tax is None else 0
+    unit = whole_unit(quote.currency)
+    return -(-(quote.known + allowance) // unit) * unit
 
 
 def shares(budget: int, needs: list[tuple[int, int]]) -> list[int]:

@@ -1,6 +1,7 @@
 """The cart while it is still wishes: what was asked for, what was found, what is unclear."""
 
 import secrets
+from collections.abc import Container, Iterable
 from datetime import datetime
 from typing import Literal
 
@@ -11,6 +12,7 @@ from bot.purchase.cart.request import Item, Question, Request, Sort, SpendLimit
 from commerce.listing import Listing
 from commerce.matching import Check
 
+ALTERNATIVES = 2
 SINGLE_UNITS = frozenset({"piece", "pc", "unit", "roll", "pad", *"个支枝只张本把根条节卷件片颗枚"})
 
 
@@ -65,6 +67,14 @@ class WantedItem(BaseModel):
         others = [one for one in self.listings if one.product_id != listing.product_id]
         self.listings = [*others, listing]
 
+    def offer(self, others: Iterable[Listing], exact: Container[str] = ()) -> None:
+        offered = [one for one in others if one.product_id != self.chosen][:ALTERNATIVES]
+        for listing in offered:
+            self.keep(listing)
+        self.alternatives = [
+            Alternative(product_id=one.product_id, exact=one.product_id in exact) for one in offered
+        ]
+
     def set_count(self, count: int) -> None:
         """A quantity that refers to the card counts the product shown there, whatever its pack."""
         unit = "pack" if self.chosen and self.counts_singles else self.item.unit
@@ -112,7 +122,7 @@ class Wishes(BaseModel):
     deadline: datetime | None = None
     sort: Sort | None = None
     merchant: str | None = None
-    # The listed web shop that it is bought from. With none, it goes through Zinc.
+    # The shop that it is bought from. With none, it goes through the go-between.
     shop: str | None = None
     meal: Meal | None = None
     purpose: str | None = None
@@ -121,13 +131,6 @@ class Wishes(BaseModel):
     budget_name: str | None = None
     # The requester's own word for it. Otherwise it follows from the lines.
     category: str | None = None
-
-    def pay_with(self, budget_name: str) -> None:
-        """With no name, the requester's own wallet."""
-        self.pay_from, self.budget_name = (
-            "company" if budget_name else "wallet",
-            budget_name or None,
-        )
 
     def total_budget(self) -> int | None:
         if self.budget is None:

@@ -2,27 +2,30 @@
 
 from datetime import timedelta
 
+from bot.home.settings import Settings
 from bot.messages import phrase
 from bot.purchase import endings, trace
-from bot.purchase.cart import places, proposal, questions, search, shopping, sources
+from bot.purchase.cart import hand_over, naming, places, plans, proposal, questions, search, sources
 from bot.purchase.cart.draft import Ask, Draft, WantedItem
-from bot.purchase.desk import Desk
+from bot.purchase.cart.sources import Source
+from bot.purchase.company import Company
+from bot.purchase.market import Market
 from bot.purchase.notices import Audience
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
+from bot.purchase.store import Store
 from commerce.address import Address
-from commerce.merchant import MerchantRefused
-from commerce.merchants.browser.facts import Stopped
+from commerce.merchant import Catalogue, MerchantRefused, Traits
+from commerce.plan import Quote, Stopped
 from ledger.books.lookups import LookupCapReached
-from ledger.purchase.record import Record
 from ledger.values.canonical import now
 
-# Where the retailers that Zinc reports offers for deliver.
-COUNTRY = "US"
+# With these, nothing that is set up could buy it.
+CANNOT_SERVE = ("unsupported_retailer", "no_merchant", "no_way_to_pay")
 
 
-def gather(desk: Desk, purchase: Purchase, _record: Record) -> float | None:
-    patience = timedelta(hours=desk.settings.policy.expiry_hours)
+def gather(store: Store, company: Company, market: Market, purchase: Purchase) -> float | None:
+    patience = timedelta(hours=company.settings.policy.expiry_hours)
     left_seconds = (purchase.since + patience - now()).total_seconds()
     state = State.FAILED
     try:
@@ -30,83 +33,141 @@ def gather(desk: Desk, purchase: Purchase, _record: Record) -> float | None:
             state, why = State.EXPIRED, phrase("ending.unanswered")
         else:
             if purchase.draft.ask is None:
-                _work(desk, purchase)
+                _work(store, company, market, purchase)
             return left_seconds
     except Stopped as stopped:
-        with desk.store.commit(purchase) as transaction:
-            shopping.stop(desk, transaction, purchase, stopped)
+        with store.commit(purchase) as transaction:
+            hand_over.stop(store, market, transaction, purchase, stopped)
         return None
     except LookupCapReached:
         why = phrase("ending.lookup_cap")
     except MerchantRefused as refusal:
         why = endings.turned_down(refusal.code)
-        state = State.HANDED_OVER if refusal.code == "unsupported_retailer" else state
-    with desk.store.commit(purchase) as transaction:
-        endings.end_unsent(desk, transaction, purchase, state, why)
+        state = State.HANDED_OVER if refusal.code in CANNOT_SERVE else state
+    with store.commit(purchase) as transaction:
+        endings.end_unsent(store, transaction, purchase, state, why)
     return None
 
 
-def _work(desk: Desk, purchase: Purchase) -> None:
+def _work(store: Store, company: Company, market: Market, purchase: Purchase) -> None:
     draft, log = purchase.draft, trace.Log()
-    if draft.merchant:
-        # A correction can name another shop.
-        shopping.direct(desk, draft, "")
-    ask = shopping.work(desk, purchase, log) if draft.shop else _through_zinc(desk, purchase, log)
+    if draft.merchant or not market.traits(None).route:
+        # A correction can name another shop, and a form names none.
+        naming.direct(market, draft, "")
+    ask = _prepare(store, company, market, purchase, log)
     if purchase.state != State.GATHERING:
         return
-    with desk.store.commit(purchase) as transaction:
+    with store.commit(purchase) as transaction:
         draft.ask, purchase.trouble = ask, None
         if ask:
             log.append(trace.Decision(step="ask", why=ask.question.key))
         if ask and draft.reply:
-            desk.notices.tell(transaction, Audience.thread_of(purchase), phrase("notice.question"))
+            store.notices.tell(transaction, Audience.thread_of(purchase), phrase("notice.question"))
         trace.write(transaction, purchase.id, log)
 
 
-def _through_zinc(desk: Desk, purchase: Purchase, log: trace.Log) -> Ask | None:
-    """The search is a step of its own, so that the card can show it done."""
+def _prepare(
+    store: Store, company: Company, market: Market, purchase: Purchase, log: trace.Log
+) -> Ask | None:
+    """Commit the intent, or return the question that must come first."""
     draft = purchase.draft
-    if ask := questions.before_searching(draft, desk.merchant.currency):
+    merchant = next(market.called(draft.shop), None)
+    if merchant is None:
+        raise MerchantRefused("shop_unlisted" if draft.shop else "no_merchant")
+    traits = merchant.traits
+    currency = traits.currency or (draft.budget.currency if draft.budget else purchase.currency)
+    if ask := questions.before_searching(draft, currency):
         return ask
-    source, address = sources.choose(desk, purchase.requester, draft), _place(desk, purchase)
-    if isinstance(source, Ask):
+    source, address = (
+        _source(store, company.settings, market, purchase, currency),
+        _place(store, company.settings, purchase, traits),
+    )
+    if isinstance(source, Source):
+        merchant = source.merchant
+    elif traits.currency:
         return source
     if isinstance(address, Ask):
         return address
-    if draft.searched:
-        return _choose(desk, draft, log) or proposal.propose(desk, purchase, address, source, log)
-    search.search(desk.merchant, draft, log)
-    draft.searched = True
-    return None
-
-
-def _place(desk: Desk, purchase: Purchase) -> Address | Ask:
-    label = purchase.draft.office
-    address = places.find(desk, purchase.requester, label)
-    if address and address.country.upper() == COUNTRY:
-        return address
-    if address:
-        why = phrase("ask.country", place=address.label, country=address.country.upper())
+    if not isinstance(merchant, Catalogue):
+        plan = plans.plan_for(draft, purchase.language, purchase.id)
+    elif not draft.searched:
+        # The search is a step of its own, so that the card can show it done.
+        search.search(merchant, draft, log)
+        draft.searched = True
+        return None
+    elif ask := _choose(market, merchant, draft, log):
+        return ask
     else:
-        why = places.why_not(desk, label)
-    served = [
-        one for one in places.all_for(desk, purchase.requester) if one.country.upper() == COUNTRY
-    ]
-    return questions.about_place(why, served)
+        plan = plans.pinned_plan(draft, purchase.id)
+    try:
+        with log.timed("quote", f"{traits.route} unpaid quote", merchant=traits.name):
+            quotes = merchant.quote(plan, address)
+    except Stopped as stop:
+        log.append(trace.Decision(step=stop.stage, choice=stop.why.value, why=str(stop)))
+        return hand_over.question(draft, stop)
+    if quotes[0].picks:
+        _take_picks(draft, quotes[0], log)
+    if quotes[0].currency != currency:
+        if ask := questions.before_searching(draft, quotes[0].currency):
+            return ask
+        source = _source(store, company.settings, market, purchase, quotes[0].currency)
+    if isinstance(source, Ask):
+        return source
+    return proposal.propose(store, company, purchase, quotes, address, source, log)
 
 
-def _choose(desk: Desk, draft: Draft, log: trace.Log) -> Ask | None:
+def _source(
+    store: Store, settings: Settings, market: Market, purchase: Purchase, currency: str
+) -> Source | Ask:
+    source = sources.choose(store, settings, market, purchase.requester, purchase.draft, currency)
+    if isinstance(source, Ask) and not source.choices:
+        raise MerchantRefused("no_way_to_pay")
+    return source
+
+
+def _place(store: Store, settings: Settings, purchase: Purchase, merchant: Traits) -> Address | Ask:
+    def served(place: Address) -> bool:
+        return not merchant.countries or place.country.upper() in merchant.countries
+
+    label = purchase.draft.office
+    address = places.find(store, settings, purchase.requester, label)
+    if address is None:
+        why = places.why_not(settings, label)
+    elif served(address):
+        return address
+    else:
+        why = phrase("ask.country", place=address.label, country=address.country.upper())
+    return questions.about_place(
+        why, [*filter(served, places.all_for(store, settings, purchase.requester))]
+    )
+
+
+def _take_picks(draft: Draft, quote: Quote, log: trace.Log) -> None:
+    for want, pick, line in zip(draft.wants, quote.picks, quote.lines, strict=True):
+        if want.cheaper_than and line.unit_price >= want.cheaper_than.price:
+            draft.remarks.append(phrase("remark.nothing_cheaper", query=want.item.query))
+        # The price is the checkout's, not the menu's.
+        want.keep(pick.listing.model_copy(update={"price": line.unit_price}))
+        want.chosen, want.count, want.cheaper_than = pick.listing.product_id, line.quantity, None
+        want.pack_size, want.checks = pick.pack_size, list(pick.checks)
+        want.read_at[want.chosen] = now()
+        want.offer(pick.others, pick.exact)
+        inputs = {"query": want.item.query, "seller": quote.payee.account}
+        log.append(trace.Decision(step="choose", inputs=inputs, choice=line.title))
+
+
+def _choose(market: Market, merchant: Catalogue, draft: Draft, log: trace.Log) -> Ask | None:
     dearer = [(want, want.cheaper_than) for want in draft.wants if want.cheaper_than]
-    search.choose(desk.merchant, draft, log)
+    search.choose(merchant, draft, log)
     for want, current in dearer:
         if want.chosen is None:
             draft.remarks.append(phrase("remark.nothing_cheaper", query=want.item.query))
             want.cheaper_than, want.chosen, want.picked = None, current.product_id, True
-            search.choose(desk.merchant, draft, log)
+            search.choose(merchant, draft, log)
     missing = (line for line, want in enumerate(draft.wants) if want.chosen is None)
     if (line := next(missing, None)) is not None:
         ask = questions.about_missing(draft, line)
-        ask.choices += questions.other_shops([shop.name for shop in desk.shops.listed.all()])
+        ask.choices += questions.other_shops([shop.name for shop in market.shops()])
         return ask
     draft.wants = _merged(draft.wants)
     return None

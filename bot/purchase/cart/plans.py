@@ -1,9 +1,10 @@
-"""From what was asked for to what the shop driver is told."""
+"""From what was asked for to what a merchant is asked to price."""
 
 from bot.purchase.cart.draft import Draft, WantedItem
 from bot.purchase.cart.request import Item, Language
 from bot.purchase.cart.search import wish
-from commerce.merchants.browser.facts import Errand, Plan
+from commerce.listing import Wish
+from commerce.plan import Errand, Plan
 
 SPICE_NOTES = {
     "en": {
@@ -18,7 +19,7 @@ LEAVE_OUT = {"en": "No {}", "zh": "不要{}"}
 ALLERGY = {"en": "Allergy: {}", "zh": "{}过敏"}
 
 
-def plan_for(draft: Draft, language: Language) -> Plan:
+def plan_for(draft: Draft, language: Language, purchase: str | None = None) -> Plan:
     meal = draft.meal
     chosen = [want.product for want in draft.wants if want.chosen and want.picked]
     return Plan(
@@ -29,7 +30,17 @@ def plan_for(draft: Draft, language: Language) -> Plan:
         seller=next((product.seller for product in chosen), None),
         budget=draft.total_budget(),
         deadline=draft.deadline,
+        purchase=purchase,
     )
+
+
+def pinned_plan(draft: Draft, purchase: str) -> Plan:
+    """Exactly the products that were chosen from a catalogue."""
+    errands = (
+        Errand(Wish(query=want.name, quantity=want.count), pinned=want.product)
+        for want in draft.wants
+    )
+    return Plan(tuple(errands), deadline=draft.deadline, purchase=purchase)
 
 
 def _errand(draft: Draft, want: WantedItem, language: Language) -> Errand:

@@ -3,11 +3,19 @@
 from datetime import datetime
 
 from bot.messages import Phrase, cash, phrase
-from bot.purchase.cart.draft import Ask, Choice, Draft, WantedItem
+from bot.purchase.cart.commands import (
+    Command,
+    DropWish,
+    PickOffer,
+    RemoveLine,
+    SetQuantity,
+    SetTerms,
+    pay_with,
+)
+from bot.purchase.cart.draft import Ask, Choice, Draft
 from bot.purchase.cart.request import Question, SpendLimit
 from commerce.address import Address
 from ledger.values.canonical import now
-from ledger.values.money import to_major, whole_unit
 
 MOST_CHOICES = 4
 
@@ -21,7 +29,7 @@ def before_searching(draft: Draft, currency: str) -> Ask | None:
     if budget and budget.per == "person" and not budget.people:
         return _from_reader(draft, Question(topic="people", choices=("2", "4", "6")), currency)
     if budget and budget.currency != currency:
-        same_number = _same_number(budget, currency)
+        same_number = budget.completed("currency", currency).amount
         label = phrase("choice.amount", amount=cash(same_number, currency))
         return Ask(
             question=phrase(
@@ -86,61 +94,31 @@ def about_budget(known: int, budget: int, claimed: int, enough: int, currency: s
     )
 
 
-def answer(draft: Draft, choice: Choice) -> None:
-    budget, value = draft.budget, choice.value
-    want = draft.wants[choice.line] if choice.line < len(draft.wants) else None
+def commands_for(draft: Draft, choice: Choice) -> list[Command]:
+    budget, value, line = draft.budget, choice.value, choice.line
     match choice.field:
         case "budget" if value:
             amount, currency, per = value.split()
             people = budget.people if budget else None
             fields = {"amount": amount, "currency": currency, "per": per, "people": people}
-            draft.budget, draft.ceiling = SpendLimit.model_validate(fields), None
+            return [SetTerms(budget=SpendLimit.model_validate(fields), ceiling=None)]
         case "budget":
-            draft.budget, draft.ceiling = None, None
-        case "currency" | "per" | "people":
-            complete_budget(draft, choice.field, value)
-        case "deadline":
-            draft.deadline = datetime.fromisoformat(value) if value else None
+            return [SetTerms(budget=None, ceiling=None)]
+        case "currency" | "per" | "people" if budget:
+            return [SetTerms(budget=budget.completed(choice.field, value))]
+        case "deadline" | "merchant" | "office":
+            return [SetTerms.model_validate({choice.field: value or None})]
         case "source":
-            draft.pay_with(value)
-        case "merchant":
-            draft.merchant = value
-        case "office":
-            draft.office = value
-        case "quantity" if want:
-            update = {"quantity": int(value), "quantity_stated": True}
-            want.item = want.item.model_copy(update=update)
-        case "product" if want:
-            want.chosen, want.picked = value, True
-        case "remove" if want:
-            draft.wants.remove(want)
-        case "conflict" if want:
-            _give_up(want, value)
-
-
-def complete_budget(draft: Draft, field: str, value: str) -> None:
-    """Settle the currency, the per or the people of a budget that was stated earlier."""
-    if budget := draft.budget:
-        amount = _same_number(budget, value) if field == "currency" else budget.amount
-        draft.budget = SpendLimit.model_validate(
-            budget.model_dump() | {field: value, "amount": amount}
-        )
-
-
-def _give_up(want: WantedItem, wish: str) -> None:
-    """Drop the side of a conflict that the person did not choose."""
-    item, word = want.item, wish.casefold()
-    kept = tuple(one for one in item.exclude if one.casefold() not in word)
-    excludes_it = kept != item.exclude and word not in item.query.casefold()
-    negated = any(word != one.casefold() and one.casefold() in word for one in item.exclude)
-    if excludes_it or negated:
-        allergies = tuple(one for one in item.allergies if one in kept)
-        want.item = item.model_copy(update={"exclude": kept, "allergies": allergies})
-        return
-    fields = {name: getattr(item, name) for name in ("colour", "brand", "size")}
-    dropped = {name: None for name, value in fields.items() if value and value.casefold() == word}
-    query = " ".join(item.query.casefold().replace(word, " ").split()) or item.query
-    want.item = item.model_copy(update=dropped | {"query": query})
+            return [pay_with(value)]
+        case "quantity":
+            return [SetQuantity(line, int(value), "asked")]
+        case "product":
+            return [PickOffer(line, value)]
+        case "remove":
+            return [RemoveLine(line)]
+        case "conflict":
+            return [DropWish(line, value)]
+    return []
 
 
 def _from_reader(draft: Draft, question: Question, currency: str) -> Ask:
@@ -175,8 +153,3 @@ def _from_reader(draft: Draft, question: Question, currency: str) -> Ask:
 
 def _no_deadline() -> Choice:
     return Choice(label=phrase("choice.no_deadline"), field="deadline")
-
-
-def _same_number(budget: SpendLimit, currency: str) -> int:
-    """The figure that was typed, in another currency. Earmark never converts at a rate."""
-    return int(to_major(budget.amount, budget.currency) * whole_unit(currency))

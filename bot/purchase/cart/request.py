@@ -6,6 +6,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict
 
+from ledger.values.money import to_major, whole_unit
+
 Language = Literal["en", "zh"]
 Act = Literal["buy", "change", "cancel", "status", "other"]
 Level = Literal["none", "low", "medium", "high"]
@@ -45,6 +47,13 @@ class SpendLimit(Typed):
     currency: str
     per: Literal["total", "item", "person"] = "total"
     people: int | None = None
+
+    def completed(self, field: str, value: str) -> "SpendLimit":
+        """With its currency, per or people settled. The figure typed stays: no rate is applied."""
+        amount = self.amount
+        if field == "currency":
+            amount = int(to_major(amount, self.currency) * whole_unit(value))
+        return SpendLimit.model_validate(self.model_dump() | {field: value, "amount": amount})
 
 
 class Change(Typed):

@@ -3,17 +3,16 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from bot.purchase.cart.draft import Alternative, Draft, WantedItem
+from bot.purchase.cart.draft import ALTERNATIVES, Alternative, Draft, WantedItem
 from bot.purchase.trace import Decision, Log
 from commerce.listing import Listing, Wish
 from commerce.matching import Match, cheaper_than, group_by_merchant, judge, rank, search_terms
-from commerce.merchant import Merchant, MerchantRefused
+from commerce.merchant import Catalogue, MerchantRefused
 from ledger.values.canonical import now
 
 PAGE_IS_FRESH_FOR = timedelta(minutes=10)
 ROUNDS = 5
 NEAR_MISSES_READ = 3
-ALTERNATIVES = 2
 KEPT_LISTINGS = 60
 
 
@@ -44,7 +43,7 @@ def ranked(draft: Draft, want: WantedItem) -> list[Match]:
     return rank(wish(draft, want), want.listings)
 
 
-def search(merchant: Merchant, draft: Draft, log: Log) -> None:
+def search(merchant: Catalogue, draft: Draft, log: Log) -> None:
     """Search for all lines side by side, unless the results that were kept will do."""
 
     def search_for(want: WantedItem) -> None:
@@ -60,7 +59,7 @@ def search(merchant: Merchant, draft: Draft, log: Log) -> None:
         if want.picked or asked in want.searched or any(m.exact for m in ranked(draft, want)):
             log.append(Decision(step="search", inputs={"terms": terms}, why="kept results reused"))
             return
-        with log.timed("search", f"{merchant.route} search", terms=terms) as decision:
+        with log.timed("search", f"{merchant.traits.route} search", terms=terms) as decision:
             found = merchant.search(terms, draft.merchant)
             decision.choice = f"{len(found)} results"
         for listing in found:
@@ -72,12 +71,14 @@ def search(merchant: Merchant, draft: Draft, log: Log) -> None:
         list(pool.map(search_for, draft.wants))
 
 
-def choose(merchant: Merchant, draft: Draft, log: Log) -> None:
+def choose(merchant: Catalogue, draft: Draft, log: Log) -> None:
     """Set each line's `chosen` to a match whose page has just been read, or to None."""
 
     def read(job: tuple[WantedItem, Listing]) -> None:
         want, listing = job
-        with log.timed("read", f"{merchant.route} page and offers", product=listing.product_id):
+        with log.timed(
+            "read", f"{merchant.traits.route} page and offers", product=listing.product_id
+        ):
             want.keep(merchant.read(listing))
         want.read_at[listing.product_id] = now()
 
@@ -91,7 +92,7 @@ def choose(merchant: Merchant, draft: Draft, log: Log) -> None:
         _describe(draft, want, log)
 
 
-def _pick(merchant: Merchant, draft: Draft, may_read: bool) -> list[tuple[WantedItem, Listing]]:
+def _pick(merchant: Catalogue, draft: Draft, may_read: bool) -> list[tuple[WantedItem, Listing]]:
     """Choose from what is known. Returns the pages that must be read before it can stand."""
     unread: list[tuple[WantedItem, Listing]] = []
     options: list[tuple[WantedItem, list[Match]]] = []

@@ -5,13 +5,15 @@ from typing import Literal
 
 from sqlalchemy import select
 
+from bot.home.settings import Settings
 from bot.messages import Phrase, people, phrase
-from bot.purchase.desk import Desk
+from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Button
 from bot.purchase.order import milestones, requests, tracking, wording
 from bot.purchase.order.tables import enquiries, orders
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
+from bot.purchase.store import Store
 from bot.runtime.jobs import Job, TryLater
 from commerce.merchant import MerchantRefused, MerchantUnavailable
 from commerce.tracking.claims import claims
@@ -26,7 +28,7 @@ MOST_READS = 4
 
 
 def ask(
-    desk: Desk,
+    store: Store,
     transaction: Transaction,
     purchase: Purchase,
     audience: Audience,
@@ -34,7 +36,7 @@ def ask(
 ) -> None:
     """For someone who may see the purchase."""
     if purchase.order_id is None:
-        desk.notices.tell(transaction, audience, _no_order(purchase))
+        store.notices.tell(transaction, audience, _no_order(purchase))
         return
     enquiry_id = f"answer:{secrets.token_hex(12)}"
     transaction.insert_new(
@@ -46,21 +48,24 @@ def ask(
         audience=audience.model_dump_json(),
         outdated=False,
     )
-    desk.jobs.enqueue(transaction, Job(ANSWER, purchase.id, enquiry_id))
+    store.jobs.enqueue(transaction, Job(ANSWER, purchase.id, enquiry_id))
 
 
-def answer(desk: Desk, job: Job) -> None:
-    this, purchase = enquiries.c.id == job.token, desk.store.get(job.subject)
-    with desk.database.read() as connection:
+def answer(store: Store, settings: Settings, market: Market, job: Job) -> None:
+    this, purchase = enquiries.c.id == job.token, store.get(job.subject)
+    with store.database.read() as connection:
         enquiry = connection.execute(select(enquiries).where(this)).one()
     if purchase is None or enquiry.answered_at:
         return
-    record, audience = desk.record(purchase.id), Audience.model_validate_json(enquiry.audience)
-    audience = audience.model_copy(update={"of_shop": purchase.draft.shop is not None})
-    evidence, gist = _steady_look(desk, purchase, record) or (None, None)
-    with desk.database.write() as transaction:
+    record, audience = (
+        store.record(purchase.id),
+        Audience.model_validate_json(enquiry.audience),
+    )
+    audience = audience.about(purchase)
+    evidence, gist = _steady_look(store, settings, market, purchase, record) or (None, None)
+    with store.database.write() as transaction:
         connection = transaction.connection
-        desk.store.lock(transaction, purchase.id)
+        store.lock(transaction, purchase.id)
         lines = [wording.naming(record.intent)]
         buttons: tuple[Button, ...] = ()
         if evidence is None:
@@ -80,19 +85,21 @@ def answer(desk: Desk, job: Job) -> None:
             if _replaces_one(transaction, purchase.id, audience.person):
                 footing.append(phrase("after.replaces"))
             lines.append(wording.stacked([*requests.described(record), *footing]))
-        desk.notices.tell(transaction, audience, *lines, buttons=buttons, once=enquiry.id)
+        store.notices.tell(transaction, audience, *lines, buttons=buttons, once=enquiry.id)
         answered = {"answered_at": timestamp(now()), "gist": gist}
         connection.execute(enquiries.update().where(this), answered)
         # What was read may move money or the card, and that is the next step's work.
-        desk.store.wake(transaction, purchase.id)
+        store.wake(transaction, purchase.id)
 
 
-def _steady_look(desk: Desk, purchase: Purchase, record: Record) -> tuple[Evidence, str] | None:
+def _steady_look(
+    store: Store, settings: Settings, market: Market, purchase: Purchase, record: Record
+) -> tuple[Evidence, str] | None:
     """Read until two reads agree. If a later one fails, the one before it is still fresh."""
     seen = None
     for _ in range(MOST_READS):
         try:
-            before, seen = seen, tracking.look(desk, purchase, record)
+            before, seen = seen, tracking.look(store, settings, market, purchase, record)
         except (MerchantUnavailable, MerchantRefused):
             break
         if before and before[1] == seen[1]:

@@ -3,11 +3,11 @@
 from datetime import datetime
 
 from bot.messages import Phrase, people, phrase
-from bot.purchase.desk import Desk
 from bot.purchase.notices import Audience
 from bot.purchase.order.wording import button, why_late
 from bot.purchase.payment import money
 from bot.purchase.purchase import Purchase
+from bot.purchase.store import Store
 from commerce.tracking.evidence import Evidence
 from commerce.tracking.lateness import Lateness, lateness
 from ledger.journal.database import Transaction
@@ -24,13 +24,13 @@ def how_late(record: Record, evidence: Evidence) -> Lateness | None:
 
 
 def tell(
-    desk: Desk, transaction: Transaction, purchase: Purchase, record: Record, evidence: Evidence
+    store: Store, transaction: Transaction, purchase: Purchase, record: Record, evidence: Evidence
 ) -> None:
     def once(name: str, *actions: str, **values: Phrase) -> None:
         line = phrase(
             f"milestone.{name}", requester=people(purchase.requester), id=purchase.id, **values
         )
-        desk.notices.tell(
+        store.notices.tell(
             transaction,
             Audience.thread_of(purchase),
             line,
@@ -50,10 +50,10 @@ def tell(
         once("stalled", "check_late", why=why_late(late))
 
 
-def flag(desk: Desk, record: Record, evidence: Evidence) -> None:
+def flag(store: Store, record: Record, evidence: Evidence) -> None:
     if evidence.progress == "conflict":
         facts = {"merchant": evidence.order.status, "carrier": "delivered"}
-        money.flag(desk, record, CONFLICT, facts | {"order_id": evidence.order_id})
+        money.flag(store, record, CONFLICT, facts | {"order_id": evidence.order_id})
     if evidence.foreign:
         numbers = [parcel.number for parcel in evidence.foreign]
-        money.flag(desk, record, FOREIGN, {"order_id": evidence.order_id, "tracking": numbers})
+        money.flag(store, record, FOREIGN, {"order_id": evidence.order_id, "tracking": numbers})

@@ -4,14 +4,17 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from bot.home.settings import Settings
 from bot.messages import known, phrase
 from bot.purchase import endings
-from bot.purchase.desk import LONGEST_LOOK_SECONDS, Desk
+from bot.purchase.market import Market
 from bot.purchase.order import requests, returns, tracking
 from bot.purchase.payment import cashier, money
 from bot.purchase.payment.resolutions import CREDIT_NOT_LOCATED, UNSETTLED
+from bot.purchase.polling import LONGEST_LOOK_SECONDS, look_seconds
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
+from bot.purchase.store import Store
 from commerce.merchant import MerchantRefused, MerchantUnavailable, OrderReport
 from commerce.tracking.evidence import Evidence
 from ledger.books import accounts, bookings
@@ -19,11 +22,11 @@ from ledger.journal.entry_types import EntryType
 from ledger.purchase import exceptions, order_proofs
 from ledger.purchase.record import Record
 from ledger.values.canonical import Json, now
-from ledger.values.intent import SHOP, Intent
+from ledger.values.instruments import SomeonePays
+from ledger.values.intent import Intent
 from payments.rail import RailUnavailable
-from payments.rails.pay_link import PayLinkRail
 
-# Zinc usually takes minutes. Past this, an order that has not settled needs a person.
+# An order usually takes minutes. Past this, an order that has not settled needs a person.
 SLOW = timedelta(hours=6)
 # A shop may charge a card only when it ships.
 SLOW_CAPTURE = timedelta(days=7)
@@ -38,88 +41,98 @@ UNREADABLE = "order_unreadable"
 UNREADABLE_FOR = timedelta(days=3)
 
 
-def follow_order(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+def follow_order(
+    store: Store, settings: Settings, market: Market, purchase: Purchase, record: Record
+) -> float | None:
     """The payment and the order are separate evidence: one is followed while the other is down."""
     silent: list[str] = []
     try:
-        if not record.charged and money.follow(desk, purchase, record).status == "charged":
+        if not record.charged and money.follow(store, market, purchase, record).status == "charged":
             return None
     except RailUnavailable:
         silent.append("provider")
-    if _read_order(desk, purchase, record) is None:
+    if _read_order(store, settings, market, purchase, record) is None:
         silent.append("merchant")
-    slow = now() - purchase.since >= _patience(purchase, record)
+    slow = now() - purchase.since >= _patience(market, purchase, record)
     if purchase.state in (State.SUBMITTED, State.PLACED) and slow:
         evidence = {"state": purchase.state.value, "charged": record.charged, "silent": silent}
         evidence |= {"currency": record.intent.currency}
-        money.flag(desk, record, UNSETTLED, evidence, still=purchase.state)
-    return desk.next_look_seconds(record.intent, _last_news(record))
+        money.flag(store, record, UNSETTLED, evidence, still=purchase.state)
+    return look_seconds(settings.jobs, market.traits(purchase.draft.shop), _last_news(record))
 
 
-def _patience(purchase: Purchase, record: Record) -> timedelta:
-    if purchase.state != State.PLACED or record.intent.route != SHOP:
+def _patience(market: Market, purchase: Purchase, record: Record) -> timedelta:
+    if purchase.state != State.PLACED:
         return SLOW
-    if record.intent.rail != PayLinkRail.name:
-        return SLOW_CAPTURE
-    # Paid, though nobody was sent its link: someone else's money did it.
-    return SLOW if record.last(EntryType.LINK_SENT) else timedelta(0)
+    if SomeonePays in market.rail_traits(record.intent.rail).instruments:
+        # Paid, though nobody was sent its link: someone else's money did it.
+        return SLOW if record.last(EntryType.LINK_SENT) else timedelta(0)
+    return SLOW_CAPTURE if market.traits(purchase.draft.shop).charges_on_shipping else SLOW
 
 
-def follow_after(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+def follow_after(
+    store: Store, settings: Settings, market: Market, purchase: Purchase, record: Record
+) -> float | None:
     """After settlement or an end, until the purchase is closed."""
     if purchase.order_id is None and not record.last(EntryType.PAYMENT_UNKNOWN):
         return None
     # The order first: a cancellation or a credit in it explains a refund that is read next.
-    evidence = _read_order(desk, purchase, record) if purchase.order_id else None
+    evidence = _read_order(store, settings, market, purchase, record) if purchase.order_id else None
     with suppress(RailUnavailable):
-        money.follow(desk, purchase, desk.record(purchase.id))
-    record = desk.record(purchase.id)
-    _flag_overdue(desk, record)
-    with desk.database.read() as connection:
+        money.follow(store, market, purchase, store.record(purchase.id))
+    record = store.record(purchase.id)
+    _flag_overdue(store, settings, record)
+    with store.database.read() as connection:
         progress, read_at = tracking.last_known(connection, purchase.id) or (None, now())
     awaited = purchase.state == State.SETTLED and progress not in (None, "arrived")
     awaited = awaited and not record.last(EntryType.ORDER_RECEIVED) and not requests.claimed(record)
     if awaited and evidence is None and now() - read_at > UNREADABLE_FOR:
-        money.flag(desk, record, UNREADABLE, {"order_id": purchase.order_id, "last": progress})
+        money.flag(store, record, UNREADABLE, {"order_id": purchase.order_id, "last": progress})
     closed = now() - _last_news(record) >= _watch_for(record, awaited)
-    tracking.set_closed(desk, purchase.id, closed)
-    wait_seconds = desk.next_look_seconds(record.intent, _last_news(record))
+    tracking.set_closed(store, purchase.id, closed)
+    wait_seconds = look_seconds(
+        settings.jobs, market.traits(purchase.draft.shop), _last_news(record)
+    )
     at_rest = record.last(EntryType.PURCHASE_SETTLED) and not (
         record.refund_due or requests.in_flight(record)
     )
     if at_rest:
-        wait_seconds = max(wait_seconds, _rest_seconds(desk, purchase, progress))
+        wait_seconds = max(wait_seconds, _rest_seconds(settings, market, purchase, progress))
     return None if closed else wait_seconds
 
 
-def _rest_seconds(desk: Desk, purchase: Purchase, progress: str | None) -> float:
+def _rest_seconds(
+    settings: Settings, market: Market, purchase: Purchase, progress: str | None
+) -> float:
     """Only the delivery is awaited, and each look costs a rate-limited call or a browser."""
-    if purchase.draft.shop is None:
-        return min(PARCEL_POLL_SECONDS, desk.settings.jobs.longest_poll_seconds)
+    if not market.traits(purchase.draft.shop).look_seconds:
+        return min(PARCEL_POLL_SECONDS, settings.jobs.longest_poll_seconds)
     if progress == "arrived":
         return LONGEST_LOOK_SECONDS
     return MEAL_POLL_SECONDS if purchase.draft.meal else PARCEL_POLL_SECONDS
 
 
-def _read_order(desk: Desk, purchase: Purchase, record: Record) -> Evidence | None:
+def _read_order(
+    store: Store, settings: Settings, market: Market, purchase: Purchase, record: Record
+) -> Evidence | None:
     try:
-        evidence, _ = tracking.look(desk, purchase, record)
+        evidence, _ = tracking.look(store, settings, market, purchase, record)
     except (MerchantUnavailable, MerchantRefused):
-        returns.attend(desk, purchase, record, None)
+        returns.attend(store, market, purchase, record, None)
         return None
     if order_proofs.news(record, evidence.order.seen):
         # They have just been journalled, and the next step starts from them.
         return evidence
-    if cashier.waits(purchase, record) and evidence.order.cancellable:
-        cashier.attend(desk, purchase, record, evidence.read_at)
+    if cashier.waits(market, purchase, record) and evidence.order.cancellable:
+        cashier.attend(store, market, purchase, record, evidence)
     if purchase.state not in ENDS:
-        _apply(desk, purchase, record, evidence.order)
-    money.book_credits(desk, record, evidence.order)
+        _apply(store, market, purchase, record, evidence.order)
+    money.book_credits(store, market, record, evidence.order)
     if any(one.data["kind"] == UNREADABLE for one in exceptions.still_open(record)):
-        with desk.store.change(purchase.id) as (transaction, _):
+        with store.change(purchase.id) as (transaction, _):
             why = "the order can be read again"
-            exceptions.resolve(desk.journal, transaction, purchase.id, UNREADABLE, why)
-    returns.attend(desk, purchase, record, evidence)
+            exceptions.resolve(store.journal, transaction, purchase.id, UNREADABLE, why)
+    returns.attend(store, market, purchase, record, evidence)
     return evidence
 
 
@@ -135,13 +148,13 @@ def _last_news(record: Record) -> datetime:
     return datetime.fromisoformat(record.entries[-1].at)
 
 
-def _flag_overdue(desk: Desk, record: Record) -> None:
+def _flag_overdue(store: Store, settings: Settings, record: Record) -> None:
     """Counted from the entry that made the oldest outstanding money due."""
     balance, cause = 0, None
     for entry in record.entries:
         step = sum(one.amount for one in entry.postings if one.account == accounts.REFUND_DUE)
         cause, balance = entry if balance <= 0 < step else cause, balance + step
-    overdue = timedelta(days=desk.settings.finance.refund_overdue_days)
+    overdue = timedelta(days=settings.finance.refund_overdue_days)
     if record.refund_due and cause and now() - datetime.fromisoformat(cause.at) > overdue:
         kind = (
             CREDIT_NOT_LOCATED
@@ -149,12 +162,15 @@ def _flag_overdue(desk: Desk, record: Record) -> None:
             else exceptions.REFUND_OVERDUE
         )
         evidence = {"due": record.refund_due, "currency": record.intent.currency, "since": cause.at}
-        money.flag(desk, record, kind, evidence, str(cause.seq))
+        money.flag(store, record, kind, evidence, str(cause.seq))
 
 
-def _apply(desk: Desk, purchase: Purchase, record: Record, report: OrderReport) -> None:
-    journal, intent = desk.journal, record.intent
-    if intent.route == SHOP and record.charged and report.status == "pending":
+def _apply(
+    store: Store, market: Market, purchase: Purchase, record: Record, report: OrderReport
+) -> None:
+    journal, intent = store.journal, record.intent
+    silent = not market.traits(purchase.draft.shop).states_status
+    if silent and record.charged and report.status == "pending":
         # Many shops word no status that can be read. One that has taken the money has the order.
         report = replace(report, status="placed")
     if report.status in ("failed", "cancelled"):
@@ -162,20 +178,20 @@ def _apply(desk: Desk, purchase: Purchase, record: Record, report: OrderReport) 
         why = phrase(
             f"ending.order_{report.status}", why=phrase(cause if known(cause) else "problem.other")
         )
-        if cashier.waits(purchase, record) and not record.charged:
+        if cashier.waits(market, purchase, record) and not record.charged:
             why = phrase(cashier.why_cancelled(record))
-        with desk.store.commit(purchase) as transaction:
+        with store.commit(purchase) as transaction:
             exceptions.resolve(journal, transaction, purchase.id, UNSETTLED, "the order ended")
-            endings.end(desk, transaction, purchase, State(report.status), why)
+            endings.end(store, transaction, purchase, State(report.status), why)
             bookings.explain_refunds(journal, transaction, purchase.id, "the order ended")
     elif report.status == "placed" and purchase.state == State.SUBMITTED:
-        with desk.store.commit(purchase) as transaction:
+        with store.commit(purchase) as transaction:
             data = {"order_id": purchase.order_id, "order_numbers": list(report.numbers)}
             journal.append(transaction, EntryType.ORDER_PLACED, purchase.id, data)
             purchase.move(State.PLACED)
     if purchase.state == State.PLACED and report.total is not None and record.charged:
         fee = (record.last(EntryType.AUTHORIZATION_RELEASED) or {})["order"]["fee"]
-        with desk.store.commit(purchase) as transaction:
+        with store.commit(purchase) as transaction:
             bookings.settle(
                 journal, transaction, purchase.id, total=report.total, fee=fee, parts=report.parts
             )

@@ -8,10 +8,10 @@ from typing import Literal
 
 from bot.messages import Phrase, phrase
 from bot.purchase.approval.decisions import require_requester
-from bot.purchase.desk import Desk
 from bot.purchase.notices import Refused
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
+from bot.purchase.store import Store
 from ledger.journal.database import Transaction
 from ledger.journal.entry_types import EntryType
 from ledger.purchase.record import Record
@@ -103,7 +103,7 @@ def describe(request: OrderRequest) -> Phrase:
     return phrase("after.request", what=what, status=phrase(f"request_status.{request.status}"))
 
 
-def cancel(desk: Desk, transaction: Transaction, purchase: Purchase, person: str) -> None:
+def cancel(store: Store, transaction: Transaction, purchase: Purchase, person: str) -> None:
     require_requester(purchase, person)
     if purchase.state in ENDS:
         raise Refused(phrase("refused.ended"))
@@ -111,13 +111,13 @@ def cancel(desk: Desk, transaction: Transaction, purchase: Purchase, person: str
         raise Refused(phrase("after_refused.too_late_to_cancel"))
     if purchase.state != State.SUBMITTED:
         raise Refused(phrase("refused.already_sent"))
-    if in_flight(desk.journal.locked_record(transaction, purchase.id)):
+    if in_flight(store.journal.locked_record(transaction, purchase.id)):
         raise Refused(phrase("after_refused.cancelling"))
-    _make(desk, transaction, purchase, "cancel", None, [], None)
+    _make(store, transaction, purchase, "cancel", None, [], None)
 
 
 def give_back(
-    desk: Desk,
+    store: Store,
     transaction: Transaction,
     purchase: Purchase,
     person: str,
@@ -126,7 +126,7 @@ def give_back(
     receipt: int | None = None,
 ) -> None:
     """A return; or a claim, where the goods never came."""
-    record = placed_record(desk, transaction, purchase, person)
+    record = placed_record(store, transaction, purchase, person)
     left = returnable(record)
     counts = [quantities.get(index, 0) for index in range(len(left))]
     if receipt is not None and any(request.receipt == receipt for request in of(record)):
@@ -134,23 +134,25 @@ def give_back(
     if not any(counts) or any(count > most for count, most in zip(counts, left, strict=True)):
         raise Refused(phrase("after_refused.not_returnable"))
     kind: Kind = "claim" if reason == NEVER_CAME else "return"
-    _make(desk, transaction, purchase, kind, reason, counts, receipt)
+    _make(store, transaction, purchase, kind, reason, counts, receipt)
 
 
-def claim_late(desk: Desk, transaction: Transaction, purchase: Purchase, person: str) -> None:
+def claim_late(store: Store, transaction: Transaction, purchase: Purchase, person: str) -> None:
     """Whether it is still late is checked again just before the claim is sent."""
-    record = placed_record(desk, transaction, purchase, person)
+    record = placed_record(store, transaction, purchase, person)
     if claimed(record):
         raise Refused(phrase("after_refused.claimed"))
-    give_back(desk, transaction, purchase, person, NEVER_CAME, dict(enumerate(returnable(record))))
+    give_back(store, transaction, purchase, person, NEVER_CAME, dict(enumerate(returnable(record))))
 
 
-def placed_record(desk: Desk, transaction: Transaction, purchase: Purchase, person: str) -> Record:
+def placed_record(
+    store: Store, transaction: Transaction, purchase: Purchase, person: str
+) -> Record:
     """The record of a placed order of this person's, or a refusal."""
     require_requester(purchase, person)
     if not is_placed(purchase):
         raise Refused(phrase("after_refused.not_placed"))
-    return desk.journal.locked_record(transaction, purchase.id)
+    return store.journal.locked_record(transaction, purchase.id)
 
 
 def is_placed(purchase: Purchase) -> bool:
@@ -158,7 +160,7 @@ def is_placed(purchase: Purchase) -> bool:
 
 
 def _make(
-    desk: Desk,
+    store: Store,
     transaction: Transaction,
     purchase: Purchase,
     kind: Kind,
@@ -167,6 +169,6 @@ def _make(
     receipt: int | None,
 ) -> None:
     data = {"kind": kind, "reason": reason, "quantities": quantities, "receipt": receipt}
-    desk.journal.append(
+    store.journal.append(
         transaction, EntryType.REQUEST_MADE, purchase.id, data, actor=purchase.requester
     )

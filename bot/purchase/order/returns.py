@@ -7,7 +7,7 @@ in the order, and if it is not there a person takes over.
 from datetime import timedelta
 
 from bot.messages import Phrase, people, phrase
-from bot.purchase.desk import Desk
+from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Button
 from bot.purchase.order import requests
 from bot.purchase.order.answers import why_no_claim
@@ -15,7 +15,7 @@ from bot.purchase.order.requests import OrderRequest
 from bot.purchase.order.tracking import accepted
 from bot.purchase.payment import money
 from bot.purchase.purchase import Purchase
-from bot.purchase.store import Overtaken
+from bot.purchase.store import Overtaken, Store
 from commerce.merchant import MerchantRefused, MerchantUnavailable, OrderReport, ReturnReport
 from commerce.tracking.evidence import Evidence
 from ledger.journal.entry_types import EntryType
@@ -36,85 +36,97 @@ RETURN_STEPS = {"open": 1, "approved": 2, "denied": 3, "credited": 4}
 MOST_LABELS = 5
 
 
-def attend(desk: Desk, purchase: Purchase, record: Record, evidence: Evidence | None) -> None:
+def attend(
+    store: Store, market: Market, purchase: Purchase, record: Record, evidence: Evidence | None
+) -> None:
     """Take each request one step on. `evidence` is None if the order could not be read."""
     for request in requests.of(record):
         if request.status in PATIENCE and now() - request.since > PATIENCE[request.status]:
             context = _context(purchase, request) | {"status": request.status}
-            money.flag(desk, record, STALLED, context, f"{request.id}:{request.status}")
+            money.flag(store, record, STALLED, context, f"{request.id}:{request.status}")
         if evidence is None:
             continue
         if request.kind == "cancel":
             if request.status in requests.IN_FLIGHT:
-                _cancel(desk, purchase, record, request, evidence.order)
+                _cancel(store, market, purchase, record, request, evidence.order)
         elif request.status == "made":
-            _send_return(desk, purchase, record, request, evidence)
+            _send_return(store, market, purchase, record, request, evidence)
             # The next one must see this one among the order's returns.
             return
-        elif not _follow_return(desk, purchase, record, request, evidence.order):
+        elif not _follow_return(store, purchase, record, request, evidence.order):
             return
 
 
 def _cancel(
-    desk: Desk, purchase: Purchase, record: Record, request: OrderRequest, order: OrderReport
+    store: Store,
+    market: Market,
+    purchase: Purchase,
+    record: Record,
+    request: OrderRequest,
+    order: OrderReport,
 ) -> None:
     if not order.cancellable:
         outcome = {"cancelled": "done", "failed": "withdrawn"}.get(order.status, "too_late")
-        _update(desk, purchase, request, outcome)
+        _update(store, purchase, request, outcome)
         return
     if request.status == "made":
-        _update(desk, purchase, request, "sent")
+        _update(store, purchase, request, "sent")
     try:
-        desk.route(record.intent).cancel(accepted(desk, purchase))
+        market.returns(record.intent).cancel(accepted(store, purchase))
     except MerchantUnavailable:
         return
     except MerchantRefused as refusal:
         # Too late, or done by an earlier try: the next read says which.
         if refusal.code != "order_not_cancellable":
-            _update(desk, purchase, request, "refused", "sent", {"code": refusal.code})
+            _update(store, purchase, request, "refused", "sent", {"code": refusal.code})
 
 
 def _send_return(
-    desk: Desk, purchase: Purchase, record: Record, request: OrderRequest, evidence: Evidence
+    store: Store,
+    market: Market,
+    purchase: Purchase,
+    record: Record,
+    request: OrderRequest,
+    evidence: Evidence,
 ) -> None:
     order = evidence.order
     if request.for_lateness and (why := why_no_claim(record, evidence)):
-        _update(desk, purchase, request, "withdrawn", why=why)
+        _update(store, purchase, request, "withdrawn", why=why)
         return
     if order.status in ("cancelled", "failed"):
-        _update(desk, purchase, request, "withdrawn", why=phrase("no_claim.ended"))
+        _update(store, purchase, request, "withdrawn", why=phrase("no_claim.ended"))
         return
     quantities = _by_item(record, request, order)
     if quantities is None:
-        _update(desk, purchase, request, "refused", facts={"code": "items_not_named"})
+        _update(store, purchase, request, "refused", facts={"code": "items_not_named"})
         return
     earlier = {"earlier_returns": [one.id for one in order.returns]}
-    _update(desk, purchase, request, "sent", facts=earlier)
+    _update(store, purchase, request, "sent", facts=earlier)
     try:
-        opened = desk.route(record.intent).open_return(
-            accepted(desk, purchase), quantities, str(request.reason), _note(purchase, request)
+        opened = market.returns(record.intent).open_return(
+            accepted(store, purchase), quantities, str(request.reason), _note(purchase, request)
         )
     except MerchantUnavailable:
         return
     except MerchantRefused as refusal:
-        _update(desk, purchase, request, "refused", "sent", {"code": refusal.code})
+        _update(store, purchase, request, "refused", "sent", {"code": refusal.code})
         return
-    _update(desk, purchase, request, opened.status, "sent", {"return_id": opened.id})
+    _update(store, purchase, request, opened.status, "sent", {"return_id": opened.id})
 
 
 def _follow_return(
-    desk: Desk, purchase: Purchase, record: Record, request: OrderRequest, order: OrderReport
+    store: Store, purchase: Purchase, record: Record, request: OrderRequest, order: OrderReport
 ) -> bool:
     """False while it may still be on its way."""
     found = _its_return(purchase, record, request, order)
     if found is None:
         if request.status == "sent" and now() - request.since > LANDING:
-            _update(desk, purchase, request, "unconfirmed")
+            _update(store, purchase, request, "unconfirmed")
         return request.status != "sent"
     if RETURN_STEPS[found.status] > RETURN_STEPS.get(request.status, 0):
-        _update(desk, purchase, request, found.status, facts={"return_id": found.id})
+        _update(store, purchase, request, found.status, facts={"return_id": found.id})
     if found.labels and found.status == "approved":
-        _send_labels(desk, purchase, found)
+        _send_labels(store, purchase, found)
     return True
 
 
@@ -154,7 +166,7 @@ def _context(purchase: Purchase, request: OrderRequest) -> Json:
 
 
 def _update(
-    desk: Desk,
+    store: Store,
     purchase: Purchase,
     request: OrderRequest,
     status: str,
@@ -163,13 +175,13 @@ def _update(
     why: Phrase | None = None,
 ) -> None:
     """Compare and set: of two workers, only one moves a request from `made` to `sent`."""
-    journal, about = desk.journal, str(request.id)
+    journal, about = store.journal, str(request.id)
 
     def stored() -> OrderRequest:
         record = journal.locked_record(transaction, purchase.id)
         return next(one for one in requests.of(record) if one.id == request.id)
 
-    with desk.store.change(purchase.id) as (transaction, _):
+    with store.change(purchase.id) as (transaction, _):
         before = stored().status
         if before != (was or request.status):
             raise Overtaken
@@ -191,10 +203,10 @@ def _update(
             context = _context(purchase, current) | {"status": status} | (facts or {})
             exceptions.flag(journal, transaction, purchase.id, FAILED, context, f"{about}:{status}")
             why = phrase("after.handed_over")
-        desk.notices.tell(transaction, Audience.thread_of(purchase), *lines, *filter(None, [why]))
+        store.notices.tell(transaction, Audience.thread_of(purchase), *lines, *filter(None, [why]))
 
 
-def _send_labels(desk: Desk, purchase: Purchase, found: ReturnReport) -> None:
+def _send_labels(store: Store, purchase: Purchase, found: ReturnReport) -> None:
     """A label shows the address, so it goes to the requester alone."""
     labels = tuple(
         Button(label=phrase("after_button.label", number=number), action=f"label_{number}", url=url)
@@ -202,6 +214,6 @@ def _send_labels(desk: Desk, purchase: Purchase, found: ReturnReport) -> None:
         if url.startswith(("https://", "http://"))
     )
     audience, line = Audience.thread_of(purchase).directly(), phrase("after.label", id=purchase.id)
-    with desk.database.write() as transaction:
+    with store.database.write() as transaction:
         once = f"label:{purchase.id}:{found.id}"
-        desk.notices.tell(transaction, audience, line, buttons=labels, once=once)
+        store.notices.tell(transaction, audience, line, buttons=labels, once=once)

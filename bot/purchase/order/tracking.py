@@ -5,11 +5,12 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from bot.assistant.readers import private_words
-from bot.purchase.desk import Desk
+from bot.home.settings import Settings
+from bot.purchase.market import Market
 from bot.purchase.order import milestones
 from bot.purchase.order.tables import enquiries, orders, scans
 from bot.purchase.purchase import Purchase
+from bot.purchase.store import Store
 from bot.redaction import redact
 from bot.runtime.jobs import Job
 from commerce.merchant import Accepted
@@ -23,31 +24,33 @@ from ledger.values.canonical import now, sha256, timestamp
 OUTDATE = "outdate"
 
 
-def accepted(desk: Desk, purchase: Purchase) -> Accepted:
-    key = desk.journal.keys.unseal(str(purchase.order_key).encode()).decode()
+def accepted(store: Store, purchase: Purchase) -> Accepted:
+    key = store.journal.keys.unseal(str(purchase.order_key).encode()).decode()
     return Accepted(str(purchase.order_id), key)
 
 
-def look(desk: Desk, purchase: Purchase, record: Record) -> tuple[Evidence, str]:
+def look(
+    store: Store, settings: Settings, market: Market, purchase: Purchase, record: Record
+) -> tuple[Evidence, str]:
     """The order as it is now, and its gist. Raises if the merchant does not show it."""
-    read_at, order = now(), accepted(desk, purchase)
-    report = desk.route(record.intent).report(order)
+    read_at, order = now(), accepted(store, purchase)
+    report = market.merchant(record.intent).report(order)
     if order_proofs.news(record, report.seen):
-        with desk.store.change(purchase.id) as (transaction, _):
-            order_proofs.keep(desk.journal, transaction, purchase.id, report.seen)
-    private = private_words(desk.settings)
+        with store.change(purchase.id) as (transaction, _):
+            order_proofs.keep(store.journal, transaction, purchase.id, report.seen)
+    private = settings.private_words()
     reported = [replace(scan, place=redact(scan.place, private)) for scan in reported_scans(report)]
-    with desk.database.write() as transaction:
-        desk.store.lock(transaction, purchase.id)
+    with store.database.write() as transaction:
+        store.lock(transaction, purchase.id)
         known = keep_scans(transaction, purchase.id, reported)
         evidence = gather(order.order_id, read_at, report, known)
         returns = sorted((one.id, one.status) for one in report.returns)
         events = [(scan.parcel, str(scan.at), scan.stage, scan.place) for scan in known]
         gist = sha256(repr((report.status, events, returns)).encode())
         if _keep_order(transaction, record, evidence, gist):
-            _outdate_answers(desk, transaction, purchase.id, gist)
-            milestones.tell(desk, transaction, purchase, record, evidence)
-    milestones.flag(desk, record, evidence)
+            _outdate_answers(store, transaction, purchase.id, gist)
+            milestones.tell(store, transaction, purchase, record, evidence)
+    milestones.flag(store, record, evidence)
     return evidence, gist
 
 
@@ -77,18 +80,18 @@ def last_known(connection: Connection, purchase_id: str) -> tuple[str, datetime]
     return (row.progress, datetime.fromisoformat(row.read_at)) if row else None
 
 
-def set_closed(desk: Desk, purchase_id: str, closed: bool) -> None:
+def set_closed(store: Store, purchase_id: str, closed: bool) -> None:
     differs = (orders.c.purchase == purchase_id) & (orders.c.closed != closed)
-    with desk.database.write() as transaction:
+    with store.database.write() as transaction:
         transaction.connection.execute(orders.update().where(differs), {"closed": closed})
 
 
-def prompt(desk: Desk, order_id: str) -> None:
+def prompt(store: Store, order_id: str) -> None:
     """Have this order read now, if it is one of ours."""
-    with desk.database.write() as transaction:
+    with store.database.write() as transaction:
         ours = select(orders.c.purchase).where(orders.c.order_id == order_id)
         if purchase_id := transaction.connection.scalar(ours):
-            desk.store.wake(transaction, purchase_id)
+            store.wake(transaction, purchase_id)
 
 
 def _scans(connection: Connection, purchase_id: str) -> list[Scan]:
@@ -116,8 +119,8 @@ def _keep_order(transaction: Transaction, record: Record, evidence: Evidence, gi
     return transaction.connection.execute(orders.update().where(older), read).rowcount == 1
 
 
-def _outdate_answers(desk: Desk, transaction: Transaction, purchase_id: str, gist: str) -> None:
+def _outdate_answers(store: Store, transaction: Transaction, purchase_id: str, gist: str) -> None:
     stale = (enquiries.c.purchase == purchase_id) & (enquiries.c.gist != gist)
     mark = enquiries.update().where(stale, ~enquiries.c.outdated).values(outdated=True)
     for enquiry_id in transaction.connection.scalars(mark.returning(enquiries.c.id)).all():
-        desk.jobs.enqueue(transaction, Job(OUTDATE, enquiry_id))
+        store.jobs.enqueue(transaction, Job(OUTDATE, enquiry_id))

@@ -5,20 +5,21 @@ from datetime import datetime, timedelta
 
 from bot.messages import cash, phrase
 from bot.purchase import endings
-from bot.purchase.desk import Desk
+from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Button
 from bot.purchase.order import requests
 from bot.purchase.order.tracking import accepted
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
+from bot.purchase.store import Store
 from bot.runtime.jobs import Job
-from commerce.merchant import MerchantRefused, MerchantUnavailable
-from commerce.merchants.browser.orders import Kept
+from commerce.merchant import Cashier, MerchantRefused, MerchantUnavailable
+from commerce.tracking.evidence import Evidence
 from ledger.journal.database import Transaction
 from ledger.journal.entry_types import EntryType
 from ledger.purchase import exceptions, order_proofs
 from ledger.purchase.record import Record
-from payments.rails.pay_link import PayLinkRail
+from ledger.values.instruments import SomeonePays
 
 QR_CODE = "qr_code"
 UNPAID = "unpaid_order"
@@ -28,73 +29,76 @@ LONGEST_WAIT = timedelta(hours=1)
 GRACE = timedelta(minutes=10)
 
 
-def waits(purchase: Purchase, record: Record) -> bool:
-    return purchase.state == State.SUBMITTED and record.intent.rail == PayLinkRail.name
+def waits(market: Market, purchase: Purchase, record: Record) -> bool:
+    by_hand = SomeonePays in market.rail_traits(record.intent.rail).instruments
+    return by_hand and purchase.state == State.SUBMITTED
 
 
-def payable(kept: Kept, record: Record) -> bool:
+def _payable(record: Record) -> bool:
     """Nobody is sent a link unless the shop shows an amount, and it is what the gate allowed."""
     priced = [one for one in order_proofs.of(record) if one.total is not None]
     currency = record.intent.currency
     allowed = (
         (o.total or 0) <= record.authorized and o.currency in (None, currency) for o in priced
     )
-    return bool(kept.pay_url and kept.number and priced) and all(allowed)
+    return bool(priced) and all(allowed)
 
 
-def lapses_at(kept: Kept, record: Record) -> datetime:
+def _lapses_at(cashier: Cashier | None, record: Record) -> datetime:
     latest = datetime.fromisoformat(record.all(EntryType.ORDER_SEEN)[0].at) + LONGEST_WAIT
-    return min(kept.lapses_at or latest, latest)
+    return min((cashier and cashier.lapses_at) or latest, latest)
 
 
-def send_link(desk: Desk, transaction: Transaction, purchase: Purchase) -> None:
-    record = desk.journal.record(transaction.connection, purchase.id)
-    if not waits(purchase, record) or not payable(
-        kept := Kept.of(accepted(desk, purchase)), record
-    ):
+def send_link(
+    store: Store, market: Market, transaction: Transaction, purchase: Purchase, cashier: Cashier
+) -> None:
+    record = store.journal.record(transaction.connection, purchase.id)
+    if not waits(market, purchase, record) or not _payable(record):
         return
     total = next(one.total for one in order_proofs.of(record) if one.total is not None)
-    sent = {"number": kept.number, "amount": total, "currency": record.intent.currency}
-    desk.journal.append(transaction, EntryType.LINK_SENT, purchase.id, sent)
+    sent = {"number": purchase.order_id, "amount": total, "currency": record.intent.currency}
+    store.journal.append(transaction, EntryType.LINK_SENT, purchase.id, sent)
     amount = cash(total, record.intent.currency)
     line = phrase(
         "shop.pay",
         amount=amount,
-        number=str(kept.number),
+        number=str(purchase.order_id),
         shop=record.intent.payee.account or record.intent.merchant,
-        lapses=lapses_at(kept, record),
+        lapses=_lapses_at(cashier, record),
         id=purchase.id,
     )
     page = Button(
         label=phrase("button.pay", ceiling=amount),
         action="open_link",
-        url=kept.pay_url,
+        url=cashier.url,
         primary=True,
     )
     audience = Audience.thread_of(purchase).directly()
-    desk.notices.tell(transaction, audience, line, buttons=(page,), once=f"cashier:{purchase.id}")
-    if kept.qr_code:
-        desk.jobs.enqueue(transaction, Job(QR_CODE, purchase.id), once=purchase.id)
+    store.notices.tell(transaction, audience, line, buttons=(page,), once=f"cashier:{purchase.id}")
+    if cashier.qr_code:
+        store.jobs.enqueue(transaction, Job(QR_CODE, purchase.id), once=purchase.id)
 
 
-def attend(desk: Desk, purchase: Purchase, record: Record, read_at: datetime) -> None:
+def attend(
+    store: Store, market: Market, purchase: Purchase, record: Record, evidence: Evidence
+) -> None:
     """For an order that was unpaid at `read_at`. It may have been paid since."""
-    kept = Kept.of(accepted(desk, purchase))
+    cashier, read_at = evidence.order.cashier, evidence.read_at
     first_seen = datetime.fromisoformat(record.all(EntryType.ORDER_SEEN)[0].at)
-    over_at = lapses_at(kept, record) if record.last(EntryType.LINK_SENT) else first_seen
+    over_at = _lapses_at(cashier, record) if record.last(EntryType.LINK_SENT) else first_seen
     if read_at < over_at:
         return
-    route, order = desk.route(record.intent), accepted(desk, purchase)
+    merchant, order = market.merchant(record.intent), accepted(store, purchase)
     # A refusal can mean that it has just been paid. The next look says.
     with suppress(MerchantUnavailable, MerchantRefused):
-        route.cancel(order)
+        market.returns(record.intent).cancel(order)
     # After an outage, that may have been the first try.
-    if read_at < over_at + GRACE or not route.report(order).cancellable:
+    if read_at < over_at + GRACE or not merchant.report(order).cancellable:
         return
-    with desk.store.commit(purchase) as transaction:
-        endings.end(desk, transaction, purchase, State.FAILED, phrase("ending.left_unpaid"))
-        evidence = {"order_id": purchase.order_id, "shop": record.intent.merchant}
-        exceptions.flag(desk.journal, transaction, purchase.id, UNPAID, evidence)
+    with store.commit(purchase) as transaction:
+        endings.end(store, transaction, purchase, State.FAILED, phrase("ending.left_unpaid"))
+        facts = {"order_id": purchase.order_id, "shop": record.intent.merchant}
+        exceptions.flag(store.journal, transaction, purchase.id, UNPAID, facts)
 
 
 def why_cancelled(record: Record) -> str:

@@ -4,47 +4,59 @@ from datetime import timedelta
 
 from bot.messages import phrase
 from bot.purchase import endings
-from bot.purchase.desk import Desk
+from bot.purchase.company import Company
+from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Button
 from bot.purchase.payment import submission
+from bot.purchase.polling import poll_seconds
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
+from bot.purchase.store import Store
 from commerce.merchant import MerchantUnavailable
 from ledger.purchase.record import Record
 from ledger.values.canonical import now
 from payments.rail import Funding
+from payments.release import require_running
 
 # Someone is at their wallet, waiting, so this poll does not back off far.
 LONGEST_POLL_SECONDS = 10
 MOST_QUOTES, FIRST_RETRY_SECONDS = 8, 1
 
 
-def fund(desk: Desk, purchase: Purchase, record: Record) -> float | None:
-    submission.require_running(desk)
-    funding = desk.rail(record.intent).fund(
-        record.intent, str(record.intent_hash), purchase.attempt
-    )
+def fund(
+    store: Store, company: Company, market: Market, purchase: Purchase, record: Record
+) -> float | None:
+    intent = record.intent
+    with store.database.read() as connection:
+        require_running(store.journal, connection)
+    if (kind := market.instrument(intent)) is None:
+        with store.commit(purchase) as transaction:
+            submission.quote_again(store, transaction, purchase)
+        return None
+    funding = market.rail(intent).fund(intent, str(record.intent_hash), purchase.attempt, kind)
     if funding.status == "ready":
-        return _submit(desk, purchase, record)
+        return _submit(store, company, market, purchase, record)
     if funding.status == "waiting" and purchase.funding and not funding.url:
-        # Link need not repeat the page's address on every read.
+        # The provider need not repeat the page's address on every read.
         funding = purchase.funding
     if funding != purchase.funding or purchase.trouble:
-        _changed(desk, purchase, funding)
-    return min(desk.next_poll_seconds(purchase.since), LONGEST_POLL_SECONDS)
+        _changed(store, purchase, funding)
+    return min(poll_seconds(company.settings.jobs, purchase.since), LONGEST_POLL_SECONDS)
 
 
-def _submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
+def _submit(
+    store: Store, company: Company, market: Market, purchase: Purchase, record: Record
+) -> float | None:
     """The gate's fresh quote is paid for and not capped, so its retries are few and far apart."""
     if purchase.retry_at and (wait := (purchase.retry_at - now()).total_seconds()) > 0:
         return wait
     try:
-        return submission.submit(desk, purchase, record)
+        return submission.submit(store, company, market, purchase, record)
     except MerchantUnavailable:
         if purchase.failed_quotes + 1 >= MOST_QUOTES:
-            _changed(desk, purchase, Funding(status="unquoted"))
+            _changed(store, purchase, Funding(status="unquoted"))
             return None
-        with desk.store.commit(purchase):
+        with store.commit(purchase):
             purchase.retry_at = now() + timedelta(
                 seconds=FIRST_RETRY_SECONDS * 3**purchase.failed_quotes
             )
@@ -52,22 +64,22 @@ def _submit(desk: Desk, purchase: Purchase, record: Record) -> float | None:
         raise
 
 
-def _changed(desk: Desk, purchase: Purchase, funding: Funding) -> None:
-    with desk.store.commit(purchase) as transaction:
+def _changed(store: Store, purchase: Purchase, funding: Funding) -> None:
+    with store.commit(purchase) as transaction:
         purchase.funding, purchase.trouble = funding, None
         here = Audience.thread_of(purchase).privately()
         once = f"funding:{purchase.id}:{purchase.revision}:{purchase.attempt}:{funding.status}"
         if funding.status == "denied":
             why = phrase("ending.wallet_denied")
-            endings.end_unsent(desk, transaction, purchase, State.DENIED, why, purchase.requester)
+            endings.end_unsent(store, transaction, purchase, State.DENIED, why, purchase.requester)
         elif funding.status not in ("waiting", "action"):
             purchase.move(State.APPROVED)
             if funding.status == "low_balance":
-                desk.tell_finance(
+                store.notices.tell_finance(
                     transaction, once, phrase("finance.too_low", purchase=purchase.id)
                 )
         elif funding.url and purchase.thread:
             label = phrase("button.open_link")
             button = Button(label=label, action="open_link_once", url=funding.url, primary=True)
             line = phrase(f"nudge.{funding.status}")
-            desk.notices.tell(transaction, here, line, buttons=(button,), once=once)
+            store.notices.tell(transaction, here, line, buttons=(button,), once=once)

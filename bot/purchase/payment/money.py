@@ -2,14 +2,15 @@
 
 from sqlalchemy import Connection, select
 
-from bot.purchase.desk import Desk
+from bot.purchase.market import Market
 from bot.purchase.order.tables import refund_figures
 from bot.purchase.payment import refunds
 from bot.purchase.payment.resolutions import TAKE_A_DESTINATION
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
+from bot.purchase.store import Store
 from commerce.merchant import OrderReport
-from ledger.books import accounts, bookings
+from ledger.books import bookings
 from ledger.journal.database import Transaction
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
@@ -21,32 +22,32 @@ from payments.rail import Funding, PayerUnreachable, Payment, Refund
 NO_WALLET = Funding(status="no_wallet")
 
 
-def follow(desk: Desk, purchase: Purchase, record: Record) -> Payment:
+def follow(store: Store, market: Market, purchase: Purchase, record: Record) -> Payment:
     """Read the payment, and book what is new in it."""
     intent = record.intent
     try:
-        payment = desk.rail(intent).payment(intent, str(record.intent_hash))
+        payment = market.rail(intent).payment(intent, str(record.intent_hash))
     except PayerUnreachable:
         # With nothing outstanding, nobody is asked to connect a wallet just to be watched.
         if purchase.funding != NO_WALLET and (record.refund_due or not record.charged):
-            with desk.store.change(purchase.id) as (_, current):
+            with store.change(purchase.id) as (_, current):
                 current.funding = NO_WALLET
         raise
-    source = desk.rail(intent).account(intent)
+    source = market.rail(intent).account(intent)
     news = payment.action != purchase.funding or (
         payment.status == "charged" and not record.charged
     )
     if payment.refund and not news:
-        with desk.database.read() as connection:
+        with store.database.read() as connection:
             seen = _figures(connection, purchase.id)
         news = payment.refund not in seen or refunds.returned(seen, record) > _back(record, source)
     if not news:
         return payment
-    with desk.store.change(purchase.id) as (transaction, current):
+    with store.change(purchase.id) as (transaction, current):
         current.funding = payment.action
         if payment.status == "charged":
             bookings.charge(
-                desk.journal,
+                store.journal,
                 transaction,
                 purchase.id,
                 amount=payment.amount,
@@ -55,7 +56,7 @@ def follow(desk: Desk, purchase: Purchase, record: Record) -> Payment:
                 reference=payment.reference,
             )
         if payment.refund:
-            book_refund(desk.journal, transaction, purchase.id, payment.refund, source)
+            book_refund(store.journal, transaction, purchase.id, payment.refund, source)
     return payment
 
 
@@ -77,26 +78,26 @@ def book_refund(
             exceptions.resolve(journal, transaction, purchase_id, kind, "the refund arrived")
 
 
-def book_credits(desk: Desk, record: Record, order: OrderReport) -> None:
+def book_credits(store: Store, market: Market, record: Record, order: OrderReport) -> None:
     """Every credited return counts, even one that was opened outside Earmark."""
     booked = {entry.data["reference"] for entry in record.all(EntryType.RETURN_CREDITED)}
     for one in order.returns:
         if one.status != "credited" or one.id in booked:
             continue
         if not one.credited:
-            flag(desk, record, "credit_without_amount", {"return_id": one.id}, one.id)
+            flag(store, record, "credit_without_amount", {"return_id": one.id}, one.id)
             continue
-        source = desk.rail(record.intent).account(record.intent)
-        with desk.store.change(record.purchase) as (transaction, _):
-            where = (desk.journal, transaction, record.purchase)
+        rail = market.rail(record.intent)
+        with store.change(record.purchase) as (transaction, _):
+            where = (store.journal, transaction, record.purchase)
             bookings.credit(*where, amount=one.credited, reference=one.id)
-            # Zinc keeps this balance, so for it alone Zinc's word is the provider's word too.
-            if source == accounts.ZINC_BALANCE:
+            if rail.traits.kept_by:
+                source = rail.account(record.intent)
                 bookings.refund(*where, amount=one.credited, source=source, reference=one.id)
 
 
 def flag(
-    desk: Desk,
+    store: Store,
     record: Record,
     kind: str,
     evidence: Json,
@@ -109,9 +110,9 @@ def flag(
     One that is about a state names it as `still`, since another worker may have moved on from it.
     """
     if not exceptions.flagged(record, kind, about):
-        with desk.store.change(record.purchase) as (transaction, current):
+        with store.change(record.purchase) as (transaction, current):
             if still in (None, current.state):
-                exceptions.flag(desk.journal, transaction, record.purchase, kind, evidence, about)
+                exceptions.flag(store.journal, transaction, record.purchase, kind, evidence, about)
 
 
 def _figures(connection: Connection, purchase_id: str) -> list[Refund]:

@@ -1,12 +1,15 @@
 """Finding out what became of a payment that was sent. Earmark never pays again to find out."""
 
+from bot.home.settings import Settings
 from bot.messages import phrase
 from bot.purchase import endings
-from bot.purchase.desk import Desk
+from bot.purchase.market import Market
 from bot.purchase.payment import cashier, money
 from bot.purchase.payment.resolutions import UNKNOWN_PAYMENT
+from bot.purchase.polling import look_seconds
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import State
+from bot.purchase.store import Store
 from commerce.merchant import Accepted, MerchantUnavailable, Unconfirmed
 from ledger.journal.entry_types import EntryType
 from ledger.purchase import authorization as authorizations
@@ -16,69 +19,74 @@ from ledger.values.canonical import now
 from payments.rail import LANDING, RailUnavailable
 
 
-def conclude(desk: Desk, purchase_id: str, outcome: Accepted | Unconfirmed) -> None:
+def conclude(
+    store: Store, market: Market, purchase_id: str, outcome: Accepted | Unconfirmed
+) -> None:
     """Store the merchant's answer, whatever else has happened to the purchase meanwhile."""
-    with desk.store.change(purchase_id) as (transaction, purchase):
+    with store.change(purchase_id) as (transaction, purchase):
         if isinstance(outcome, Unconfirmed):
             if purchase.state == State.SUBMITTING:
                 data = {"detail": outcome.detail, "order_exists": outcome.exists}
-                desk.journal.append(transaction, EntryType.PAYMENT_UNKNOWN, purchase_id, data)
+                store.journal.append(transaction, EntryType.PAYMENT_UNKNOWN, purchase_id, data)
                 purchase.move(State.UNKNOWN)
             return
         if purchase.order_id == outcome.order_id:
             return
         purchase.order_id = outcome.order_id
-        purchase.order_key = desk.journal.keys.seal(outcome.key.encode()).decode()
+        purchase.order_key = store.journal.keys.seal(outcome.key.encode()).decode()
         found = {"order_id": outcome.order_id}
         if purchase.state == State.UNKNOWN:
-            desk.journal.append(transaction, EntryType.ORDER_FOUND, purchase_id, found)
+            store.journal.append(transaction, EntryType.ORDER_FOUND, purchase_id, found)
             why = "the merchant named the order"
-            exceptions.resolve(desk.journal, transaction, purchase_id, UNKNOWN_PAYMENT, why)
+            exceptions.resolve(store.journal, transaction, purchase_id, UNKNOWN_PAYMENT, why)
         if outcome.seen:
-            order_proofs.keep(desk.journal, transaction, purchase_id, outcome.seen)
+            order_proofs.keep(store.journal, transaction, purchase_id, outcome.seen)
         if purchase.state in (State.SUBMITTING, State.UNKNOWN):
             purchase.move(State.SUBMITTED)
-            cashier.send_link(desk, transaction, purchase)
+            if outcome.cashier:
+                cashier.send_link(store, market, transaction, purchase, outcome.cashier)
         elif purchase.ending:
-            exceptions.flag(desk.journal, transaction, purchase_id, "order_after_end", found)
+            exceptions.flag(store.journal, transaction, purchase_id, "order_after_end", found)
 
 
-def reconcile(desk: Desk, purchase: Purchase, record: Record) -> float | None:
-    with desk.database.read() as connection:
-        sent = authorizations.live(desk.journal, connection, purchase.id)
+def reconcile(
+    store: Store, settings: Settings, market: Market, purchase: Purchase, record: Record
+) -> float | None:
+    with store.database.read() as connection:
+        sent = authorizations.live(store.journal, connection, purchase.id)
     if sent is None:
         return None
     try:
-        route = desk.route(record.intent)
+        merchant = market.merchant(record.intent)
     except MerchantUnavailable as gone:
         outcome: Accepted | Unconfirmed = Unconfirmed(str(gone))
     else:
-        outcome = route.find(sent)
+        outcome = merchant.find(sent)
     if isinstance(outcome, Accepted) or purchase.state == State.SUBMITTING:
-        conclude(desk, purchase.id, outcome)
+        conclude(store, market, purchase.id, outcome)
         return None
 
     exists = outcome.exists or (record.last(EntryType.PAYMENT_UNKNOWN) or {}).get("order_exists")
     landed = now() >= sent.send_by + LANDING
     try:
-        payment = money.follow(desk, purchase, record)
+        payment = money.follow(store, market, purchase, record)
         if payment.status == "open" and landed and not exists and not payment.action:
             # Once the request is cancelled its token is dead, and the provider's word is final.
-            desk.rail(record.intent).withdraw(purchase.id, keep=None)
-            payment = money.follow(desk, purchase, record)
+            market.rail(record.intent).withdraw(purchase.id, keep=None)
+            payment = money.follow(store, market, purchase, record)
     except RailUnavailable:
         payment = None
 
     if payment and payment.status == "dead" and not exists and not record.charged:
-        with desk.store.commit(purchase) as transaction:
-            authorizations.void(desk.journal, transaction, purchase.id, proof=payment.reference)
+        with store.commit(purchase) as transaction:
+            authorizations.void(store.journal, transaction, purchase.id, proof=payment.reference)
             proof = "the provider shows that nothing was charged"
-            exceptions.resolve(desk.journal, transaction, purchase.id, UNKNOWN_PAYMENT, proof)
+            exceptions.resolve(store.journal, transaction, purchase.id, UNKNOWN_PAYMENT, proof)
             why = phrase("ending.not_charged", provider=phrase(f"provider.{record.intent.rail}"))
-            endings.end(desk, transaction, purchase, State.FAILED, why)
+            endings.end(store, transaction, purchase, State.FAILED, why)
         return None
     if landed or exists or record.charged:
         evidence = {"merchant": outcome.detail, "provider": payment.status if payment else "silent"}
         evidence |= {"intent_hash": sent.intent_hash}
-        money.flag(desk, record, UNKNOWN_PAYMENT, evidence, still=State.UNKNOWN)
-    return desk.next_look_seconds(record.intent, purchase.since)
+        money.flag(store, record, UNKNOWN_PAYMENT, evidence, still=State.UNKNOWN)
+    return look_seconds(settings.jobs, market.traits(purchase.draft.shop), purchase.since)

@@ -5,15 +5,13 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from typing import Literal
 
-from bot.assistant.readers import private_words
 from bot.home.settings import Settings, plain
 from bot.messages import Phrase, known, phrase
-from bot.purchase.desk import Desk
 from bot.purchase.notices import Refused
 from bot.purchase.purchase import Purchase
 from bot.purchase.states import ENDS, State
+from bot.purchase.store import Store
 from bot.redaction import redact
 from ledger.books import accounts, bookings, budgets, recoding
 from ledger.journal.database import Transaction
@@ -23,7 +21,6 @@ from ledger.journal.journal import Journal
 from ledger.purchase import approvals, exceptions
 from ledger.purchase.record import Record
 from ledger.values.canonical import Json, now
-from ledger.values.intent import SHOP
 from ledger.values.money import MoneyError, show, to_minor
 from ledger.values.objection import Objection
 
@@ -35,7 +32,8 @@ TAKE_A_DESTINATION = (exceptions.REFUND_OVERDUE, CREDIT_NOT_LOCATED)
 AMOUNTS = ("amount", "authorized", "beyond_due", "ceiling", "charged", "cost", "due")
 LONGEST_REASON = 500
 
-Destination = Literal["payer", "zinc-balance"]
+# As a refund's destination: the account that paid.
+PAYER = "payer"
 
 
 @dataclass(frozen=True)
@@ -44,8 +42,8 @@ class Resolution:
     reason: str
     # The retailer's total, where the person has found the order.
     total: Decimal | None = None
-    # Where the person has found the money that is due.
-    refunded_to: Destination | None = None
+    # The account in which the person has found the money that is due.
+    refunded_to: str | None = None
 
 
 def what(raised: Entry) -> Phrase:
@@ -107,7 +105,7 @@ def resolve(
     person = resolution.person
     if person not in settings.finance.members:
         raise Refused(phrase("after_refused.finance_only"))
-    reason = redact(plain(resolution.reason), private_words(settings))
+    reason = redact(plain(resolution.reason), settings.private_words())
     if not 0 < len(reason) <= LONGEST_REASON or not reason.isprintable():
         raise Refused(phrase("after_refused.reason", most=LONGEST_REASON))
     if purchase_id is None:
@@ -137,13 +135,13 @@ def resolve(
         state = State.HANDED_OVER.value
         approvals.end(journal, transaction, record.purchase, state, "resolved_by_hand", person)
     elif resolution.refunded_to:
-        to_payer = resolution.refunded_to == "payer"
+        to_payer = resolution.refunded_to == PAYER
         bookings.refund(
             journal,
             transaction,
             record.purchase,
             amount=record.refund_due,
-            source=_paid_from(record) if to_payer else accounts.ZINC_BALANCE,
+            source=_paid_from(record) if to_payer else resolution.refunded_to,
             reference=f"exception:{seq}",
             actor=person,
         )
@@ -151,12 +149,12 @@ def resolve(
             exceptions.resolve(journal, transaction, record.purchase, other, reason, person)
 
 
-def catch_up(desk: Desk, purchase: Purchase, record: Record) -> bool:
+def catch_up(store: Store, purchase: Purchase, record: Record) -> bool:
     """Follow the journal where a person has ended or settled the purchase. True if it moved."""
     waiting = purchase.state in (State.UNKNOWN, State.SUBMITTED, State.PLACED)
     if not waiting or State(record.state) not in {*ENDS, State.SETTLED}:
         return False
-    with desk.store.commit(purchase) as transaction:
+    with store.commit(purchase) as transaction:
         purchase.move(State(record.state))
         purchase.funding = None
         if record.ended:
@@ -164,7 +162,7 @@ def catch_up(desk: Desk, purchase: Purchase, record: Record) -> bool:
             purchase.ending = phrase("after.ended_by_hand")
             if purchase.order_id and not exceptions.flagged(record, UNSETTLED, ""):
                 found = {"order_id": purchase.order_id}
-                exceptions.flag(desk.journal, transaction, purchase.id, "order_after_end", found)
+                exceptions.flag(store.journal, transaction, purchase.id, "order_after_end", found)
     return True
 
 
@@ -212,8 +210,8 @@ def _minor(total: Decimal, currency: str) -> int:
 
 
 def _never_charged(kind: str, record: Record) -> bool:
-    """Zinc always ends an order in time. A web shop may never say another word."""
-    return kind == UNSETTLED and record.intent.route == SHOP and not record.charged
+    """A merchant whose order was only ever seen on its pages may never say another word."""
+    return kind == UNSETTLED and bool(record.last(EntryType.ORDER_SEEN)) and not record.charged
 
 
 def _undecided(record: Record) -> bool:

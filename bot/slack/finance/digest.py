@@ -2,8 +2,9 @@
 
 from datetime import datetime, time, timedelta
 
-from bot.purchase.desk import Desk
+from bot.home.settings import Settings
 from bot.purchase.notices import Audience
+from bot.purchase.store import Store
 from bot.runtime.jobs import Job
 from bot.slack.finance.task import Task
 from ledger.journal.database import Transaction
@@ -14,27 +15,27 @@ DIGEST = "digest"
 SENT_AT = time(8)
 
 
-def schedule(desk: Desk, transaction: Transaction) -> None:
+def schedule(store: Store, settings: Settings, transaction: Transaction) -> None:
     """Every replica asks for the same job, and the queue keeps one."""
-    if not desk.settings.finance.monthly_digest:
+    if not settings.finance.monthly_digest:
         return
-    zone, moment = desk.settings.time_zone, now()
+    zone, moment = settings.time_zone, now()
     first = moment.astimezone(zone).date().replace(day=1)
     if moment >= datetime.combine(first, SENT_AT, zone):
         first = (first + timedelta(days=31)).replace(day=1)
     month = containing("month", first - timedelta(days=1))
     delay_seconds = (datetime.combine(first, SENT_AT, zone) - moment).total_seconds()
-    desk.jobs.enqueue(transaction, Job(DIGEST, "", month), delay_seconds, once=month)
+    store.jobs.enqueue(transaction, Job(DIGEST, "", month), delay_seconds, once=month)
 
 
-def send(desk: Desk, job: Job) -> None:
+def send(store: Store, settings: Settings, job: Job) -> None:
     """A task's key outlives the queue's memory, so a repeat of this job sends nothing."""
-    finance, month = desk.settings.finance, job.token
-    with desk.database.write() as transaction:
-        schedule(desk, transaction)
+    finance, month = settings.finance, job.token
+    with store.database.write() as transaction:
+        schedule(store, settings, transaction)
         for member in finance.members if finance.monthly_digest else ():
             key, audience = f"{DIGEST}:{month}:{member}", Audience(person=member)
             task = Task(
                 key=key, name="report", audience=audience, arguments=(f"{month} by budget",)
             )
-            task.start(desk, transaction)
+            task.start(store, transaction)

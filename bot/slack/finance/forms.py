@@ -6,9 +6,11 @@ from datetime import date
 
 from bot.finance.budgets.amounts import read_amount, read_currency
 from bot.finance.reports.periods import Unclear, read_period
+from bot.home.settings import Settings
 from bot.messages import cash, people, phrase
-from bot.purchase.desk import Desk
+from bot.purchase.market import Market
 from bot.purchase.states import State
+from bot.purchase.store import Store
 from bot.slack.finance.task import read_button, today
 from bot.slack.incoming import Incoming
 from bot.slack.views import blocks
@@ -25,8 +27,8 @@ NO_CATEGORY = "-"
 EARLIEST_YEAR = 2000
 
 
-def form_for(desk: Desk, incoming: Incoming) -> Json | None:
-    if incoming.person not in desk.settings.finance.members:
+def form_for(store: Store, settings: Settings, market: Market, incoming: Incoming) -> Json | None:
+    if incoming.person not in settings.finance.members:
         return None
     language, arguments = read_button(incoming.value)
     render = Renderer(language)
@@ -34,9 +36,9 @@ def form_for(desk: Desk, incoming: Incoming) -> Json | None:
         case "mark_paid", (person, _, currency, amount) if re.fullmatch(r"-?\d{1,16}", amount):
             return _paid_form(render, person, int(amount), currency)
         case "recode", (purchase,):
-            return _recode_form(desk, render, purchase)
+            return _recode_form(store, settings, render, purchase)
         case "bought_by_hand", (purchase,):
-            return _by_hand_form(desk, render, purchase)
+            return _by_hand_form(store, settings, market, render, purchase)
     return None
 
 
@@ -81,19 +83,21 @@ def _paid_form(render: Renderer, person: str, amount: int, currency: str) -> Jso
     return modal(render, "paid_form", [blocks.section(about), reference])
 
 
-def _recode_form(desk: Desk, render: Renderer, purchase: str) -> Json | None:
-    record = desk.record(purchase)
+def _recode_form(store: Store, settings: Settings, render: Renderer, purchase: str) -> Json | None:
+    record = store.record(purchase)
     if not can_recode(record):
         return None
     amount = cash(record.spent, record.currency)
     about = render("recode_form.about", id=purchase, title=record.title, amount=amount)
-    fields = _coding_fields(desk, render, record.coding, record.currency)
+    fields = _coding_fields(store, settings, render, record.coding, record.currency)
     reason = field(render, "reason", phrase("closing_form.reason"), text_input(), optional=True)
     return modal(render, "recode_form", [blocks.section(about), *fields, reason])
 
 
-def _by_hand_form(desk: Desk, render: Renderer, purchase_id: str) -> Json | None:
-    purchase, record = desk.store.get(purchase_id), desk.record(purchase_id)
+def _by_hand_form(
+    store: Store, settings: Settings, market: Market, render: Renderer, purchase_id: str
+) -> Json | None:
+    purchase, record = store.get(purchase_id), store.record(purchase_id)
     if purchase is None or purchase.state != State.HANDED_OVER:
         return None
     currency = record.currency if record.known else None
@@ -103,8 +107,8 @@ def _by_hand_form(desk: Desk, render: Renderer, purchase_id: str) -> Json | None
         "description": record.title if record.known else wanted,
         "merchant": before.get("merchant") or (record.intent.merchant if record.proposal else ""),
         "total": str(to_major(before["total"], before["currency"])) if before else "",
-        "currency": currency or desk.merchant.currency,
-        "bought_on": before.get("bought_on") or today(desk).isoformat(),
+        "currency": currency or market.currency,
+        "bought_on": before.get("bought_on") or today(settings).isoformat(),
     }
     fields = [
         field(render, name, phrase(f"closing_form.{name}"), text_input(value))
@@ -115,21 +119,21 @@ def _by_hand_form(desk: Desk, render: Renderer, purchase_id: str) -> Json | None
     fields.append(field(render, "paid_by", phrase("closing_form.paid_by"), menu(payers, payer)))
     coding = record.coding if record.known else Coding(budget=budgets.GENERAL)
     about = render("by_hand_form.about", id=purchase_id, person=people(purchase.requester))
-    fields += _coding_fields(desk, render, coding, currency)
+    fields += _coding_fields(store, settings, render, coding, currency)
     return modal(render, "by_hand_form", [blocks.section(about), *fields])
 
 
 def _coding_fields(
-    desk: Desk, render: Renderer, coding: Coding, currency: str | None
+    store: Store, settings: Settings, render: Renderer, coding: Coding, currency: str | None
 ) -> list[Json]:
-    with desk.database.read() as connection:
-        known = budgets.budgets(connection, desk.journal.keys.trusted).values()
+    with store.database.read() as connection:
+        known = budgets.budgets(connection, store.journal.keys.trusted).values()
     names = [budget.name for budget in known if currency in (None, budget.currency)]
     options = [blocks.option(render.plain("closing_form.no_budget"), budgets.GENERAL)]
     options += [blocks.option(name, name) for name in names]
     too_many = len(options) > MOST_OPTIONS
     budget = text_input(coding.budget) if too_many else menu(options, coding.budget)
-    named = dict.fromkeys(filter(None, (coding.category, *desk.settings.policy.categories)))
+    named = dict.fromkeys(filter(None, (coding.category, *settings.policy.categories)))
     categories = [blocks.option(render.plain("closing_form.no_category"), NO_CATEGORY)]
     categories += [blocks.option(name, name) for name in named]
     category = menu(categories, coding.category or NO_CATEGORY)

@@ -44,12 +44,12 @@ def show(work: Work) -> None:
 
 
 def send_evidence(work: Work) -> None:
-    desk, (_, record) = work.desk, _visible(work)
+    (_, record) = _visible(work)
     if not record.known:
         raise Objection("not_in_ledger", id=record.purchase)
-    with desk.database.read() as connection:
+    with work.store.database.read() as connection:
         told = story(
-            connection, desk.journal.keys.trusted, record.purchase, desk.settings.time_zone
+            connection, work.store.journal.keys.trusted, record.purchase, work.settings.time_zone
         )
     comment = phrase("coded.evidence", id=record.purchase)
     work.send(f"earmark-{record.purchase}.html", sheet(told).encode(), comment)
@@ -57,13 +57,13 @@ def send_evidence(work: Work) -> None:
 
 
 def list_handed_over(work: Work) -> None:
-    closing.require_finance(work.desk.settings, work.person)
+    closing.require_finance(work.settings, work.person)
     recorded = select(tables.journal.c.purchase).where(
         tables.journal.c.type == EntryType.PURCHASE_BOUGHT_BY_HAND
     )
     waiting = (purchases.c.state == State.HANDED_OVER.value, purchases.c.id.not_in(recorded))
-    with work.desk.database.read() as connection:
-        found = work.desk.store.find(connection, *waiting)
+    with work.store.database.read() as connection:
+        found = work.store.find(connection, *waiting)
     rows = [
         Row(line=_wanted(one), buttons=(work.button("bought_by_hand", one.id),))
         for one in found[:MOST_ROWS]
@@ -73,12 +73,12 @@ def list_handed_over(work: Work) -> None:
 
 
 def recode(work: Work) -> None:
-    desk, purchase_id = work.desk, work.task.argument(0)
-    closing.require_finance(desk.settings, work.person)
-    reason = closing.for_the_journal(desk.settings, work.task.answers.get("reason", ""))
-    with desk.database.write() as transaction:
+    purchase_id = work.task.argument(0)
+    closing.require_finance(work.settings, work.person)
+    reason = closing.for_the_journal(work.settings, work.task.answers.get("reason", ""))
+    with work.store.database.write() as transaction:
         connection = transaction.connection
-        record = desk.journal.locked_record(transaction, purchase_id)
+        record = work.store.journal.locked_record(transaction, purchase_id)
         if not recoding.can_recode(record):
             raise Objection("not_final", id=purchase_id)
         if record.by_hand:
@@ -86,34 +86,36 @@ def recode(work: Work) -> None:
         else:
             moment = datetime.fromisoformat(record.all(EntryType.INTENT_PROPOSED)[-1].at)
         coding = _coding(work, connection, record, record.currency, moment)
-        recoding.recode(desk.journal, transaction, purchase_id, coding, reason, work.person)
+        recoding.recode(work.store.journal, transaction, purchase_id, coding, reason, work.person)
         lines = _outcome(work, connection, purchase_id)
         work.answer_in(transaction, phrase("coded.recoded"), *lines)
 
 
 def record_by_hand(work: Work) -> None:
-    desk, purchase_id, answers = work.desk, work.task.argument(0), work.task.answers
-    closing.require_finance(desk.settings, work.person)
-    purchase = desk.store.get(purchase_id)
+    purchase_id, answers = work.task.argument(0), work.task.answers
+    closing.require_finance(work.settings, work.person)
+    purchase = work.store.get(purchase_id)
     if purchase is None or purchase.state != State.HANDED_OVER:
         raise Objection("not_handed_over", id=purchase_id)
-    total, currency, day = forms.read_cost(answers, today(desk))
-    if day > today(desk):
+    total, currency, day = forms.read_cost(answers, today(work.settings))
+    if day > today(work.settings):
         raise Objection("future_day", day=day.isoformat())
     bought = recoding.ByHand(
         requester=purchase.requester,
-        merchant=closing.for_the_journal(desk.settings, answers["merchant"]),
-        description=closing.for_the_journal(desk.settings, answers["description"]),
+        merchant=closing.for_the_journal(work.settings, answers["merchant"]),
+        description=closing.for_the_journal(work.settings, answers["description"]),
         total=total,
         currency=currency,
         paid_by=purchase.requester if answers["paid_by"] == "requester" else None,
         bought_on=day,
     )
-    with desk.database.write() as transaction:
+    with work.store.database.write() as transaction:
         connection = transaction.connection
-        record = desk.journal.locked_record(transaction, purchase_id)
+        record = work.store.journal.locked_record(transaction, purchase_id)
         coding = _coding(work, connection, record, currency, _noon(work, day))
-        recoding.record_by_hand(desk.journal, transaction, purchase_id, bought, coding, work.person)
+        recoding.record_by_hand(
+            work.store.journal, transaction, purchase_id, bought, coding, work.person
+        )
         correct = work.button(
             "bought_by_hand", purchase_id, label=phrase("closing_button.correct_by_hand")
         )
@@ -124,7 +126,7 @@ def record_by_hand(work: Work) -> None:
 def _visible(work: Work) -> tuple[Purchase | None, Record]:
     """Whether someone else's purchase exists is not told either."""
     purchase_id = work.task.argument(0)
-    purchase, record = work.desk.store.get(purchase_id), work.desk.record(purchase_id)
+    purchase, record = work.store.get(purchase_id), work.store.record(purchase_id)
     requester = record.requester if record.known else purchase and purchase.requester
     involved = work.person in (requester, *record.approved_by.values())
     if not requester or not (work.is_finance or involved):
@@ -135,10 +137,12 @@ def _visible(work: Work) -> tuple[Purchase | None, Record]:
 def _coding(
     work: Work, connection: Connection, record: Record, currency: str, moment: datetime
 ) -> Coding:
-    desk, answers = work.desk, work.task.answers
-    place = closing.place_in_budget(desk.journal, connection, answers["budget"], currency, moment)
+    answers = work.task.answers
+    place = closing.place_in_budget(
+        work.store.journal, connection, answers["budget"], currency, moment
+    )
     typed = answers.get("purpose", "")
-    purpose = closing.for_the_journal(desk.settings, typed) or None
+    purpose = closing.for_the_journal(work.settings, typed) or None
     before = record.coding if record.known else None
     if before and not record.ended and before.budget == place.budget:
         place = before
@@ -150,8 +154,8 @@ def _coding(
 
 def _outcome(work: Work, connection: Connection, purchase_id: str) -> list[Phrase]:
     record, trusted = (
-        work.desk.journal.record(connection, purchase_id),
-        work.desk.journal.keys.trusted,
+        work.store.journal.record(connection, purchase_id),
+        work.store.journal.keys.trusted,
     )
     coding, lines = record.coding, _standing(record)
     if coding.period:
@@ -189,4 +193,4 @@ def _wanted(purchase: Purchase) -> Phrase:
 
 
 def _noon(work: Work, day: date) -> datetime:
-    return datetime.combine(day, time(12), work.desk.settings.time_zone)
+    return datetime.combine(day, time(12), work.settings.time_zone)

@@ -17,11 +17,12 @@ from ledger.values.objection import Objection
 
 
 def list_missing(work: Work) -> None:
-    desk = work.desk
     whose = work.task.argument(0) if work.is_finance else work.person
     theirs = tables.journal.c.purchase.in_(select(purchases.c.id).filter_by(requester=whose))
-    with desk.database.read() as connection:
-        missing = receipts.missing(connection, desk.journal.keys.trusted, *[theirs] * bool(whose))
+    with work.store.database.read() as connection:
+        missing = receipts.missing(
+            connection, work.store.journal.keys.trusted, *[theirs] * bool(whose)
+        )
         found = list(islice(missing, 2 * MOST_ROWS + 1))
     lines = [
         phrase(
@@ -41,7 +42,7 @@ def list_missing(work: Work) -> None:
 
 
 def attach(work: Work) -> None:
-    desk, record = work.desk, _record(work)
+    record = _record(work)
     try:
         files = [
             fetch_file(work.api, file_id, receipts.LARGEST_BYTES)
@@ -49,19 +50,19 @@ def attach(work: Work) -> None:
         ]
     except TooLarge:
         raise Objection("large_receipt", most=receipts.LARGEST_MEGABYTES) from None
-    with desk.database.write() as transaction:
+    with work.store.database.write() as transaction:
         lines = []
         for file in files:
             new = closing.attach(
-                desk.journal, transaction, desk.settings, record.purchase, file, work.person
+                work.store.journal, transaction, work.settings, record.purchase, file, work.person
             )
-            key, name = "attached" if new else "had_it", closing.file_name(desk.settings, file[0])
+            key, name = "attached" if new else "had_it", closing.file_name(work.settings, file[0])
             lines.append(phrase(f"receipts.{key}", id=record.purchase, name=name))
         work.answer_in(transaction, *lines)
 
 
 def send_back(work: Work) -> None:
-    desk, record = work.desk, _record(work)
+    record = _record(work)
     attached = record.all(EntryType.RECEIPT_ATTACHED)
     if not attached:
         work.answer(
@@ -69,23 +70,23 @@ def send_back(work: Work) -> None:
         )
         return
     for entry in attached:
-        with desk.database.read() as connection:
-            content = receipts.content_of(connection, desk.journal.keys, entry)
+        with work.store.database.read() as connection:
+            content = receipts.content_of(connection, work.store.journal.keys, entry)
         comment = phrase("receipts.comment", id=record.purchase, person=people(entry.actor))
         work.send(entry.data["name"], content, comment)
     work.answer(phrase("closing.sent"))
 
 
 def _record(work: Work) -> Record:
-    record = work.desk.record(work.task.argument(0) or _of_the_thread(work))
-    closing.require_receipt_access(work.desk.settings, record, work.person)
+    record = work.store.record(work.task.argument(0) or _of_the_thread(work))
+    closing.require_receipt_access(work.settings, record, work.person)
     return record
 
 
 def _of_the_thread(work: Work) -> str:
     where = work.task.audience
     here = select(purchases.c.id).filter_by(channel=where.channel, thread=where.thread).limit(2)
-    with work.desk.database.read() as connection:
+    with work.store.database.read() as connection:
         found = connection.scalars(here).all() if where.thread else []
     if len(found) != 1:
         raise Objection("which_purchase")

@@ -14,11 +14,11 @@ NAMED_PURCHASES = 8
 
 def show(work: Work) -> None:
     """Finance sees everyone's, an approver also what they can approve, and others their own."""
-    desk, person = work.desk, work.person
-    approves = closing.may_approve(desk.settings, person)
+    person = work.person
+    approves = closing.may_approve(work.settings, person)
     only = work.task.argument(0) or None if approves else person
-    with desk.database.read() as connection:
-        found = reimbursements.statements(connection, desk.journal.keys.trusted, only)
+    with work.store.database.read() as connection:
+        found = reimbursements.statements(connection, work.store.journal.keys.trusted, only)
     visible = [one for one in found if work.is_finance or one.person == person]
     visible.sort(key=lambda statement: not statement.lines)
     claims = (claim for one in found for claim in one.claims if approves and one.person != person)
@@ -39,12 +39,13 @@ def show(work: Work) -> None:
 
 
 def approve(work: Work) -> None:
-    desk = work.desk
     shown: list[tuple[str, str | None]] = [
         named.partition(".")[::2] for named in work.task.arguments
     ]
-    with desk.database.write() as transaction:
-        approved = closing.approve(desk.journal, transaction, desk.settings, shown, work.person)
+    with work.store.database.write() as transaction:
+        approved = closing.approve(
+            work.store.journal, transaction, work.settings, shown, work.person
+        )
         lines = [_about("owed.approved", claim) for claim in approved]
         if skipped := len(shown) - len(approved):
             lines.append(phrase("owed.skipped", count=skipped))
@@ -52,9 +53,9 @@ def approve(work: Work) -> None:
 
 
 def mark_paid(work: Work) -> None:
-    desk, task = work.desk, work.task
-    closing.require_finance(desk.settings, work.person)
-    statement = closing.statement_with(desk.journal, task.argument(1), task.argument(0))
+    task = work.task
+    closing.require_finance(work.settings, work.person)
+    statement = closing.statement_with(work.store.journal, task.argument(1), task.argument(0))
     # The form showed the amount that its button carried.
     if task.arguments[2:] != (statement.currency, str(statement.payable)):
         raise Objection("statement_changed")
@@ -64,17 +65,17 @@ def mark_paid(work: Work) -> None:
         "amount": cash(abs(statement.payable), statement.currency),
         "purchases": _purchases(statement),
     }
-    with desk.database.write() as transaction:
+    with work.store.database.write() as transaction:
         closing.mark_paid(
-            desk.journal, transaction, desk.settings, statement, reference, work.person
+            work.store.journal, transaction, work.settings, statement, reference, work.person
         )
         work.answer_in(
             transaction, phrase(f"owed.{outcome}", person=people(statement.person), **facts)
         )
-        theirs = desk.store.find(transaction.connection, purchases.c.requester == statement.person)
+        theirs = work.store.find(transaction.connection, purchases.c.requester == statement.person)
         payee = Audience(person=statement.person, language=theirs[0].language if theirs else "en")
         line = phrase(f"owed.{outcome}_you", person=people(work.person), **facts)
-        desk.notices.tell(transaction, payee, line)
+        work.store.notices.tell(transaction, payee, line)
 
 
 def _statement_row(work: Work, statement: Statement) -> Row:

@@ -20,6 +20,8 @@ from bot.slack.finance.task import Work, joined, last_month, today
 from bot.slack.views.renderer import LONGEST_VALUE
 from ledger.books import budgets
 from ledger.journal.export import jsonl
+from ledger.journal.keys import Keys
+from ledger.reporting.openings import Openings
 from ledger.reporting.result import Report
 from ledger.reporting.selection import Selection, Viewer
 from ledger.reporting.summary import summarize
@@ -33,25 +35,24 @@ MOST_GROUPS = 15
 
 
 def report(work: Work) -> None:
-    desk = work.desk
     selection, form = _asked(work)
     if form in BOOK_FORMATS:
         export(work)
         return
     form = form or "html"
     with TemporaryFile() as file:
-        with desk.database.read() as connection:
+        with work.store.database.read() as connection:
             selection = replace(selection, viewer=_viewer(work, connection))
-            trusted, zone = desk.journal.keys.trusted, desk.settings.time_zone
+            trusted, zone = work.store.journal.keys.trusted, work.settings.time_zone
             found = summarize(
                 connection,
                 trusted,
                 selection,
                 zone,
                 timeline=form == "html",
-                openings=desk.openings,
+                openings=_openings(work.store.journal.keys),
             )
-        found.names = desk.settings.accounting.names
+        found.names = work.settings.accounting.names
         try:
             with found:
                 write_report(found, form, file)
@@ -63,12 +64,12 @@ def report(work: Work) -> None:
 
 
 def export(work: Work) -> None:
-    desk, words = work.desk, work.task.argument(0)
-    closing.require_finance(desk.settings, work.person)
+    words = work.task.argument(0)
+    closing.require_finance(work.settings, work.person)
     whole_journal = words.casefold() == JOURNAL_FORMAT
     selection, form = (Selection(), JOURNAL_FORMAT) if whole_journal else _asked(work)
     if form is None:
-        _offer_formats(work, selection.period if words else last_month(desk))
+        _offer_formats(work, selection.period if words else last_month(work.settings))
         return
     if not whole_journal and form not in BOOK_FORMATS:
         report(work)
@@ -76,7 +77,7 @@ def export(work: Work) -> None:
     if selection.filters or selection.group_by:
         raise Objection("filtered_books")
     with TemporaryFile() as file:
-        with desk.database.read() as connection:
+        with work.store.database.read() as connection:
             written = _write_export(work, connection, selection.period, form, file)
         comment = phrase("report.export", form=form, period=_period(selection.period))
         work.answer(_send(work, written.name, file, comment), *map(_note, written.notes))
@@ -114,10 +115,10 @@ def summary(found: Report) -> Iterator[Phrase]:
 
 
 def _asked(work: Work) -> tuple[Selection, str | None]:
-    with work.desk.database.read() as connection:
-        known = budgets.budgets(connection, work.desk.journal.keys.trusted).values()
+    with work.store.database.read() as connection:
+        known = budgets.budgets(connection, work.store.journal.keys.trusted).values()
     try:
-        asked = read_words(work.task.argument(0), today(work.desk), [one.name for one in known])
+        asked = read_words(work.task.argument(0), today(work.settings), [one.name for one in known])
     except Unclear as error:
         raise Objection("unclear_report", why=str(error)) from None
     return asked.selection, asked.form
@@ -126,7 +127,7 @@ def _asked(work: Work) -> tuple[Selection, str | None]:
 def _viewer(work: Work, connection: Connection) -> Viewer | None:
     if work.is_finance:
         return None
-    known = budgets.budgets(connection, work.desk.journal.keys.trusted).values()
+    known = budgets.budgets(connection, work.store.journal.keys.trusted).values()
     return Viewer(work.person, tuple(one.name for one in known if one.owner == work.person))
 
 
@@ -148,7 +149,7 @@ def _write_export(
     if form == JOURNAL_FORMAT:
         file.writelines(f"{line}\n".encode() for line in jsonl(connection))
         return Written("earmark-journal.jsonl", [])
-    settings, trusted = work.desk.settings, work.desk.journal.keys.trusted
+    settings, trusted = work.settings, work.store.journal.keys.trusted
     try:
         zone, accounting = settings.time_zone, settings.accounting
         return write_books(connection, trusted, period, zone, accounting, form, file)
@@ -185,3 +186,7 @@ def _note(text: str) -> Phrase:
 
 def _period(period: Period) -> Phrase | str:
     return phrase("report.all_time") if period == Period() else period.name
+
+
+def _openings(keys: Keys) -> Openings:
+    return Openings(keys.folder.parent / "openings", keys.trusted, keys)

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from bot.finance import closing
+from bot.home.settings import Settings
 from bot.logs import log, where
 from bot.messages import phrase
-from bot.purchase.desk import Desk
 from bot.purchase.steps import report_damage
+from bot.purchase.store import Store
 from bot.runtime.jobs import Job, TryLater
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.files import FilesNotAllowed
@@ -29,7 +30,7 @@ def menu(work: Work) -> None:
 
 def _no_form(work: Work) -> None:
     """These clicks arrive only when no form was opened."""
-    closing.require_finance(work.desk.settings, work.person)
+    closing.require_finance(work.settings, work.person)
     work.answer(phrase("refused.no_form"))
 
 
@@ -84,8 +85,8 @@ def as_receipt(incoming: Incoming, text: str, file_ids: list[str]) -> Incoming |
     return incoming.model_copy(update={"kind": "click", **form})
 
 
-def carry_out(desk: Desk, api: SlackApi, job: Job) -> None:
-    work = Work(desk, api, Task.model_validate_json(job.token))
+def carry_out(store: Store, settings: Settings, api: SlackApi, job: Job) -> None:
+    work = Work(store, settings, api, Task.model_validate_json(job.token))
     if work.is_answered:
         return
     try:
@@ -97,8 +98,8 @@ def carry_out(desk: Desk, api: SlackApi, job: Job) -> None:
     except SlackRefused as refusal:
         work.answer(phrase("files.refused", code=refusal.code))
     except JournalDamaged as damage:
-        with desk.database.write() as transaction:
-            report_damage(desk, transaction, damage, work.task.audience)
+        with store.database.write() as transaction:
+            report_damage(store, transaction, damage, work.task.audience)
     except TryLater:
         raise
     except Exception as error:
@@ -110,7 +111,7 @@ def carry_out(desk: Desk, api: SlackApi, job: Job) -> None:
 
 def _start(name: str, arguments: tuple[str, ...], act: Act) -> None:
     task = Task(key=act.incoming.key, name=name, audience=act.audience, arguments=arguments)
-    task.start(act.desk, act.transaction)
+    task.start(act.store, act.transaction)
 
 
 def _start_clicked(name: str, act: Act) -> None:
@@ -124,4 +125,4 @@ def _start_clicked(name: str, act: Act) -> None:
         arguments=arguments,
         answers=incoming.answers,
     )
-    task.start(act.desk, act.transaction)
+    task.start(act.store, act.transaction)

@@ -6,10 +6,11 @@ from datetime import date, timedelta
 from pydantic import Field
 from sqlalchemy import select
 
+from bot.home.settings import Settings
 from bot.messages import Phrase, phrase
 from bot.purchase.cart.request import Language
-from bot.purchase.desk import Desk
 from bot.purchase.notices import Audience, Button, Row
+from bot.purchase.store import Store
 from bot.purchase.tables import notices
 from bot.runtime.jobs import Job
 from bot.slack.api import SlackApi
@@ -32,9 +33,9 @@ class Task(Value):
     arguments: tuple[str, ...] = ()
     answers: dict[str, str] = Field(default_factory=dict)
 
-    def start(self, desk: Desk, transaction: Transaction) -> None:
+    def start(self, store: Store, transaction: Transaction) -> None:
         subject = "reports" if self.name in LONG_TASKS else self.audience.person
-        desk.jobs.enqueue(transaction, Job(TASK, subject, self.model_dump_json()))
+        store.jobs.enqueue(transaction, Job(TASK, subject, self.model_dump_json()))
 
     def argument(self, index: int) -> str:
         return self.arguments[index] if index < len(self.arguments) else ""
@@ -44,7 +45,8 @@ class Task(Value):
 class Work:
     """A task being done. It ends in one answer, which commits with whatever it changed."""
 
-    desk: Desk
+    store: Store
+    settings: Settings
     api: SlackApi
     task: Task
 
@@ -54,22 +56,22 @@ class Work:
 
     @property
     def is_finance(self) -> bool:
-        return self.person in self.desk.settings.finance.members
+        return self.person in self.settings.finance.members
 
     @property
     def is_answered(self) -> bool:
-        with self.desk.database.read() as connection:
+        with self.store.database.read() as connection:
             return bool(connection.scalar(select(notices.c.id).filter_by(id=self._once)))
 
     def answer(self, *lines: Phrase | Row, buttons: tuple[Button, ...] = ()) -> None:
-        with self.desk.database.write() as transaction:
+        with self.store.database.write() as transaction:
             self.answer_in(transaction, *lines, buttons=buttons)
 
     def answer_in(
         self, transaction: Transaction, *lines: Phrase | Row, buttons: tuple[Button, ...] = ()
     ) -> None:
         audience = self.task.audience
-        self.desk.notices.tell(transaction, audience, *lines, buttons=buttons, once=self._once)
+        self.store.notices.tell(transaction, audience, *lines, buttons=buttons, once=self._once)
 
     def send(self, name: str, content: bytes, comment: Phrase) -> None:
         text = Renderer(self.task.audience.language).markdown(comment)
@@ -90,12 +92,12 @@ def read_button(value: str) -> tuple[Language, tuple[str, ...]]:
     return "zh" if language == "zh" else "en", tuple(arguments)
 
 
-def today(desk: Desk) -> date:
-    return now().astimezone(desk.settings.time_zone).date()
+def today(settings: Settings) -> date:
+    return now().astimezone(settings.time_zone).date()
 
 
-def last_month(desk: Desk) -> Period:
-    return Period.around("month", today(desk).replace(day=1) - timedelta(days=1))
+def last_month(settings: Settings) -> Period:
+    return Period.around("month", today(settings).replace(day=1) - timedelta(days=1))
 
 
 def joined(first: Phrase, *rest: Phrase) -> Phrase:

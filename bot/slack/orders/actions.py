@@ -20,31 +20,35 @@ MOST_EXCEPTIONS = 20
 
 
 def on_order(act: Act, purchase: Purchase, _revision: int, more: list[str]) -> None:
-    desk, transaction, person, typed = act.desk, act.transaction, act.person, act.incoming.answers
-    access.require_sight(desk, transaction.connection, purchase, person)
+    transaction, person, typed = act.transaction, act.person, act.incoming.answers
+    access.require_sight(act.store, act.company, transaction.connection, purchase, person)
     match act.incoming.action, more:
         case "track", []:
-            answers.ask(desk, transaction, purchase, act.audience, "track")
+            answers.ask(act.store, transaction, purchase, act.audience, "track")
         case "check_late", []:
-            answers.ask(desk, transaction, purchase, act.audience, "late")
+            answers.ask(act.store, transaction, purchase, act.audience, "late")
         case "cancel_order", []:
-            requests.cancel(desk, transaction, purchase, person)
-            desk.notices.tell(transaction, act.audience, phrase("after.cancelling"))
+            requests.cancel(act.store, transaction, purchase, person)
+            act.store.notices.tell(transaction, act.audience, phrase("after.cancelling"))
         case "send_claim", []:
-            requests.claim_late(desk, transaction, purchase, person)
+            requests.claim_late(act.store, transaction, purchase, person)
         case "received", []:
-            deliveries.confirm(desk, transaction, purchase, act.audience)
+            deliveries.confirm(act.store, transaction, purchase, act.audience)
         case "claim_problem", [receipt] if receipt.isdecimal():
-            deliveries.claim(desk, transaction, purchase, person, int(receipt))
+            deliveries.claim(act.store, transaction, purchase, person, int(receipt))
         case "return_form", [] if typed.get("reason") in requests.REASONS:
             quantities = forms.read_quantities(typed)
-            requests.give_back(desk, transaction, purchase, person, typed["reason"], quantities)
+            requests.give_back(
+                act.store, transaction, purchase, person, typed["reason"], quantities
+            )
         case "problem_form", [] if typed.get("problem") in deliveries.PROBLEMS:
             affected = forms.read_quantities(typed)
-            deliveries.report(desk, transaction, purchase, act.audience, typed["problem"], affected)
+            deliveries.report(
+                act.store, transaction, purchase, act.audience, typed["problem"], affected
+            )
         case ("start_return" | "report_problem") as action, []:
             # These arrive only when no form was opened.
-            record = requests.placed_record(desk, transaction, purchase, person)
+            record = requests.placed_record(act.store, transaction, purchase, person)
             nothing_left = action == "start_return" and not any(requests.returnable(record))
             raise Refused(
                 phrase("after_refused.not_returnable" if nothing_left else "refused.no_form")
@@ -54,26 +58,30 @@ def on_order(act: Act, purchase: Purchase, _revision: int, more: list[str]) -> N
 
 
 def resolve(act: Act, purchase: Purchase, _revision: int, more: list[str]) -> None:
-    desk, transaction = act.desk, act.transaction
+    transaction = act.transaction
     _require_finance(act)
-    still_open = exceptions.still_open(desk.journal.locked_record(transaction, purchase.id))
+    still_open = exceptions.still_open(act.store.journal.locked_record(transaction, purchase.id))
     if more not in ([str(raised.seq)] for raised in still_open):
         raise Refused(phrase("after_refused.resolved"))
     if act.incoming.action == "resolve":
         raise Refused(phrase("refused.no_form"))
     seq, resolution = int(more[0]), forms.read_resolution(act.incoming.answers, act.person)
-    resolutions.resolve(desk.journal, transaction, desk.settings, purchase.id, seq, resolution)
-    desk.notices.tell(transaction, act.audience, phrase("after.resolved", seq=seq, id=purchase.id))
+    resolutions.resolve(
+        act.store.journal, transaction, act.company.settings, purchase.id, seq, resolution
+    )
+    act.store.notices.tell(
+        transaction, act.audience, phrase("after.resolved", seq=seq, id=purchase.id)
+    )
 
 
 def list_orders(language: Language, act: Act) -> None:
-    order_questions.list_orders(act.desk, act.transaction, _in(language, act))
+    order_questions.list_orders(act.store, act.company, act.transaction, _in(language, act))
 
 
 def list_exceptions(language: Language, act: Act) -> None:
     _require_finance(act)
-    desk, connection = act.desk, act.transaction.connection
-    found = exceptions.all_open(connection, desk.journal.keys.trusted)
+    connection = act.transaction.connection
+    found = exceptions.all_open(connection, act.store.journal.keys.trusted)
     rows = []
     for raised in found[:MOST_EXCEPTIONS]:
         line = phrase(
@@ -85,15 +93,15 @@ def list_exceptions(language: Language, act: Act) -> None:
             evidence=resolutions.evidence_text(raised),
             step=resolutions.next_step(raised),
         )
-        owners = desk.store.find(connection, purchases.c.id == raised.purchase)
+        owners = act.store.find(connection, purchases.c.id == raised.purchase)
         rows.append(Row(line=line, buttons=tuple(button(p, "resolve", raised.seq) for p in owners)))
     heading = phrase("after.exceptions" if found else "after.no_exceptions", count=len(found))
     more = [phrase("after.oldest_only", count=MOST_EXCEPTIONS)] if len(found) > len(rows) else []
-    desk.notices.tell(act.transaction, _in(language, act), heading, *rows, *more)
+    act.store.notices.tell(act.transaction, _in(language, act), heading, *rows, *more)
 
 
 def _require_finance(act: Act) -> None:
-    if not access.is_finance(act.desk, act.person):
+    if not access.is_finance(act.company.settings, act.person):
         raise Refused(phrase("after_refused.finance_only"))
 
 

@@ -4,24 +4,22 @@ import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 
+from bot.finance.closing import DESTINATIONS
+from bot.home.settings import Settings
 from bot.messages import Phrase, phrase
-from bot.purchase.desk import Desk
+from bot.purchase.market import Market
 from bot.purchase.notices import Refused
 from bot.purchase.order import access, deliveries, requests
 from bot.purchase.payment import resolutions
 from bot.purchase.purchase import Purchase
-from bot.slack.incoming import Incoming, Opener
+from bot.purchase.store import Store
+from bot.slack.incoming import Incoming
 from bot.slack.views import blocks
 from bot.slack.views.forms import Invalid, field, modal, text_input
 from bot.slack.views.renderer import Renderer
 from ledger.purchase import exceptions
 from ledger.values.canonical import Json
 from ledger.values.intent import Intent
-
-DESTINATIONS: dict[str, resolutions.Destination] = {
-    "payer": "payer",
-    "zinc-balance": "zinc-balance",
-}
 
 
 def read_quantities(answers: dict[str, str]) -> dict[int, int]:
@@ -56,29 +54,40 @@ def read_resolution(answers: dict[str, str], person: str = "") -> resolutions.Re
     return resolutions.Resolution(person, answers["reason"], total, destination)
 
 
-def _return_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | None:
+def return_form(
+    store: Store, render: Renderer, incoming: Incoming, purchase: Purchase
+) -> Json | None:
     if incoming.person != purchase.requester or not requests.is_placed(purchase):
         return None
-    render, record = Renderer(purchase.language), desk.record(purchase.id)
+    record = store.record(purchase.id)
     counts = _counts(render, record.intent, requests.returnable(record), all_of_them=True)
     reason = _menu(render, "reason", "return_reason", requests.REASONS)
     return modal(render, "return_form", [reason, *counts]) if counts else None
 
 
-def _problem_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | None:
+def problem_form(
+    store: Store, render: Renderer, incoming: Incoming, purchase: Purchase
+) -> Json | None:
     if incoming.person != purchase.requester or not requests.is_placed(purchase):
         return None
-    render, intent = Renderer(purchase.language), desk.record(purchase.id).intent
+    intent = store.record(purchase.id).intent
     ordered = [line.quantity for line in intent.lines]
     counts = _counts(render, intent, ordered, all_of_them=sum(ordered) == 1)
     problem = _menu(render, "problem", "receipt_problem", deliveries.PROBLEMS)
     return modal(render, "problem_form", [problem, *counts])
 
 
-def _resolve_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | None:
-    if not access.is_finance(desk, incoming.person):
+def resolve_form(
+    store: Store,
+    settings: Settings,
+    market: Market,
+    render: Renderer,
+    incoming: Incoming,
+    purchase: Purchase,
+) -> Json | None:
+    if not access.is_finance(settings, incoming.person):
         return None
-    render, record = Renderer(purchase.language), desk.record(purchase.id)
+    record = store.record(purchase.id)
     seq = incoming.value.rpartition(":")[2]
     raised = next((one for one in exceptions.still_open(record) if str(one.seq) == seq), None)
     if raised is None:
@@ -94,7 +103,9 @@ def _resolve_form(desk: Desk, incoming: Incoming, purchase: Purchase) -> Json | 
         amount = {"type": "number_input", "is_decimal_allowed": True}
         fields.append(field(render, "total", label, amount, optional=True))
     if raised.data["kind"] in resolutions.TAKE_A_DESTINATION:
-        fields.append(_menu(render, "refunded_to", "refunded_to", DESTINATIONS, optional=True))
+        keeps_money = any(r.traits.kept_by == record.intent.route for r in market.rails.values())
+        places = DESTINATIONS if keeps_money else [resolutions.PAYER]
+        fields.append(_menu(render, "refunded_to", "refunded_to", places, optional=True))
     return modal(render, "resolve_form", fields)
 
 
@@ -117,11 +128,6 @@ def _menu(
     return field(render, name, phrase(f"after_form.{name}"), menu, optional)
 
 
-OPENERS: dict[str, Opener] = {
-    "start_return": _return_form,
-    "report_problem": _problem_form,
-    "resolve": _resolve_form,
-}
 # Each raises Invalid for answers that should keep its form open.
 FORM_CHECKS: dict[str, Callable[[dict[str, str]], object]] = {
     "return_form": read_quantities,

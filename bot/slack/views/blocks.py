@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from bot.purchase.notices import Button, Notice, Row
 from bot.slack.views.renderer import Renderer, clip
+from commerce.merchant import NO_MERCHANT, Traits
 from ledger.values.canonical import Json
 
 LONGEST_SECTION = 3000
@@ -73,8 +74,8 @@ def option(label: str, value: str) -> Json:
     return {"text": plain(label), "value": value}
 
 
-def notice(what: Notice) -> Message:
-    render = Renderer(what.audience.language, what.audience.of_shop)
+def notice(what: Notice, merchant: Traits = NO_MERCHANT) -> Message:
+    render = Renderer(what.audience.language, merchant)
     texts: list[str] = []
     blocks: list[Json] = []
     for line in what.lines:

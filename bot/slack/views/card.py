@@ -5,24 +5,21 @@ from bot.purchase.approval.decisions import quote_again_button, reference
 from bot.purchase.notices import Button
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.states import ENDS, State
-from bot.slack import orders
+from bot.slack.orders import card as order_card
 from bot.slack.views import blocks, cart, shop
 from bot.slack.views.blocks import Message
 from bot.slack.views.renderer import Renderer
 from bot.slack.views.status import changes, status
 from ledger.journal.entry_types import EntryType
 from ledger.values.canonical import Json
-from payments.rails.pay_link import PayLinkRail
 
 BEFORE_PAYMENT = (State.REVIEW, State.APPROVED, State.FUNDING)
 
 
 def card(snapshot: Snapshot) -> Message:
     purchase = snapshot.purchase
-    render, reviewing = (
-        Renderer(purchase.language, purchase.draft.shop is not None),
-        purchase.state == State.REVIEW,
-    )
+    render = Renderer(purchase.language, snapshot.merchant)
+    reviewing = purchase.state == State.REVIEW
     headline = status(snapshot)
     shown = [*_mode(render, snapshot), *_paragraphs(render, headline, changes(snapshot))]
     if ask := purchase.draft.ask:
@@ -40,9 +37,9 @@ def card(snapshot: Snapshot) -> Message:
         shown += _paragraphs(render, cart.cautions(snapshot))
         shown.append(blocks.context("\n".join(map(render.markdown, cart.assumptions(snapshot)))))
     shown += _paragraphs(render, shop.proofs(snapshot))
-    shown += orders.card_blocks(render, snapshot)
+    shown += order_card.card_blocks(render, snapshot)
     buttons = _card_buttons(render, snapshot)
-    if purchase.draft.shop and purchase.state != State.GATHERING:
+    if snapshot.merchant.keeps_screenshots and purchase.state != State.GATHERING:
         buttons.append(_button(render, snapshot, "screenshots"))
     shown += [*blocks.actions(buttons), _small_print(render, snapshot)]
     return Message(render.markdown(headline[0]), shown)
@@ -51,7 +48,7 @@ def card(snapshot: Snapshot) -> Message:
 def for_approver(snapshot: Snapshot, person: str, revision: int) -> Message:
     """The approver may not be in the card's channel, so this copy shows the whole cart too."""
     purchase, record = snapshot.purchase, snapshot.record
-    render = Renderer(purchase.language, purchase.draft.shop is not None)
+    render = Renderer(purchase.language, snapshot.merchant)
     if revision != purchase.revision or not _has_cart(snapshot):
         return _outdated(render, snapshot)
     intent = record.intent
@@ -82,7 +79,7 @@ def for_approver(snapshot: Snapshot, person: str, revision: int) -> Message:
 def for_payer(snapshot: Snapshot, revision: int) -> Message:
     """The only lasting message that holds the wallet's page."""
     purchase, funding = snapshot.purchase, snapshot.purchase.funding
-    render = Renderer(purchase.language, purchase.draft.shop is not None)
+    render = Renderer(purchase.language, snapshot.merchant)
     if revision != purchase.revision or not _has_cart(snapshot):
         return _outdated(render, snapshot)
     intent = snapshot.record.intent
@@ -102,8 +99,8 @@ def for_payer(snapshot: Snapshot, revision: int) -> Message:
         elif purchase.state == State.APPROVED:
             buttons.append(_button(render, snapshot, "pay", phrase("button.pay_again")))
     elif purchase.state == State.APPROVED:
-        at_cashier = intent.rail == PayLinkRail.name
-        lines = [phrase("payer.cashier" if at_cashier else "payer.approved", ceiling=ceiling)]
+        key = "payer.cashier" if snapshot.at_cashier else "payer.approved"
+        lines = [phrase(key, ceiling=ceiling)]
         buttons.append(_button(render, snapshot, "pay", phrase("button.pay", ceiling=ceiling)))
     if purchase.state in BEFORE_PAYMENT:
         buttons.append(_button(render, snapshot, "cancel"))

@@ -13,8 +13,7 @@ from commerce.matching import Check
 from ledger.journal.entry_types import EntryType
 from ledger.values.canonical import Json
 from ledger.values.cart import Line, goods
-from ledger.values.intent import SHOP, SHORT_HASH_LENGTH
-from payments.rails.pay_link import PayLinkRail
+from ledger.values.intent import SHORT_HASH_LENGTH
 
 LONGEST_TITLE = 300
 SHORT_TITLE = 40
@@ -41,7 +40,9 @@ def lines(render: Renderer, snapshot: Snapshot, editable: bool) -> list[Json]:
         elif blocks.usable_url(want.product.image):
             picture = {"type": "image", "image_url": want.product.image}
             block["accessory"] = picture | {"alt_text": render.plain("cart.picture")}
-        if editable and (notes := _reasons(want, line.note is not None, intent.route == SHOP)):
+        if editable and (
+            notes := _reasons(want, line.note is not None, snapshot.merchant.shows_total)
+        ):
             shown.append(blocks.context("  ·  ".join(map(render.markdown, notes))))
         if roomy:
             shown += blocks.actions(blocks.button(render, choice) for choice in choices)
@@ -75,7 +76,7 @@ def _row(render: Renderer, quantity: int, total: Cash, title: str, url: str) -> 
 def paid_by(snapshot: Snapshot) -> Phrase:
     intent, left = snapshot.record.intent, snapshot.budget_left
     if left is None:
-        own = "source.pay_link" if intent.rail == PayLinkRail.name else "source.own_wallet"
+        own = "source.pay_link" if snapshot.at_cashier else "source.own_wallet"
         return phrase(own, requester=people(intent.requester))
     return phrase(
         "source.budget",
@@ -109,7 +110,7 @@ def costs(render: Renderer, snapshot: Snapshot) -> Json:
         ]
         texts += [field("discount", intent.discount)] if intent.discount else []
     fee = settled["fee"] if settled else intent.fee
-    texts += [field("fee", fee)] if fee or intent.route != SHOP else []
+    texts += [field("fee", fee)] if fee or not snapshot.merchant.shows_total else []
     texts += [field("ceiling", intent.ceiling), render("cost.goes_to", value=intent.address_label)]
     texts.append(render("cost.paid_by", value=paid_by(snapshot)))
     if intent.deliver_by:
@@ -125,7 +126,7 @@ def cautions(snapshot: Snapshot) -> list[Phrase]:
     notes = [purchase.changes_asked] if purchase.changes_asked else []
     if left is not None and left < intent.ceiling:
         notes.append(phrase("caution.over_budget", name=intent.budget))
-    if room < tax_allowance(listed) and intent.route != SHOP:
+    if room < tax_allowance(listed) and not snapshot.merchant.shows_total:
         notes.append(phrase("caution.tight_ceiling", room=cash(room, intent.currency)))
     return notes + purchase.draft.warnings + list(filter(_is_caution, purchase.draft.remarks))
 
@@ -148,7 +149,7 @@ def assumptions(snapshot: Snapshot) -> list[Phrase]:
     ceiling = "default.ceiling" if intent.tax is None else "default.checkout_total"
     notes.append(phrase("default.own_ceiling" if draft.ceiling else ceiling))
     charged = "default.charged_first" if intent.period is None else "default.held_first"
-    return [*notes, phrase("default.pay_link" if intent.rail == PayLinkRail.name else charged)]
+    return [*notes, phrase("default.pay_link" if snapshot.at_cashier else charged)]
 
 
 def wishes(snapshot: Snapshot) -> list[Phrase]:
@@ -193,10 +194,10 @@ def _line(render: Renderer, snapshot: Snapshot, line: Line) -> Json:
         each=cash(line.unit_price, intent.currency),
         total=cash(line.quantity * line.unit_price, intent.currency),
     )
-    seller = intent.payee.account if intent.route == SHOP else None
+    seller = intent.payee.account if snapshot.merchant.shows_total else None
     page = blocks.link(line.url, render("cart.view", retailer=seller or intent.merchant.title()))
     condition = render("cart.new") if line.condition == "New" else escape(line.condition)
-    details = [price, page if intent.route == SHOP else f"{page} · {condition}"]
+    details = [price, page if snapshot.merchant.shows_total else f"{page} · {condition}"]
     details += [render("cart.note", note=line.note)] if line.note else []
     return {
         "type": "section",

@@ -27,6 +27,7 @@ class FormChoices:
     """What this person can choose among, and where the cart stands now."""
 
     currency: str
+    own_money: bool
     budgets: list[str]
     places: list[str]
     categories: list[str]
@@ -133,7 +134,8 @@ def edit_form(render: Renderer, name: str, draft: Draft, offer: FormChoices) -> 
 def _terms(render: Renderer, draft: Draft, offer: FormChoices) -> list[Json]:
     fields = []
     if offer.budgets:
-        options = [blocks.option(render.plain("choice.own_wallet"), OWN_WALLET)]
+        own = blocks.option(render.plain("choice.own_wallet"), OWN_WALLET)
+        options = [own] if offer.own_money else []
         options += [
             blocks.option(render.plain(phrase("choice.budget", name=n)), n) for n in offer.budgets
         ]

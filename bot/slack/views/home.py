@@ -20,7 +20,9 @@ class Overview:
     requests: list[Snapshot]
     to_approve: list[Snapshot]
     budgets: list[tuple[Budget, str, Standing]]
-    wallet_connected: bool
+    # None where wallets are not set up.
+    wallet_connected: bool | None
+    sells: bool
     offices: list[str]
     address: Address | None
     # None for someone who has no stand-in.
@@ -43,7 +45,8 @@ def home(render: Renderer, overview: Overview) -> list[Json]:
         ]
 
     absence = [] if overview.away is None else [button("back" if overview.away else "away")]
-    wallet = render("wallet.is_connected" if overview.wallet_connected else "home.no_wallet")
+    connected, asking = overview.wallet_connected, [button("new_request")] if overview.sells else []
+    wallet = render("wallet.is_connected" if connected else "home.no_wallet")
     places = [blocks.section(render("home.offices", labels=", ".join(overview.offices)))]
     address_buttons = [button("edit_address")]
     if own := overview.address:
@@ -53,11 +56,9 @@ def home(render: Renderer, overview: Overview) -> list[Json]:
     return [
         *([] if overview.mode == "live" else [blocks.context(render(f"mode.{overview.mode}"))]),
         *part("to_approve", [_to_approve(render, one) for one in overview.to_approve], *absence),
-        *part(
-            "requests", [_request(render, one) for one in overview.requests], button("new_request")
-        ),
+        *part("requests", [_request(render, one) for one in overview.requests], *asking),
         *part("budgets", [_budget(render, *one) for one in overview.budgets]),
-        *part("wallet", [blocks.section(wallet)], button("wallet")),
+        *([] if connected is None else part("wallet", [blocks.section(wallet)], button("wallet"))),
         *part("addresses", places, *address_buttons),
     ]
 
@@ -67,7 +68,7 @@ def _what(snapshot: Snapshot) -> str:
 
 
 def _request(render: Renderer, snapshot: Snapshot) -> Json:
-    how = status(snapshot)[0]
+    how, render = status(snapshot)[0], Renderer(render.language, snapshot.merchant)
     return blocks.section(
         render("home.request", id=snapshot.purchase.id, what=_what(snapshot), how=how)
     )

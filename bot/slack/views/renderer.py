@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC
 
 from bot.messages import Cash, People, Phrase, When, catalogue, phrase
+from commerce.merchant import NO_MERCHANT, Traits
 from ledger.values.money import show
 
 LONGEST_VALUE = 200
@@ -26,8 +27,8 @@ def escape(text: str) -> str:
 @dataclass(frozen=True)
 class Renderer:
     language: str
-    # For a web shop, a sentence under [shop_SECTION] takes the place of the one under [SECTION].
-    of_shop: bool = False
+    # It is what {merchant} and {retailers} say, and it may have sentences of its own.
+    merchant: Traits = NO_MERCHANT
 
     def __call__(self, key: str, **values: str | int | Cash | People | When | Phrase) -> str:
         return self.markdown(Phrase(key=key, values=values))
@@ -42,8 +43,12 @@ class Renderer:
     def _fill(self, what: Phrase, markdown: bool) -> str:
         values = {name: self._value(value, markdown) for name, value in what.values.items()}
         words = catalogue(self.language)
-        own = words.get(f"shop_{what.key}") if self.of_shop else None
-        return (own or words[what.key]).format_map(values)
+        template = words.get(f"{self.merchant.wording}_{what.key}") or words[what.key]
+        name, retailers = self.merchant.name, words["word.or"].join(self.merchant.retailers)
+        for field, text in (("merchant", name), ("Merchant", name), ("retailers", retailers)):
+            if f"{{{field}}}" in template and field not in values:
+                values[field] = self._value(text or words[f"word.{field}"], markdown)
+        return template.format_map(values)
 
     def _value(self, value: str | int | Cash | People | When | Phrase, markdown: bool) -> str:
         match value:

@@ -2,12 +2,11 @@
 
 from bot.messages import Cash, People, Phrase, When, cash, people, phrase
 from bot.purchase.approval.approvers import waiting_for
-from bot.purchase.cart.sources import WALLET
+from bot.purchase.cart.changes import of_lines, of_terms
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.states import State
 from ledger.journal.entry import SYSTEM
 from ledger.journal.entry_types import EntryType
-from ledger.values.intent import Intent
 from payments.differences import Difference, Reason
 
 MONEY_REASONS = (
@@ -32,7 +31,7 @@ def status(snapshot: Snapshot) -> list[Phrase]:
             stalled = "status.stalled" if purchase.funding else "status.approved"
             lines = [phrase(stalled, requester=requester)]
         case State.FUNDING:
-            own = record.intent.rail == WALLET
+            own = snapshot.rail.needs_payer and not snapshot.at_cashier
             lines = [phrase("status.funding" if own else "status.checking", requester=requester)]
         case State.SUBMITTED if record.last(EntryType.LINK_SENT) and not record.charged:
             lines = [phrase("status.at_cashier", requester=requester)]
@@ -58,13 +57,13 @@ def changes(snapshot: Snapshot) -> list[Phrase]:
     if found := snapshot.refusal:
         named = [_difference(one, record.intent.currency) for one in found[:MOST_LISTED]]
         lines += [phrase("change.refused"), *named]
-    edits = _edits(before, record.intent) if before and record.current else []
-    if any(one.reason == Reason.PRICE_ROSE for one in found):
-        edits = [edit for edit in edits if edit.key != "change.price"]
-    if edits:
-        lines += [phrase("change.heading"), *edits[:MOST_LISTED]]
+    if before and record.current:
+        edits, terms = of_lines(before, record.intent), of_terms(before, record.intent)
+        if any(one.reason == Reason.PRICE_ROSE for one in found):
+            edits = [edit for edit in edits if edit.key != "change.price"]
         if len(edits) > MOST_LISTED:
-            lines.append(phrase("change.more", count=len(edits) - MOST_LISTED))
+            edits[MOST_LISTED:] = [phrase("change.more", count=len(edits) - MOST_LISTED)]
+        lines += [phrase("change.heading"), *edits, *terms] if edits or terms else []
     return lines
 
 
@@ -135,30 +134,3 @@ def _difference(difference: Difference, currency: str) -> Phrase:
             "found": shown(difference.found),
         },
     )
-
-
-def _edits(before: Intent, after: Intent) -> list[Phrase]:
-    old = {(line.product_id, line.title): line for line in before.lines}
-    new = {(line.product_id, line.title): line for line in after.lines}
-    edits = [phrase("change.removed", title=line.title) for k, line in old.items() if k not in new]
-    for key, line in new.items():
-        if key not in old:
-            edits.append(phrase("change.added", title=line.title))
-            continue
-        was = old[key]
-        if was.quantity != line.quantity:
-            edits.append(
-                phrase("change.quantity", title=line.title, old=was.quantity, new=line.quantity)
-            )
-        if was.unit_price != line.unit_price:
-            prices = [cash(one.unit_price, after.currency) for one in (was, line)]
-            edits.append(phrase("change.price", title=line.title, old=prices[0], new=prices[1]))
-    for name in ("shipping", "fee", "ceiling"):
-        amounts = [cash(getattr(one, name), one.currency) for one in (before, after)]
-        if amounts[0] != amounts[1]:
-            edits.append(phrase(f"change.{name}", old=amounts[0], new=amounts[1]))
-    if before.address != after.address:
-        edits.append(phrase("change.address", old=before.address_label, new=after.address_label))
-    if before.deliver_by != after.deliver_by:
-        edits.append(phrase("change.deadline"))
-    return edits

@@ -12,9 +12,9 @@ from commerce.matching.packs import pack_size, split_pack
 from commerce.matching.spelling import singular
 from commerce.matching.wanted import wanted_by
 from commerce.matching.words import words
-from commerce.merchants.browser.facts import Errand
 from commerce.merchants.browser.near_misses import narrowed
 from commerce.merchants.browser.reading.tree import holds, key
+from commerce.plan import Errand
 
 _SIZES = (
     ("xs", "extra small", "x small"),

@@ -10,25 +10,19 @@ from typing import Self
 from playwright.sync_api import Error
 from playwright.sync_api import TimeoutError as PageTimeout
 
-from commerce.merchant import MerchantUnavailable
+from commerce.merchant import Cashier, MerchantUnavailable
 from commerce.merchants.browser.chromium.evidence import Screenshots
 from commerce.merchants.browser.chromium.launching import load_login, save_login, shop_browser
 from commerce.merchants.browser.chromium.tab import Tab, Unreachable
 from commerce.merchants.browser.facts import (
     Browsing,
-    Card,
-    Cashier,
     Checkout,
     Choose,
     FilledCart,
     Outcome,
-    Pick,
-    Plan,
     Recipient,
     ShopOrder,
     Site,
-    Stopped,
-    Why,
 )
 from commerce.merchants.browser.reading.merchants import merchants_on
 from commerce.merchants.browser.reading.summary import ExpectedLine
@@ -38,7 +32,9 @@ from commerce.merchants.browser.steps.checkout import CheckoutStep
 from commerce.merchants.browser.steps.marketplace import choose_meal
 from commerce.merchants.browser.steps.paying import PaymentStep, find_in_list
 from commerce.merchants.browser.steps.selecting import VALUE_MARK, ProductStep, take_named
+from commerce.plan import Pick, Plan, Stopped, Why
 from ledger.values.cart import Line
+from ledger.values.instruments import Card
 
 Authorize = Callable[[Checkout, tuple[str, ...] | None], Card | None]
 

@@ -8,8 +8,9 @@ from commerce.merchant import MerchantUnavailable
 from commerce.merchants.browser.chromium.evidence import Screenshots
 from commerce.merchants.browser.chromium.launching import save_login, shop_browser
 from commerce.merchants.browser.chromium.tab import Tab, Unreachable
-from commerce.merchants.browser.facts import Browsing, Site, Why
+from commerce.merchants.browser.facts import Browsing, Site
 from commerce.merchants.browser.steps.account import is_signed_in
+from commerce.plan import Why
 
 
 def sign_in(site: Site, browsing: Browsing, wait: Callable[[Page], None]) -> None:

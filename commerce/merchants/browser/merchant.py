@@ -1,8 +1,8 @@
-"""A listed web shop as a route: one last click for an authorization, and then only reading."""
+"""A listed web shop as a merchant: one last click for an authorization, and then only reading."""
 
-import json
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -14,25 +14,20 @@ from commerce.merchant import (
     OrderReport,
     Pay,
     ReturnReport,
+    Traits,
     Unconfirmed,
 )
 from commerce.merchants.browser import orders as orders
 from commerce.merchants.browser.attempts import Attempts
-from commerce.merchants.browser.facts import (
-    Card,
-    Checkout,
-    Outcome,
-    Recipient,
-    ShopOrder,
-    Site,
-    Stopped,
-    Why,
-)
+from commerce.merchants.browser.choosing import ranked
+from commerce.merchants.browser.facts import Checkout, Outcome, Recipient, ShopOrder, Site
 from commerce.merchants.browser.orders import Kept, Sent
+from commerce.plan import Plan, Quote, Stopped, Why
 from ledger.journal.journal import Journal
 from ledger.purchase.authorization import Authorization
 from ledger.values.canonical import canonical, now
 from ledger.values.cart import Order, Payee, goods
+from ledger.values.instruments import Card
 from ledger.values.intent import SHORT_HASH_LENGTH, Intent
 
 if TYPE_CHECKING:
@@ -50,11 +45,33 @@ def payee(site: Site, seller: str | None) -> Payee:
 
 class WebShop:
     def __init__(
-        self, site: Site, by_card: bool, email: str, journal: Journal, visit: Visit
+        self, traits: Traits, site: Site, email: str, journal: Journal, visit: Visit
     ) -> None:
-        self._site, self._by_card, self._email = site, by_card, email
-        self._keys, self._visit = journal.keys, visit
+        self.traits, self._site, self._email = traits, site, email
+        self._by_card, self._keys, self._visit = Card in traits.instruments, journal.keys, visit
         self._attempts = Attempts(journal.database, site.name)
+
+    def quote(self, plan: Plan, address: Address) -> list[Quote]:
+        """One pass of the browser, from search to checkout."""
+        with self._visit(plan.purchase) as driver:
+            cart = driver.quote(plan, Recipient(address, self._email))
+        checkout, picks = cart.checkout, []
+        for errand, pick in zip(plan.errands, cart.picks, strict=True):
+            exact = (one.listing.product_id for one in ranked(errand, pick.others) if one.exact)
+            picks.append(replace(pick, exact=tuple(exact)))
+        quote = Quote(
+            retailer=self._site.name,
+            lines=checkout.lines,
+            currency=checkout.currency,
+            payee=payee(self._site, checkout.seller),
+            shipping=checkout.shipping,
+            fee=checkout.fees,
+            # With a card, tax may show only on the last page. A cashier's total is final.
+            tax=checkout.tax if self._by_card else checkout.tax or 0,
+            discount=checkout.discount,
+            picks=tuple(picks),
+        )
+        return [quote]
 
     def place(
         self, intent: Intent, intent_hash: str, address: Address, pay: Pay
@@ -70,7 +87,7 @@ class WebShop:
             released.append(sent)
             self._attempts.begin(intent_hash, checkout.total)
             send_by = allowed.authorization.send_by
-            return _card(allowed.credential) if self._by_card else None
+            return allowed.instrument if isinstance(allowed.instrument, Card) else None
 
         try:
             with self._visit(intent.purchase) as driver:
@@ -199,14 +216,7 @@ class WebShop:
         proofs = {"success_page": page, "order_list": listed}
         seen = tuple(orders.sighting(proof, one) for proof, one in proofs.items() if one)
         name = number or f"unnumbered-{intent_hash[:SHORT_HASH_LENGTH]}"
-        return Accepted(name, kept.model_dump_json(), seen)
-
-
-def _card(credential: str) -> Card:
-    card = json.loads(credential)
-    return Card(
-        card["number"], int(card["exp_month"]), int(card["exp_year"]), card.get("cvc") or ""
-    )
+        return Accepted(name, kept.model_dump_json(), seen, kept.cashier)
 
 
 def _fits(sent: Sent, order: ShopOrder) -> bool:

@@ -9,7 +9,7 @@ from commerce.matching.lexicon import COLOURS, GENERIC
 from commerce.matching.spelling import singular
 from commerce.matching.wanted import wanted_by
 from commerce.matching.words import words
-from commerce.merchants.browser.facts import Errand
+from commerce.plan import Errand
 
 VARIANT_TAG = "Variant: "
 _PACKAGING = re.compile(r"ct|pk|pc|dozen|sheet|pad|bag|bottle|can|jar|tin|each|single|per|x")

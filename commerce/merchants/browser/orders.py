@@ -5,8 +5,8 @@ from typing import Self
 
 from pydantic import Field
 
-from commerce.merchant import Accepted, OrderReport
-from commerce.merchants.browser.facts import Cashier, ShopOrder
+from commerce.merchant import Accepted, Cashier, OrderReport
+from commerce.merchants.browser.facts import ShopOrder
 from commerce.tracking.track import Parcel, Scan, Stage
 from ledger.purchase.order_proofs import PAID, Sighting
 from ledger.values.canonical import Json, Moment, Value
@@ -55,8 +55,9 @@ class Kept(Value):
         )
 
     @property
-    def qr_png(self) -> bytes | None:
-        return base64.b64decode(self.qr_code) if self.qr_code else None
+    def cashier(self) -> Cashier | None:
+        code = base64.b64decode(self.qr_code) if self.qr_code else None
+        return Cashier(self.pay_url, code, self.lapses_at) if self.pay_url and self.number else None
 
 
 def sighting(proof: str, order: ShopOrder) -> Sighting:
@@ -85,4 +86,5 @@ def report(shop: str, kept: Kept, order: ShopOrder | None, listed: bool) -> Orde
         parts=sent.parts if total == sent.total else {},
         parcels=parcels or (() if status else None),
         seen=tuple(seen),
+        cashier=kept.cashier,
     )

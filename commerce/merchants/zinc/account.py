@@ -13,14 +13,15 @@ from commerce.merchant import (
     MerchantUnavailable,
     OrderReport,
     Pay,
-    Terms,
     Unconfirmed,
 )
 from commerce.merchants.zinc.api import bearer, body, error_code
 from commerce.merchants.zinc.merchant import JSON, Zinc
+from commerce.merchants.zinc.products import CURRENCY
 from ledger.purchase.authorization import Authorization
 from ledger.values.canonical import Json, canonical
 from ledger.values.cart import Line, Payee
+from ledger.values.instruments import OnAccount
 from ledger.values.intent import Intent
 
 REFUSALS = (400, 402, 422)
@@ -32,6 +33,8 @@ PAGE_SIZE = 50
 
 
 class ZincAccount(Zinc):
+    traits = replace(Zinc.traits, instruments=(OnAccount,))
+
     @property
     def is_test(self) -> bool:
         return self._api.is_test
@@ -44,12 +47,9 @@ class ZincAccount(Zinc):
             raise MerchantUnavailable("Zinc sent an unreadable balance")
         return answer["balance"], answer["spendable_balance"], answer["order_fee_cents"]
 
-    def quote(self, lines: Sequence[Line], address: Address) -> Terms:
+    def _terms(self, lines: Sequence[Line], address: Address) -> tuple[int, Payee]:
         """This API has no unpaid quote. The account states its fee."""
-        fee = self.wallet()[2]
-        if not 0 <= fee <= self._largest_fee:
-            raise MerchantRefused("unexpected_fee")
-        return Terms(fee, PAYEE)
+        return self.wallet()[2], PAYEE
 
     def place(
         self, intent: Intent, intent_hash: str, address: Address, pay: Pay
@@ -62,8 +62,8 @@ class ZincAccount(Zinc):
             request = canonical(json.loads(request) | {"products": [{"url": TEST_PRODUCT}]})
         offered = self._offered(intent)
         charge = intent.ceiling - intent.fee + self.wallet()[2]
-        allowed = pay(self._order(intent, address, offered, charge, self.currency, PAYEE), request)
-        headers = JSON | bearer(allowed.credential)
+        allowed = pay(self._order(intent, address, offered, charge, CURRENCY, PAYEE), request)
+        headers = JSON | bearer(self._api.account_key)
         return self._send(allowed.authorization, "/orders", headers)
 
     def find(self, authorization: Authorization) -> Accepted | Unconfirmed:

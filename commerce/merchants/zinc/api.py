@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import httpx
 
-from commerce.merchant import MerchantRefused, MerchantUnavailable
+from commerce.merchant import MerchantRefused, MerchantUnavailable, as_code
 from ledger.values.canonical import Json
 
 THROTTLED_TRIES = 3
@@ -119,8 +119,3 @@ def error_of(reply: httpx.Response) -> Json:
 
 def error_code(reply: httpx.Response) -> str:
     return as_code(error_of(reply).get("code")) or f"http_{reply.status_code}"
-
-
-def as_code(value: object) -> str | None:
-    """Only something shaped like a code may reach the journal or a channel."""
-    return value if isinstance(value, str) and re.fullmatch(r"[a-z0-9_-]{1,60}", value) else None

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import cast
 from urllib.parse import quote
 
 import httpx
@@ -20,18 +21,20 @@ from commerce.merchant import (
     OrderReport,
     Pay,
     ReturnReport,
-    Terms,
+    Traits,
     Unconfirmed,
 )
 from commerce.merchants.zinc import products
 from commerce.merchants.zinc.api import ZincApi, body, error_code, error_of
 from commerce.merchants.zinc.challenge import Challenge, stripe_challenge
 from commerce.merchants.zinc.orders import order_report, order_request, return_report
+from commerce.plan import Plan, Quote
 from ledger.books.lookups import Meter
 from ledger.journal.keys import Keys
 from ledger.purchase.authorization import Authorization
 from ledger.values.canonical import now
 from ledger.values.cart import Line, Order, Payee, goods
+from ledger.values.instruments import Token
 from ledger.values.intent import Intent
 
 ORDERS = "/agent/orders?method=stripe"
@@ -41,8 +44,7 @@ RESEND_AFTER_SECONDS = (0, 1, 2)
 
 
 class Zinc:
-    route = "zinc"
-    currency = products.CURRENCY
+    traits = Traits("zinc", "Zinc", (Token,), ("Amazon", "Walmart"), products.CURRENCY, ("US",))
     usual_fee = 100
 
     def __init__(self, api: ZincApi, meter: Meter, keys: Keys, largest_fee: int) -> None:
@@ -58,20 +60,36 @@ class Zinc:
     def read(self, listing: Listing) -> Listing:
         return self._products.read(listing)
 
-    def shipping(self, listings: Sequence[Listing]) -> int:
+    def _shipping(self, listings: Sequence[Listing]) -> int:
         """Zinc prices shipping for each offer alone. One seller is taken to send one parcel."""
         by_seller: dict[str | None, int] = {}
         for listing in listings:
             by_seller[listing.seller] = max(by_seller.get(listing.seller, 0), listing.shipping or 0)
         return sum(by_seller.values())
 
-    def quote(self, lines: Sequence[Line], address: Address) -> Terms:
+    def quote(self, plan: Plan, address: Address) -> list[Quote]:
+        by_retailer: dict[str, list[tuple[Line, Listing]]] = {}
+        for errand in plan.errands:
+            if product := errand.pinned:
+                by_retailer.setdefault(product.merchant, []).append((errand.line, product))
+
+        def quote(retailer: str) -> Quote:
+            lines, listings = zip(*by_retailer[retailer], strict=True)
+            fee, payee = self._terms(lines, address)
+            if not 0 <= fee <= self._largest_fee:
+                raise MerchantRefused("unexpected_fee")
+            return Quote(retailer, lines, products.CURRENCY, payee, self._shipping(listings), fee)
+
+        with ThreadPoolExecutor(len(by_retailer)) as pool:
+            return list(pool.map(quote, by_retailer))
+
+    def _terms(self, lines: Sequence[Line], address: Address) -> tuple[int, Payee]:
+        """The fee and the payee, which an unpaid order reveals."""
         limit = goods(lines)
         challenge = self._challenge(order_request(lines, address, limit, secrets.token_hex(16), {}))
-        fee = challenge.amount - limit
-        if challenge.currency != self.currency or not 0 <= fee <= self._largest_fee:
+        if challenge.currency != products.CURRENCY:
             raise MerchantRefused("unexpected_fee")
-        return Terms(fee, challenge.payee)
+        return challenge.amount - limit, challenge.payee
 
     def place(
         self, intent: Intent, intent_hash: str, address: Address, pay: Pay
@@ -82,7 +100,7 @@ class Zinc:
             intent, address, offered, challenge.amount, challenge.currency, challenge.payee
         )
         allowed = pay(order, request)
-        headers = JSON | challenge.answer(allowed.credential)
+        headers = JSON | challenge.answer(cast(Token, allowed.instrument).secret)
         return self._send(allowed.authorization, ORDERS, headers, challenge.expires_at)
 
     def find(self, authorization: Authorization) -> Accepted | Unconfirmed:
@@ -136,7 +154,7 @@ class Zinc:
                 line.model_copy(update={"title": listing.title, "unit_price": listing.price})
                 for line, listing in offered
             ),
-            shipping=self.shipping([listing for _, listing in offered]),
+            shipping=self._shipping([listing for _, listing in offered]),
             tax=None,
             # Whatever is asked beyond the limit that was sent.
             fee=max(charge - (intent.ceiling - intent.fee), 0),

@@ -10,9 +10,9 @@ from commerce.merchant import (
     OrderReport,
     ReportedLine,
     ReturnReport,
+    as_code,
 )
 from commerce.merchants.zinc import tracks
-from commerce.merchants.zinc.api import as_code
 from commerce.merchants.zinc.products import CURRENCY
 from ledger.values.canonical import Json, canonical
 from ledger.values.cart import Line

@@ -8,8 +8,8 @@ from urllib.parse import quote
 from pydantic import ValidationError
 
 from commerce.listing import Listing
-from commerce.merchant import MerchantRefused, MerchantUnavailable
-from commerce.merchants.zinc.api import ZincApi, as_code
+from commerce.merchant import MerchantRefused, MerchantUnavailable, as_code
+from commerce.merchants.zinc.api import ZincApi
 from ledger.books.lookups import Meter
 from ledger.values.canonical import Json, Value, now
 from ledger.values.money import LARGEST_AMOUNT, Amount

@@ -1,6 +1,5 @@
 """Stripe's API, through its SDK. No error from here quotes a reply, which could hold a number."""
 
-import json
 import logging
 import os
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from typing import TypeVar
 import stripe
 
 from ledger.values.canonical import Json
+from ledger.values.instruments import Card
 from ledger.values.intent import Intent
 from payments.rail import RailUnavailable
 from payments.rails.issuing.objects import CardTransaction, Hold, IssuedCard
@@ -96,15 +96,12 @@ class IssuingClient:
 
         return _ask(call)
 
-    def secret(self, card: str) -> str:
-        """What a checkout form asks for, as JSON."""
-
-        def call() -> str:
+    def secret(self, card: str) -> Card:
+        def call() -> Card:
             shown = self._issuing.cards.retrieve(card, {"expand": ["number", "cvc"]})
             if shown.status != "active":
                 raise RailUnavailable("the card is no longer active")
-            fields = ("number", "cvc", "exp_month", "exp_year")
-            return json.dumps({name: shown[name] for name in fields})
+            return Card(*(shown[name] for name in ("number", "exp_month", "exp_year", "cvc")))
 
         return _ask(call)
 

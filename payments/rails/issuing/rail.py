@@ -10,9 +10,10 @@ from ledger.journal.journal import Journal
 from ledger.purchase.authorization import Authorization
 from ledger.purchase.record import Record
 from ledger.values.canonical import now, timestamp
+from ledger.values.instruments import Card, Instrument, InstrumentKind
 from ledger.values.intent import Intent
 from ledger.values.money import show
-from payments.rail import Funding, Payment, RailUnavailable, Refund
+from payments.rail import Funding, Payment, RailTraits, RailUnavailable, Refund
 from payments.rails.issuing.bookings import FUNDING, Bookings, Change, money
 from payments.rails.issuing.cards import Cards, StoredCard
 from payments.rails.issuing.client import IssuingClient
@@ -35,9 +36,7 @@ EVENTS = (
 
 
 class IssuingRail:
-    name = "issuing"
-    needs_payer = False
-    rehearses = False
+    traits = RailTraits("issuing", (Card,))
 
     def __init__(
         self, journal: Journal, client: IssuingClient, settings: IssuingSettings, change: Change
@@ -46,13 +45,10 @@ class IssuingRail:
         self._cards = Cards(journal, client, settings)
         self._bookings = Bookings(journal, change)
 
-    def close(self) -> None:
-        self.client.close()
-
     def account(self, intent: Intent) -> str:
         return FUNDING
 
-    def fund(self, intent: Intent, intent_hash: str, attempt: int) -> Funding:
+    def fund(self, intent: Intent, intent_hash: str, attempt: int, kind: InstrumentKind) -> Funding:
         currency = self.settings.currency
         if intent.currency != currency:
             return Funding(status="blocked", message=f"Company cards pay only in {currency}.")
@@ -61,8 +57,9 @@ class IssuingRail:
             return Funding(status="blocked", message=f"A company card pays at most {most}.")
         return Funding(status="ready")
 
-    def credential(self, intent: Intent, authorization: Authorization) -> str:
-        """JSON with `number`, `cvc`, `exp_month` and `exp_year`."""
+    def instrument(
+        self, intent: Intent, authorization: Authorization, kind: InstrumentKind
+    ) -> Instrument:
         return self.client.secret(self._cards.issue(intent, authorization))
 
     def payment(self, intent: Intent, intent_hash: str) -> Payment:

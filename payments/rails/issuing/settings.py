@@ -37,10 +37,6 @@ class IssuingSettings(BaseModel):
     api_url: ServiceUrl = Field("https://api.stripe.com", description="Where Stripe's API is.")
 
     @property
-    def configured(self) -> bool:
-        return bool(self.cardholder)
-
-    @property
     def on_this_machine(self) -> bool:
         return is_loopback(self.api_url)
 

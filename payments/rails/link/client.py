@@ -68,7 +68,7 @@ class SpendRequest(Value):
 
 class LinkClient:
     def __init__(self, wallets: Wallets, api_url: str, timeout_seconds: float) -> None:
-        self._wallets, self._api_url = wallets, api_url
+        self.wallets, self._api_url = wallets, api_url
         self._latest = threading.local()
         self._http = httpx.Client(
             timeout=timeout_seconds,
@@ -135,7 +135,7 @@ class LinkClient:
 
         def token(options: link.GetAccessTokenOptions) -> str:
             nonlocal used
-            used = self._wallets.access_token(person, used if options.force_refresh else None)
+            used = self.wallets.access_token(person, used if options.force_refresh else None)
             return used
 
         try:

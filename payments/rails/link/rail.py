@@ -1,6 +1,5 @@
 """Paying with a one-time token from the requester's Link wallet."""
 
-import json
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -12,9 +11,10 @@ from ledger.journal.database import Database
 from ledger.purchase.authorization import Authorization
 from ledger.values.canonical import Json, now, timestamp
 from ledger.values.cart import goods
-from ledger.values.intent import SHOP, SHORT_HASH_LENGTH, Intent
+from ledger.values.instruments import Card, Instrument, InstrumentKind, Token
+from ledger.values.intent import SHORT_HASH_LENGTH, Intent
 from ledger.values.money import show
-from payments.rail import Funding, PayerUnreachable, Payment, RailUnavailable, Refund
+from payments.rail import Funding, PayerUnreachable, Payment, RailTraits, RailUnavailable, Refund
 from payments.rails.link.client import LinkClient, LinkRefused, SpendRequest
 from payments.rails.link.tables import wallet_requests
 
@@ -30,17 +30,18 @@ IN_FLIGHT = timedelta(minutes=2)
 
 
 class LinkRail:
-    name = "link"
-    needs_payer = True
-    rehearses = False
+    traits = RailTraits("link", (Token, Card), own_money=True, needs_payer=True)
 
     def __init__(self, database: Database, client: LinkClient) -> None:
         self._database, self._client = database, client
 
+    def connected(self, person: str) -> bool:
+        return self._client.wallets.connected(person)
+
     def account(self, intent: Intent) -> str:
         return accounts.own_money(intent.requester)
 
-    def fund(self, intent: Intent, intent_hash: str, attempt: int) -> Funding:
+    def fund(self, intent: Intent, intent_hash: str, attempt: int, kind: InstrumentKind) -> Funding:
         stored = self._latest(intent_hash)
         if stored and stored.attempt != attempt:
             self._close(stored)
@@ -52,15 +53,16 @@ class LinkRail:
                 remaining = self._client.remaining(intent.requester)
                 if remaining is not None and remaining < intent.ceiling:
                     return Funding(status="limit", remaining=remaining)
-            return _funding(self._create(intent, intent_hash, attempt))
+            return _funding(self._create(intent, intent_hash, attempt, kind))
         except PayerUnreachable:
             return Funding(status="no_wallet")
         except LinkRefused as refusal:
             return Funding(status="blocked", message=refusal.problem.get("message"))
 
-    def credential(self, intent: Intent, authorization: Authorization) -> str:
-        """A token; for a web shop, JSON with `number`, `cvc`, `exp_month` and `exp_year`."""
-        by_card = intent.route == SHOP
+    def instrument(
+        self, intent: Intent, authorization: Authorization, kind: InstrumentKind
+    ) -> Instrument:
+        by_card = kind is Card
         wanted = {"with_card": True} if by_card else {"with_token": True}
         request = self._read(authorization.intent_hash, **wanted)
         terms = (request.status, request.amount, (request.currency or "").upper())
@@ -70,10 +72,12 @@ class LinkRail:
             raise RailUnavailable("the wallet's approval is not for this amount")
         if bound_to != (intent.payee.id, authorization.intent_hash):
             raise RailUnavailable("the wallet's approval is not for this order")
-        secret = request.card and json.dumps(request.card) if by_card else request.token
-        if not secret:
-            raise RailUnavailable("Link has not issued the token yet")
-        return secret
+        if by_card and (card := request.card):
+            expiry = int(card["exp_month"]), int(card["exp_year"])
+            return Card(card["number"], *expiry, card.get("cvc") or "")
+        if not by_card and request.token:
+            return Token(request.token)
+        raise RailUnavailable("Link has not issued the token yet")
 
     def payment(self, intent: Intent, intent_hash: str) -> Payment:
         request = self._read(intent_hash)
@@ -98,7 +102,9 @@ class LinkRail:
             if stored.intent_hash != keep:
                 self._close(stored)
 
-    def _create(self, intent: Intent, intent_hash: str, attempt: int) -> SpendRequest:
+    def _create(
+        self, intent: Intent, intent_hash: str, attempt: int, kind: InstrumentKind
+    ) -> SpendRequest:
         with self._database.write() as transaction:
             first_try = transaction.insert_new(
                 wallet_requests,
@@ -109,7 +115,7 @@ class LinkRail:
                 created_at=timestamp(now()),
                 open=True,
             )
-        fields = _spend_request(intent, intent_hash, attempt)
+        fields = _spend_request(intent, intent_hash, attempt, kind)
         try:
             request = self._client.create(intent.requester, **fields)
         except LinkRefused as refusal:
@@ -169,7 +175,7 @@ def _key(intent_hash: str, attempt: int) -> str:
     return f"{intent_hash[:32]}-{attempt}"
 
 
-def _spend_request(intent: Intent, intent_hash: str, attempt: int) -> Json:
+def _spend_request(intent: Intent, intent_hash: str, attempt: int, kind: InstrumentKind) -> Json:
     listed = goods(intent.lines)
     known = listed + intent.shipping + intent.fee - intent.discount
     totals = [
@@ -183,7 +189,7 @@ def _spend_request(intent: Intent, intent_hash: str, attempt: int) -> Json:
     ceiling = show(intent.ceiling, intent.currency)
     how = f"{ceiling} is charged now, and whatever the order does not use is due back to you."
     payee = {"credential_type": "shared_payment_token", "network_id": intent.payee.id}
-    if intent.route == SHOP:
+    if kind is Card:
         how = f"A one-time card pays the shop its total at the checkout, at most {ceiling}."
         payee = {
             "credential_type": "card",

@@ -6,17 +6,10 @@ from commerce.address import Address
 from commerce.listing import Wish
 from commerce.merchant import MerchantUnavailable
 from commerce.merchants.browser.driver import Driver
-from commerce.merchants.browser.facts import (
-    Browsing,
-    Card,
-    Errand,
-    Plan,
-    Recipient,
-    Site,
-    Stopped,
-    Why,
-)
+from commerce.merchants.browser.facts import Browsing, Recipient, Site
+from commerce.plan import Errand, Plan, Stopped, Why
 from ledger.values.cart import Line
+from ledger.values.instruments import Card
 
 RECIPIENT = Recipient(
     Address(

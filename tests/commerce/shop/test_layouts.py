@@ -6,7 +6,6 @@ import pytest
 
 from commerce.listing import Wish
 from commerce.merchants.browser.choosing import asked_value
-from commerce.merchants.browser.facts import Errand
 from commerce.merchants.browser.reading.catalogue import offers, product_on, search_box
 from commerce.merchants.browser.reading.delivery import methods_opener
 from commerce.merchants.browser.reading.forms import fields_on, purpose_of
@@ -16,6 +15,7 @@ from commerce.merchants.browser.reading.progress import lone_link, promises_more
 from commerce.merchants.browser.reading.titles import name_in
 from commerce.merchants.browser.reading.tree import Node
 from commerce.merchants.browser.steps.carting import counting_links
+from commerce.plan import Errand
 from tests.commerce.shop.trees import block, button, field, heading, link, page, summary
 
 

@@ -10,7 +10,7 @@ from commerce.listing import Listing, Wish
 from commerce.merchants.browser.choosing import asked_value, ranked
 from commerce.merchants.browser.chromium.holding import may_order
 from commerce.merchants.browser.chromium.hosts import is_listed, resolver_rules, takes_cards
-from commerce.merchants.browser.facts import Errand, Site, Stopped
+from commerce.merchants.browser.facts import Site
 from commerce.merchants.browser.near_misses import per_pack
 from commerce.merchants.browser.reading.delivery import best_method, methods_on
 from commerce.merchants.browser.reading.orders import number_in, order_on, orders_on
@@ -25,6 +25,7 @@ from commerce.merchants.browser.reading.summary import Differs, Summary, contrad
 from commerce.merchants.browser.reading.tree import Node
 from commerce.merchants.browser.steps.account import AccountPages, account_link
 from commerce.merchants.browser.steps.paying import PaymentStep
+from commerce.plan import Errand, Stopped
 from tests.commerce.shop.trees import PENS_ROW, block, page, summary
 
 

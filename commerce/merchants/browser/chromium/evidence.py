@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import Error, Page
 
-from commerce.merchants.browser.facts import Card, Recipient
+from commerce.merchants.browser.facts import Recipient
+from ledger.values.instruments import Card
 
 _ALWAYS_MASKED = "input[type=password], [autocomplete*='cc-'], input[name*=card i]"
 _EMAIL_OR_LONG_NUMBER = re.compile(r"\S+@\S+|\d(?:[ -]?\d){6,}")

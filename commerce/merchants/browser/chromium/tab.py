@@ -14,9 +14,10 @@ from commerce.merchant import MerchantUnavailable
 from commerce.merchants.browser.chromium.evidence import Screenshots
 from commerce.merchants.browser.chromium.holding import WriteHold
 from commerce.merchants.browser.chromium.hosts import is_listed
-from commerce.merchants.browser.facts import Browsing, Choose, Site, Stage, Stopped, Why
+from commerce.merchants.browser.facts import Browsing, Choose, Site
 from commerce.merchants.browser.reading import obstacles
 from commerce.merchants.browser.reading.tree import Node, View, grow
+from commerce.plan import Stage, Stopped, Why
 from ledger.values.cart import Line
 
 _TREE = Path(__file__).with_name("tree.js").read_text()

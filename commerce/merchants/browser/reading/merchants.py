@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from commerce.merchants.browser.facts import Plan
 from commerce.merchants.browser.reading.catalogue import add_buttons, rating_in
 from commerce.merchants.browser.reading.labels import anywhere
 from commerce.merchants.browser.reading.titles import title_of
 from commerce.merchants.browser.reading.tree import Node, View, holds
+from commerce.plan import Plan
 
 _DISTANCE = anywhere(r"(?<![\w.])(\d+(?:\.\d+)?) ?(km|公里|千米|mi(?:les?)?|m|米)(?![a-z])")
 _METRES = {"km": 1000, "公里": 1000, "千米": 1000, "m": 1, "米": 1}

@@ -1,9 +1,9 @@
 """What stands between the driver and a page: dialogs to close, and checks meant for people."""
 
-from commerce.merchants.browser.facts import Why
 from commerce.merchants.browser.reading import labels
 from commerce.merchants.browser.reading.labels import anywhere, exactly
 from commerce.merchants.browser.reading.tree import PRESSED, TYPED, Node, View
+from commerce.plan import Why
 
 _LOADING = exactly(r"(?:loading|searching|updating|calculating)[\w ]{0,20}(?:\.\.\.|…)|加载中\W*")
 _NUISANCE = anywhere(

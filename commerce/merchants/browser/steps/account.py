@@ -3,11 +3,13 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from commerce.merchant import Cashier
 from commerce.merchants.browser.chromium.tab import Tab
-from commerce.merchants.browser.facts import Cashier, ShopOrder, Why
+from commerce.merchants.browser.facts import ShopOrder
 from commerce.merchants.browser.reading import labels, orders
 from commerce.merchants.browser.reading.tree import Node, View, holds
 from commerce.merchants.browser.steps.searching import pages
+from commerce.plan import Why
 
 
 def _wants_password(view: View) -> bool:

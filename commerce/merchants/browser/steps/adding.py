@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from commerce.merchants.browser.chromium.tab import Tab
-from commerce.merchants.browser.facts import Why
 from commerce.merchants.browser.reading import labels
 from commerce.merchants.browser.reading.catalogue import ProductTile, offers, product_on
 from commerce.merchants.browser.reading.labels import anywhere
@@ -16,6 +15,7 @@ from commerce.merchants.browser.reading.titles import same_name
 from commerce.merchants.browser.reading.tree import Node, View
 from commerce.merchants.browser.steps.searching import search
 from commerce.merchants.browser.steps.variants import choose_variant, offer_named
+from commerce.plan import Why
 
 _REPLACE_CART = anywhere(
     r"^清空|(?:start|create) (?:a )?new (?:cart|basket|order)|^(?:clear|empty|replace) "

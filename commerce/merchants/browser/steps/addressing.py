@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from commerce.merchants.browser.chromium.tab import Tab, Unreachable
-from commerce.merchants.browser.facts import Recipient, Why
+from commerce.merchants.browser.facts import Recipient
 from commerce.merchants.browser.reading import labels
 from commerce.merchants.browser.reading.delivery import line_of, methods_on
 from commerce.merchants.browser.reading.forms import (
@@ -21,6 +21,7 @@ from commerce.merchants.browser.reading.options import is_prompt
 from commerce.merchants.browser.reading.progress import is_about_paying
 from commerce.merchants.browser.reading.tree import TYPED, Node, View, key
 from commerce.merchants.browser.steps.variants import open_list
+from commerce.plan import Why
 
 _SAME = anywhere(
     r"\bsame (?:as|address)|use (?:\w+ ){1,2}address (?:as|for)|are the same|is the same|相同"

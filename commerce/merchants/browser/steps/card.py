@@ -5,10 +5,12 @@ from calendar import month_abbr, month_name
 
 from commerce.merchants.browser.chromium.hosts import takes_cards
 from commerce.merchants.browser.chromium.tab import Tab
-from commerce.merchants.browser.facts import Card, Recipient, Why
+from commerce.merchants.browser.facts import Recipient
 from commerce.merchants.browser.reading.forms import card_fields, fields_on, matching
 from commerce.merchants.browser.reading.tree import Node, key
 from commerce.merchants.browser.steps.variants import open_list
+from commerce.plan import Why
+from ledger.values.instruments import Card
 
 _BRANDS = (
     ("4", "visa"),

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from commerce.merchants.browser.chromium.tab import Tab, Unreachable
-from commerce.merchants.browser.facts import Stopped, Why
 from commerce.merchants.browser.reading import labels
 from commerce.merchants.browser.reading.catalogue import product_on
 from commerce.merchants.browser.reading.progress import MINIMUM
@@ -20,6 +19,7 @@ from commerce.merchants.browser.reading.summary import (
 )
 from commerce.merchants.browser.reading.tree import PRESSED, Node, View
 from commerce.merchants.browser.steps.adding import add, news, set_count
+from commerce.plan import Stopped, Why
 
 _MOST_CORRECTIONS = 40
 _MOST_STEPPER_CLICKS = 100

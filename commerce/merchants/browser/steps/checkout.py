@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 from commerce.merchants.browser.chromium.tab import Tab
-from commerce.merchants.browser.facts import Checkout, Recipient, Why
+from commerce.merchants.browser.facts import Checkout, Recipient
 from commerce.merchants.browser.reading import labels, progress
 from commerce.merchants.browser.reading.amounts import is_pending, tax_comes_later
 from commerce.merchants.browser.reading.delivery import (
@@ -33,6 +33,7 @@ from commerce.merchants.browser.steps.notes import write_line_notes, write_order
 from commerce.merchants.browser.steps.refusals import raise_refusal, stuck
 from commerce.merchants.browser.steps.selecting import VALUE_MARK
 from commerce.merchants.browser.steps.shipping import ask_for_rates, open_methods, shown_methods
+from commerce.plan import Why
 from ledger.values.cart import Line
 from ledger.values.money import MoneyError, to_minor
 

@@ -9,12 +9,12 @@ from commerce.matching import Match
 from commerce.matching.dishes import is_any_meal, is_served_as_meal
 from commerce.merchants.browser.choosing import queries, ranked
 from commerce.merchants.browser.chromium.tab import Tab
-from commerce.merchants.browser.facts import Pick, Plan, Why
 from commerce.merchants.browser.reading.catalogue import offers
 from commerce.merchants.browser.reading.merchants import Seller, in_requested_order, merchants_on
 from commerce.merchants.browser.reading.summary import ExpectedLine
 from commerce.merchants.browser.steps.searching import pages, search
 from commerce.merchants.browser.steps.selecting import candidate_of, refusal, settled
+from commerce.plan import Pick, Plan, Why
 from ledger.values.money import whole_unit
 
 MERCHANTS_COMPARED = 3

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from commerce.merchants.browser.chromium.tab import Tab
-from commerce.merchants.browser.facts import Why
 from commerce.merchants.browser.reading import labels
 from commerce.merchants.browser.reading.forms import fields_on
 from commerce.merchants.browser.reading.rows import is_note
 from commerce.merchants.browser.reading.summary import ExpectedLine
 from commerce.merchants.browser.reading.tree import Node, View, holds
 from commerce.merchants.browser.steps.carting import Cart
+from commerce.plan import Why
 
 _ATTEMPTS = 3
 # A shop may say "saved" before it is.

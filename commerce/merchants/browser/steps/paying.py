@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from commerce.merchant import MerchantUnavailable
 from commerce.merchants.browser.chromium.tab import Tab
-from commerce.merchants.browser.facts import Card, Checkout, Outcome, ShopOrder, Why
+from commerce.merchants.browser.facts import Checkout, Outcome, ShopOrder
 from commerce.merchants.browser.reading import labels, orders, progress
 from commerce.merchants.browser.reading.delivery import line_of
 from commerce.merchants.browser.reading.forms import card_fields, fields_on
@@ -16,6 +16,8 @@ from commerce.merchants.browser.reading.tree import Node, View
 from commerce.merchants.browser.steps.account import AccountPages, read_cashier
 from commerce.merchants.browser.steps.card import require_listed, type_card
 from commerce.merchants.browser.steps.checkout import CheckoutStep
+from commerce.plan import Why
+from ledger.values.instruments import Card
 
 ORDER_LIST_SECONDS = 15
 _MOST_UNCERTAIN_CLICKS = 5

@@ -4,11 +4,11 @@ import re
 from datetime import UTC, datetime
 
 from commerce.merchants.browser.chromium.tab import Tab
-from commerce.merchants.browser.facts import Stopped, Why
 from commerce.merchants.browser.reading import labels, progress
 from commerce.merchants.browser.reading.delivery import methods_on
 from commerce.merchants.browser.reading.forms import card_fields, fields_on
 from commerce.merchants.browser.steps import addressing
+from commerce.plan import Stopped, Why
 
 _EXCEPTION = re.compile(r"(?i)\bp\.? ?o\.? box|weekend|day|alaska|hawaii|international|outside the")
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from commerce.merchants.browser.choosing import shared_words
 from commerce.merchants.browser.chromium.tab import Tab, Unreachable
-from commerce.merchants.browser.facts import Errand
 from commerce.merchants.browser.reading import labels
 from commerce.merchants.browser.reading.catalogue import (
     address_of,
@@ -14,6 +13,7 @@ from commerce.merchants.browser.reading.catalogue import (
     search_box,
 )
 from commerce.merchants.browser.reading.tree import Node, View
+from commerce.plan import Errand
 
 MOST_RESULT_PAGES = 8
 MOST_SHELVES = 20

@@ -17,7 +17,6 @@ from commerce.merchants.browser.choosing import (
     spelt_out,
 )
 from commerce.merchants.browser.chromium.tab import Tab
-from commerce.merchants.browser.facts import Errand, Pick, Stopped, Why
 from commerce.merchants.browser.near_misses import VARIANT_TAG, per_pack
 from commerce.merchants.browser.reading.catalogue import ProductTile, address_of, offers, product_on
 from commerce.merchants.browser.reading.options import OptionGroup, choices_of
@@ -28,6 +27,7 @@ from commerce.merchants.browser.reading.tree import View, key
 from commerce.merchants.browser.steps.adding import locate
 from commerce.merchants.browser.steps.searching import MOST_SHELVES, pages, search, shelves
 from commerce.merchants.browser.steps.variants import Variant, choose_variant, offer_named
+from commerce.plan import Errand, Pick, Stopped, Why
 from ledger.values.money import whole_unit
 
 MOST_PRODUCT_PAGES = 8

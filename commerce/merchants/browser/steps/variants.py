@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from commerce.merchants.browser.chromium.tab import Tab
-from commerce.merchants.browser.facts import Why
 from commerce.merchants.browser.reading.catalogue import ProductTile, offers, product_on
 from commerce.merchants.browser.reading.options import (
     PLAIN,
@@ -16,6 +15,7 @@ from commerce.merchants.browser.reading.options import (
 )
 from commerce.merchants.browser.reading.titles import same_name
 from commerce.merchants.browser.reading.tree import Node, View, holds
+from commerce.plan import Why
 
 _MOST_CHOICES = 6
 

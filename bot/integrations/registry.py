@@ -1,0 +1,11 @@
+"""Every integration. A new one is added here, and nowhere else."""
+
+from bot.integrations.integration import Integration
+from bot.integrations.issuing.integration import Issuing
+from bot.integrations.link.integration import Link
+from bot.integrations.model import Model
+from bot.integrations.shops.integration import WebShops
+from bot.integrations.slack import Slack
+from bot.integrations.zinc.integration import Zinc
+
+INTEGRATIONS: list[type[Integration]] = [Slack, Link, Zinc, Issuing, WebShops, Model]
