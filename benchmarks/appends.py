@@ -23,12 +23,14 @@ from ledger.audit.verify import verify
 from ledger.books import accounts
 from ledger.journal.database import Database
 from ledger.journal.entry import STORED
+from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 from ledger.journal.keys import create_keys, load_keys
 from tests.databases import empty_database, postgres_cluster
 
 WRITERS = 8
 POSTINGS = accounts.postings("USD", {"prepaid": 2300, "funding:person:UREQUESTER": -2300})
+CHARGED = EntryType.PAYMENT_CHARGED
 DATA = {"amount": 2300, "currency": "USD", "reference": "charge_0123456789"}
 INSERT = "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)"
 MOVE = (
@@ -52,7 +54,7 @@ def earmark(url, keys, appends):
         def writer(count):
             for number in range(count):
                 with database.write() as transaction:
-                    journal.append(transaction, "payment.charged", f"P{number}", DATA, POSTINGS)
+                    journal.append(transaction, CHARGED, f"P{number}", DATA, POSTINGS)
 
         found = rate(writer, appends)
         with database.read() as connection:

@@ -56,7 +56,12 @@ def deposits(journal: Journal, connection: Connection) -> list[Entry]:
 
 
 def record(
-    journal: Journal, transaction: Transaction, kind: str, amount: int, reference: str, actor: str
+    journal: Journal,
+    transaction: Transaction,
+    kind: EntryType,
+    amount: int,
+    reference: str,
+    actor: str,
 ) -> None:
     """The opening amount is what Zinc shows now, so the costs booked so far are added back."""
     lookups.book(journal, transaction)

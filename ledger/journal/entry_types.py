@@ -1,51 +1,103 @@
-"""Every kind of journal entry. The values are signed, and never change."""
+"""Every type of journal entry, with its payload. The names are signed, and never change.
+
+A payload is checked when it is written, never when it is read: another version may have written it.
+"""
 
 from enum import StrEnum
+from typing import Any, Self, get_args
+
+import msgspec
+from msgspec import NODEFAULT, UNSET, UnsetType
+
+from ledger.values.canonical import Json
+
+# A payload's fields. One that may be `UnsetType` may be left out.
+Fields = dict[str, Any]
+Text = str | None
+
+_INTENT: Fields = {"intent_hash": str}
+_AMOUNT: Fields = {"amount": int, "currency": str}
+_MOVEMENT = _AMOUNT | {"reference": str}
+_COMPARISON = _INTENT | {"order": Json, "order_hash": str}
+_RELEASE = _COMPARISON | _AMOUNT | {"send_by": str, "request_digest": str}
+_SIGHTING = {"proof": str, "number": Text, "total": int | None, "currency": Text, "status": Text}
+_CODING: Fields = {"budget": str, "period": Text, "category": Text, "purpose": Text}
+_BY_HAND = _CODING | {"requester": str, "merchant": str, "description": str, "bought_on": str}
+_BY_HAND |= {"total": int, "currency": str, "paid_by": Text, "gated": bool, "intent_hash": Text}
+_REQUEST = {"kind": str, "reason": Text, "quantities": list[int], "receipt": int | None}
+_ANSWER = {"earlier_returns": list[str], "return_id": str, "code": str}
+_CARD = _INTENT | {"card": str, "expires_at": str, "descriptors": list[str]}
+_HOLD = _AMOUNT | {"card": str, "hold": str}
+_ASKED = _HOLD | {"descriptor": str}
+_OWED = _AMOUNT | {"person": str}
+_BACKUP = {"backup_at": str, "backup_seq": int, "backup_hash": str}
+
+
+def _optional(fields: Fields) -> Fields:
+    return {name: kind | UnsetType for name, kind in fields.items()}
 
 
 class EntryType(StrEnum):
-    INTENT_PROPOSED = "intent.proposed"
-    INTENT_APPROVED = "intent.approved"
-    INTENT_SUPERSEDED = "intent.superseded"
-    AUTHORIZATION_RELEASED = "authorization.released"
-    AUTHORIZATION_REFUSED = "authorization.refused"
-    AUTHORIZATION_VOIDED = "authorization.voided"
-    PAYMENT_UNKNOWN = "payment.unknown"
-    PAYMENT_CHARGED = "payment.charged"
-    PAYMENT_RECOVERED = "payment.recovered"
-    REFUND_CONFIRMED = "refund.confirmed"
-    ORDER_FOUND = "order.found"
-    ORDER_SEEN = "order.seen"
-    ORDER_PLACED = "order.placed"
-    ORDER_RECEIVED = "order.received"
-    LINK_SENT = "link.sent"
-    PURCHASE_SETTLED = "purchase.settled"
-    PURCHASE_ENDED = "purchase.ended"
-    PURCHASE_RECODED = "purchase.recoded"
-    PURCHASE_BOUGHT_BY_HAND = "purchase.bought_by_hand"
-    REQUEST_MADE = "request.made"
-    REQUEST_UPDATED = "request.updated"
-    RETURN_CREDITED = "return.credited"
-    EXCEPTION_RAISED = "exception.raised"
-    EXCEPTION_RESOLVED = "exception.resolved"
-    SERVICE_CHARGED = "service.charged"
-    BUDGET_SET = "budget.set"
-    BALANCE_OPENED = "balance.opened"
-    BALANCE_TOPPED_UP = "balance.topped_up"
-    BALANCE_ADJUSTED = "balance.adjusted"
-    CARD_ISSUED = "card.issued"
-    CARD_APPROVED = "card.approved"
-    CARD_DECLINED = "card.declined"
-    CARD_HOLD = "card.hold"
-    CARD_FINISHED = "card.finished"
-    CARD_UNASSIGNED = "card.unassigned"
-    REIMBURSEMENT_APPROVED = "reimbursement.approved"
-    REIMBURSEMENT_PAID = "reimbursement.paid"
-    RECEIPT_ATTACHED = "receipt.attached"
-    PAYMENTS_PAUSED = "payments.paused"
-    PAYMENTS_RESUMED = "payments.resumed"
-    LEDGER_RESTORED = "ledger.restored"
-    RESTORE_STARTED = "restore.started"
-    RESTORE_CHECKED = "restore.checked"
-    KEY_ROTATED = "key.rotated"
-    KEY_ADOPTED = "key.adopted"
+    payload: type[msgspec.Struct]
+
+    INTENT_PROPOSED = "intent.proposed", _INTENT | {"intent": Json}
+    INTENT_APPROVED = "intent.approved", _INTENT | {"step": int}
+    INTENT_SUPERSEDED = "intent.superseded", _INTENT
+    AUTHORIZATION_RELEASED = "authorization.released", _RELEASE
+    AUTHORIZATION_REFUSED = "authorization.refused", _COMPARISON | {"differences": list[Json]}
+    AUTHORIZATION_VOIDED = "authorization.voided", _INTENT | {"proof": str}
+    PAYMENT_UNKNOWN = "payment.unknown", {"detail": str, "order_exists": bool}
+    PAYMENT_CHARGED = "payment.charged", _MOVEMENT
+    PAYMENT_RECOVERED = "payment.recovered", _MOVEMENT | {"provider": str, "purchase_id": Text}
+    REFUND_CONFIRMED = "refund.confirmed", _MOVEMENT
+    ORDER_FOUND = "order.found", {"order_id": str}
+    ORDER_SEEN = "order.seen", _SIGHTING
+    ORDER_PLACED = "order.placed", {"order_id": Text, "order_numbers": list[str]}
+    ORDER_RECEIVED = "order.received", {"problem": Text, "affected": list[int]}
+    LINK_SENT = "link.sent", _AMOUNT | {"number": str}
+    PURCHASE_SETTLED = "purchase.settled", _INTENT | {"total": int, "fee": int, "parts": Json}
+    PURCHASE_ENDED = "purchase.ended", _INTENT | {"state": str, "reason": str}
+    PURCHASE_RECODED = "purchase.recoded", _CODING | {"before": Json, "reason": str}
+    PURCHASE_BOUGHT_BY_HAND = "purchase.bought_by_hand", _BY_HAND
+    REQUEST_MADE = "request.made", _REQUEST
+    REQUEST_UPDATED = "request.updated", {"request": int, "status": str} | _optional(_ANSWER)
+    RETURN_CREDITED = "return.credited", _MOVEMENT
+    EXCEPTION_RAISED = "exception.raised", {"kind": str, "about": str, "evidence": Json}
+    EXCEPTION_RESOLVED = "exception.resolved", {"exception": int, "reason": str}
+    SERVICE_CHARGED = "service.charged", {"service": str, "day": str, "calls": int}
+    BUDGET_SET = "budget.set", {"budget": Json, "from_period": str}
+    BALANCE_OPENED = "balance.opened", _MOVEMENT
+    BALANCE_TOPPED_UP = "balance.topped_up", _MOVEMENT
+    BALANCE_ADJUSTED = "balance.adjusted", _MOVEMENT
+    CARD_ISSUED = "card.issued", _CARD
+    CARD_APPROVED = "card.approved", _ASKED | {"reasons": list[str]}
+    CARD_DECLINED = "card.declined", _optional(_ASKED) | {"reasons": list[str]}
+    CARD_HOLD = "card.hold", _HOLD | {"status": str}
+    CARD_FINISHED = "card.finished", _AMOUNT | {"card": str}
+    CARD_UNASSIGNED = "card.unassigned", _MOVEMENT | {"card": str, "hold": Text}
+    REIMBURSEMENT_APPROVED = "reimbursement.approved", _OWED | {"intent_hash": Text}
+    REIMBURSEMENT_PAID = "reimbursement.paid", _OWED | {"reference": str, "batch": str}
+    RECEIPT_ATTACHED = "receipt.attached", {"sha256": str, "name": str, "bytes": int}
+    PAYMENTS_PAUSED = "payments.paused", {"reason": str}
+    PAYMENTS_RESUMED = "payments.resumed", {"reason": str}
+    LEDGER_RESTORED = "ledger.restored", _BACKUP | {"lost_checkpoints": list[str]}
+    RESTORE_STARTED = "restore.started", {"restore": int, "interrupted": list[str]}
+    RESTORE_CHECKED = "restore.checked", {"restore": int, "forgotten": int, "unread": list[str]}
+    KEY_ROTATED = "key.rotated", {"handovers": list[Json]}
+    KEY_ADOPTED = "key.adopted", Fields()
+
+    def __new__(cls, name: str, fields: Fields) -> Self:
+        member = str.__new__(cls, name)
+        member._value_ = name
+        listed: list[Any] = [
+            (field, kind, UNSET if UnsetType in get_args(kind) else NODEFAULT)
+            for field, kind in fields.items()
+        ]
+        member.payload = msgspec.defstruct(name, listed, kw_only=True, forbid_unknown_fields=True)
+        return member
+
+    def check(self, data: Json) -> None:
+        try:
+            msgspec.convert(data, self.payload)
+        except msgspec.ValidationError as error:
+            raise ValueError(f"this is not the data of {self}: {error}") from None

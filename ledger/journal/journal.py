@@ -66,7 +66,7 @@ class Journal:
     def append(
         self,
         transaction: Transaction,
-        type: str,
+        type: EntryType,
         purchase: str | None,
         data: Json,
         postings: Iterable[Posting] = (),
@@ -74,6 +74,7 @@ class Journal:
         decided_at: datetime | None = None,
     ) -> Entry:
         """`decided_at` is the moment that was compared with an expiry, so that an audit agrees."""
+        type.check(data)
         postings = tuple(posting for posting in postings if posting.amount)
         if not balanced(postings):
             raise ValueError(f"the postings of {type} do not sum to zero")

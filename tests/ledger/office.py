@@ -11,6 +11,7 @@ from ledger.audit.verify import TRIGGERS, verify
 from ledger.books import bookings
 from ledger.journal import tables
 from ledger.journal.database import Database
+from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 from ledger.journal.keys import create_keys, load_keys
 from ledger.purchase import approvals, authorization
@@ -48,6 +49,13 @@ SHARED = {
 }
 
 
+class Unchecked(str):
+    """A type of entry that takes any data."""
+
+    def check(self, data):
+        pass
+
+
 def pens(**changes):
     return PENS.model_copy(update=changes)
 
@@ -78,7 +86,8 @@ def release_past_the_gate(office, intent_hash, amount=2300):
     """What a faulty gate would write, with the real key."""
     made = Authorization(PURCHASE, intent_hash, order().digest(), amount, "USD", now(), REQUEST)
     office.do(authorization.claim, made)
-    return office.append("authorization.released", authorization.terms(office.journal, made)).seq
+    terms = authorization.terms(office.journal, made)
+    return office.append_foreign("authorization.released", terms).seq
 
 
 @contextmanager
@@ -103,7 +112,11 @@ class Office:
             return action(self.journal, transaction, *arguments, **options)
 
     def append(self, type, data, postings=(), purchase=PURCHASE, **options):
-        return self.do(Journal.append, type, purchase, data, postings, **options)
+        return self.do(Journal.append, EntryType(type), purchase, data, postings, **options)
+
+    def append_foreign(self, type, data, postings=(), purchase=PURCHASE, **options):
+        """What another version, or a faulty one, might sign."""
+        return self.do(Journal.append, Unchecked(type), purchase, data, postings, **options)
 
     def propose(self, **changes):
         return self.do(approvals.propose, intent(**changes))

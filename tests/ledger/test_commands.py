@@ -122,7 +122,7 @@ def test_a_report_with_a_missing_entry_is_marked_as_not_verified(office, run):
 def test_show_tells_the_story_in_order_in_the_company_time_zone(office, run):
     with freeze_time("2030-01-01 20:00"):
         intent_hash = office.buy()
-        office.append("receipt.attached", {"anything": 1}, actor="UFINANCE")
+        office.append_foreign("receipt.attached", {"anything": 1}, actor="UFINANCE")
     told = flowing(run("show", f" {PURCHASE.lower()} "))
     for part in (
         "2030-01-02 05:00:00 JST",

@@ -10,6 +10,7 @@ import pytest
 
 from ledger.audit.verify import verify_export
 from ledger.journal import checkpoints, rotation
+from ledger.journal.entry_types import EntryType
 from ledger.journal.export import jsonl
 from tests.ledger import second_verifier
 from tests.ledger.office import (
@@ -34,6 +35,16 @@ def both(lines, key=VECTORS["key"], checkpoint=VECTORS["checkpoint"]):
     except second_verifier.Fault:
         second = None
     return verdict.last_hash if verdict.sound else None, second
+
+
+def test_the_page_lists_every_type_with_the_fields_of_its_payload():
+    table = PAGE.partition("## Entry types")[2].partition("## Test vectors")[0]
+    listed = {
+        name: set(re.findall(r"`(\w+)`", fields))
+        for names, fields in re.findall(r"^\| (`.*?) \|(.*?)\|", table, re.MULTILINE)
+        for name in re.findall("`(.*?)`", names)
+    }
+    assert listed == {kind: set(kind.payload.__struct_fields__) for kind in EntryType}
 
 
 def test_the_vectors_verify():

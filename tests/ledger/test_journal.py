@@ -8,6 +8,7 @@ from freezegun import freeze_time
 from sqlalchemy.exc import DBAPIError
 
 from bot.home.schema import include_name, metadata, migrate
+from ledger.audit.findings import Problem
 from ledger.books import accounts
 from ledger.journal import tables
 from ledger.journal.entry import JournalDamaged
@@ -63,7 +64,9 @@ def test_triggers_refuse_every_way_to_change_a_row(office):
 def test_concurrent_appends_keep_one_chain(office):
     postings = accounts.postings("USD", {"expense": 1, WALLET: -1})
     with ThreadPoolExecutor(8) as pool:
-        added = list(pool.map(lambda n: office.append("note", {"n": n}, postings), range(40)))
+        added = list(
+            pool.map(lambda n: office.append_foreign("note", {"n": n}, postings), range(40))
+        )
     assert sorted(entry.seq for entry in added) == list(range(1, 41))
     assert office.findings() == []
 
@@ -71,20 +74,40 @@ def test_concurrent_appends_keep_one_chain(office):
 def test_unbalanced_postings_are_refused(office):
     postings = accounts.postings("USD", {"expense": 1}) + accounts.postings("EUR", {WALLET: -1})
     with pytest.raises(ValueError, match="sum to zero"):
-        office.append("note", {}, postings)
+        office.append_foreign("note", {}, postings)
     assert office.rows(tables.journal) == []
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"amount": 1, "currency": "USD"},
+        {"amount": 1, "currency": "USD", "reference": None},
+        {"amount": 1, "currency": "USD", "reference": "r", "note": "more"},
+        *({"amount": odd, "currency": "USD", "reference": "r"} for odd in ("1", 1.0, True)),
+    ],
+)
+def test_data_that_does_not_fit_its_type_is_refused(office, data):
+    with pytest.raises(ValueError, match=r"not the data of payment\.charged"):
+        office.append("payment.charged", data)
+    assert office.rows(tables.journal) == []
+
+
+def test_a_field_that_is_left_out_is_not_written(office):
+    office.append("card.declined", {"reasons": [Problem.MALFORMED]})
+    assert b'"data":{"reasons":["malformed"]},' in office.rows(tables.journal)[0].entry
 
 
 def test_nothing_is_signed_on_top_of_a_damaged_head(office):
     office.propose()
     office.replace_bytes(1, b"2300", b"9300")
     with pytest.raises(JournalDamaged, match="entry 1 was changed"):
-        office.append("note", {}, purchase=None)
+        office.append_foreign("note", {}, purchase=None)
 
 
 def test_a_clock_that_jumps_back_neither_turns_the_journal_back_nor_spoils_an_approval(office):
     with freeze_time("2030-01-05") as clock:
-        office.append("note", {}, purchase=None)
+        office.append_foreign("note", {}, purchase=None)
         clock.tick(timedelta(days=-3))
         office.buy()
     assert {row.at for row in office.rows(tables.journal)} == {"2030-01-05T00:00:00.000Z"}

@@ -198,7 +198,7 @@ def test_a_restore_excuses_only_the_checkpoints_that_it_names(auditor):
     put_back()
     with office.database.read() as connection:
         lost = checkpoints.lost(connection, checkpoints.kept(auditor.folder))
-    office.append(
+    office.append_foreign(
         EntryType.LEDGER_RESTORED, {checkpoints.LOST: list(map(str, lost))}, purchase=None
     )
     assert "restore at entry 8 acknowledges" in auditor.run("ledger", "verify")
@@ -228,12 +228,12 @@ def test_after_rotations_old_entries_verify_and_a_running_server_moves_on(audito
 def test_a_retired_key_signs_nothing_later(auditor):
     office, old = auditor.office, auditor.office.keys
     auditor.run("keys", "rotate")
-    office.append("note", {})
+    office.append_foreign("note", {})
     office.rewrite(9, keys=old)
     assert auditor.of_home() == auditor.of_file(auditor.lines()) == [("retired_key", 9)]
     assert auditor.of_file(auditor.lines(), "--fast") == [("retired_key", 9)]
     with pytest.raises(JournalDamaged, match="retired at entry 8"):
-        office.append("note", {})
+        office.append_foreign("note", {})
     office.tamper("DELETE FROM journal WHERE seq = 8")
     with pytest.raises(JournalDamaged, match="retired at entry 8"):
         replica(office, old.folder).record()
@@ -267,7 +267,7 @@ def test_a_rotation_that_dies_at_any_step_loses_nothing(auditor, monkeypatch, st
         auditor.run("keys", "rotate", exit_code=9)
     restarted = replica(auditor.office, auditor.folder / "keys")
     for office in (auditor.office, restarted, auditor.office):
-        office.append("note", {})
+        office.append_foreign("note", {})
     auditor.run("keys", "rotate")
     assert restarted.append("note", {}).key == load_keys(auditor.folder / "keys").public
     assert auditor.of_home() == auditor.of_file(auditor.lines()) == []
@@ -276,7 +276,7 @@ def test_a_rotation_that_dies_at_any_step_loses_nothing(auditor, monkeypatch, st
 def test_an_older_database_under_newer_keys_journals_the_handovers_again(auditor):
     put_back = auditor.snapshot()
     for _ in range(2):
-        auditor.office.append("note", {})
+        auditor.office.append_foreign("note", {})
         auditor.run("keys", "rotate")
     put_back()
     replica(auditor.office, auditor.folder / "keys").append("note", {})
@@ -316,8 +316,8 @@ def test_a_release_while_paused_is_a_finding(auditor):
 
 def test_nobody_signs_off_their_own_reimbursement(auditor):
     data = {"person": "UREQUESTER", "amount": 2218, "currency": "USD"}
-    auditor.office.append("reimbursement.approved", data, actor="UFINANCE")
-    auditor.office.append("reimbursement.approved", data, actor="UREQUESTER")
+    auditor.office.append_foreign("reimbursement.approved", data, actor="UFINANCE")
+    auditor.office.append_foreign("reimbursement.approved", data, actor="UREQUESTER")
     assert auditor.of_home() == [("own_reimbursement", 9)]
 
 

@@ -67,7 +67,7 @@ def december(office):
         paid |= {"reference": "payroll", "batch": "b1"}
         office.append("reimbursement.paid", paid, back, "PLATE", actor="UFINANCE")
         strange = accounts.postings("USD", {"new thing": 5, "transfers": -5})
-        office.append("future.entry", {}, strange, None)
+        office.append_foreign("future.entry", {}, strange, None)
     with at("2026-02-02 10:00"):
         office.do(bookings.credit, "PRETURNED", amount=1600, reference="return")
 
