@@ -8,7 +8,8 @@ from ledger.books.accounts import Coding
 from ledger.journal.database import Transaction
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
-from ledger.purchase.record import HANDED_OVER, Record
+from ledger.purchase.record import Record
+from ledger.purchase.state import HANDED_OVER
 from ledger.values.canonical import Value
 from ledger.values.money import Amount, Currency
 from ledger.values.objection import Objection

@@ -11,27 +11,16 @@ from ledger.books.accounts import Coding
 from ledger.journal import tables
 from ledger.journal.entry import STORED, Entry, authentic
 from ledger.journal.entry_types import EntryType
+from ledger.purchase.state import FIRST_STATE, state_after
 from ledger.values.canonical import Json
 from ledger.values.intent import Intent, step_for
-
-HANDED_OVER = "handed_over"
-
-_STATE_AFTER: dict[str, str] = {
-    EntryType.INTENT_PROPOSED: "review",
-    EntryType.INTENT_SUPERSEDED: "gathering",
-    EntryType.AUTHORIZATION_RELEASED: "submitting",
-    EntryType.AUTHORIZATION_VOIDED: "approved",
-    EntryType.PAYMENT_UNKNOWN: "unknown",
-    EntryType.ORDER_PLACED: "placed",
-    EntryType.PURCHASE_SETTLED: "settled",
-}
 
 
 @dataclass
 class Record:
     purchase: str
     entries: list[Entry] = field(default_factory=list)
-    state: str = "gathering"
+    state: str = FIRST_STATE
     proposal: Entry | None = None
     # Whether the latest intent still stands: not superseded, and the purchase not ended.
     current: bool = False
@@ -51,14 +40,15 @@ class Record:
         self.entries.append(entry)
         for posting in entry.postings:
             self.balances[posting.account, posting.currency] += posting.amount
+        last_approval = False
         match entry.type:
             case EntryType.INTENT_PROPOSED:
                 self.proposal, self._intent, self.approved_by = entry, None, {}
                 self.current = not self.ended
             case EntryType.INTENT_APPROVED if self._counts(entry):
                 self.approved_by[entry.data["step"]] = entry.actor
-                self.state = "approved" if self.fully_approved else self.state
-            case EntryType.INTENT_SUPERSEDED:
+                last_approval = self.fully_approved
+            case EntryType.INTENT_SUPERSEDED | EntryType.PURCHASE_ENDED:
                 self.current = False
             case EntryType.AUTHORIZATION_RELEASED:
                 self.authorized = entry.data["amount"]
@@ -66,20 +56,16 @@ class Record:
                 self.authorized = 0
             case EntryType.PAYMENT_CHARGED:
                 self.charged += entry.data["amount"]
-                self.state = "submitted" if self.state == "submitting" else self.state
-            case EntryType.ORDER_FOUND if not self.ended:
-                self.state = "submitted"
             case EntryType.REFUND_CONFIRMED:
                 self.refunded += entry.data["amount"]
-            case EntryType.PURCHASE_ENDED:
-                self.state, self.current, self.ended = entry.data["state"], False, True
             case EntryType.PURCHASE_RECODED:
                 self._recoded = entry.data
             case EntryType.PURCHASE_BOUGHT_BY_HAND:
                 self.by_hand = self._recoded = entry.data
-                self.state, self.current, self.ended = HANDED_OVER, False, True
-        if not self.ended:
-            self.state = _STATE_AFTER.get(entry.type, self.state)
+                self.current = False
+        self.state, self.ended = state_after(
+            self.state, self.ended, entry.type, lambda: entry.data, last_approval
+        )
 
     def _counts(self, approval: Entry) -> bool:
         """Only an approval of the latest intent, by someone whose turn it is."""

@@ -1,5 +1,6 @@
 """One purchase's running sums: what `Record` knows of it, small enough to hold by the thousand."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from ledger.books import accounts
 from ledger.journal.chain import Link
 from ledger.journal.entry_types import EntryType
+from ledger.purchase.state import FIRST_STATE, state_after
 
 # The places in `Purchase.sums`. Those from HELD on are balances; those before only accumulate.
 AUTHORIZED, CHARGED, REFUNDED, EXPENSE, FEES, TAX, SHIPPING, UNITEMIZED = range(8)
@@ -76,7 +78,7 @@ class PurchaseSums(Struct, array_like=True, gc=False):
     first_seq: int
     # None while no entry has said what is bought, as for the exceptions of Zinc's balance.
     coding: ReportKey | None = None
-    state: str = "gathering"
+    state: str = FIRST_STATE
     ended: bool = False
     intent_hash: str | None = None
     proposed_at: str = ""
@@ -104,44 +106,11 @@ class PurchaseSums(Struct, array_like=True, gc=False):
         return sorted([person for person in self.approved_by if person != requester])
 
     def add(self, entry: Link) -> None:
-        state, sums = None, self.sums
-        match entry.type:
-            case EntryType.INTENT_PROPOSED:
-                self._propose(entry)
-                state = "review"
-            case EntryType.INTENT_APPROVED:
-                self.approved_by.append(entry.actor)
-                state = "approved" if len(self.approved_by) == self.steps else None
-            case EntryType.AUTHORIZATION_RELEASED:
-                sums[AUTHORIZED], state = _money(entry.data).amount, "submitting"
-            case EntryType.PAYMENT_CHARGED:
-                money = _money(entry.data)
-                if self.coding and money.currency == self.coding.currency:
-                    sums[CHARGED] += money.amount
-                state = "submitted" if self.state == "submitting" else None
-            case EntryType.ORDER_PLACED:
-                state = "placed"
-            case EntryType.PURCHASE_SETTLED:
-                parts, state = _settlement(entry.data).parts, "settled"
-                self.parts = (parts.get("tax") or 0, parts.get("shipping") or 0) if parts else None
-            case EntryType.REFUND_CONFIRMED:
-                sums[REFUNDED] += _money(entry.data).amount
-            case EntryType.INTENT_SUPERSEDED:
-                state = "gathering"
-            case EntryType.AUTHORIZATION_VOIDED:
-                sums[AUTHORIZED], state = 0, "approved"
-            case EntryType.PAYMENT_UNKNOWN:
-                state = "unknown"
-            case EntryType.ORDER_FOUND:
-                state = "submitted"
-            case EntryType.PURCHASE_ENDED:
-                self.state, self.ended = entry.fields()["state"], True
-            case EntryType.PURCHASE_RECODED:
-                self._recode(entry)
-            case EntryType.PURCHASE_BOUGHT_BY_HAND:
-                self._buy_by_hand(entry)
-        if state and not self.ended:
-            self.state = state
+        if read := _READERS.get(entry.type):
+            read(self, entry)
+        self.state, self.ended = state_after(
+            self.state, self.ended, entry.type, entry.fields, len(self.approved_by) == self.steps
+        )
         self.last_at = entry.at
         if entry.postings and self.coding:
             self._post(entry, self.coding.currency)
@@ -156,6 +125,27 @@ class PurchaseSums(Struct, array_like=True, gc=False):
         self.items, self.category, self.purpose = intent.lines, intent.category, intent.purpose
         self.steps, self.approved_by = len(intent.approvers), []
 
+    def _approve(self, entry: Link) -> None:
+        self.approved_by.append(entry.actor)
+
+    def _release(self, entry: Link) -> None:
+        self.sums[AUTHORIZED] = _money(entry.data).amount
+
+    def _void(self, entry: Link) -> None:
+        self.sums[AUTHORIZED] = 0
+
+    def _charge(self, entry: Link) -> None:
+        money = _money(entry.data)
+        if self.coding and money.currency == self.coding.currency:
+            self.sums[CHARGED] += money.amount
+
+    def _settle(self, entry: Link) -> None:
+        parts = _settlement(entry.data).parts
+        self.parts = (parts.get("tax") or 0, parts.get("shipping") or 0) if parts else None
+
+    def _refund(self, entry: Link) -> None:
+        self.sums[REFUNDED] += _money(entry.data).amount
+
     def _recode(self, entry: Link) -> None:
         data = entry.fields()
         self.category, self.purpose = data["category"], data["purpose"]
@@ -168,8 +158,7 @@ class PurchaseSums(Struct, array_like=True, gc=False):
             data["requester"], data["budget"], data["merchant"], BY_HAND_RAIL, data["currency"]
         )
         self.category, self.purpose = data["category"], data["purpose"]
-        self.state, self.ended, self.parts = "handed_over", True, None
-        self.proposed_at = self.proposed_at or entry.at
+        self.proposed_at, self.parts = self.proposed_at or entry.at, None
         self.items = [BoughtItem(data["description"], 1)]
 
     def _post(self, entry: Link, currency: str) -> None:
@@ -191,3 +180,17 @@ class PurchaseSums(Struct, array_like=True, gc=False):
         left = max(sums[EXPENSE], 0)
         sums[TAX] = min(self.parts[0], left)
         sums[SHIPPING], sums[UNITEMIZED] = min(self.parts[1], left - sums[TAX]), 0
+
+
+# A table, since a `match` would look each member of the enum up again for every entry.
+_READERS: dict[str, Callable[[PurchaseSums, Link], None]] = {
+    EntryType.INTENT_PROPOSED: PurchaseSums._propose,
+    EntryType.INTENT_APPROVED: PurchaseSums._approve,
+    EntryType.AUTHORIZATION_RELEASED: PurchaseSums._release,
+    EntryType.AUTHORIZATION_VOIDED: PurchaseSums._void,
+    EntryType.PAYMENT_CHARGED: PurchaseSums._charge,
+    EntryType.PURCHASE_SETTLED: PurchaseSums._settle,
+    EntryType.REFUND_CONFIRMED: PurchaseSums._refund,
+    EntryType.PURCHASE_RECODED: PurchaseSums._recode,
+    EntryType.PURCHASE_BOUGHT_BY_HAND: PurchaseSums._buy_by_hand,
+}
