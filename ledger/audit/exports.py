@@ -2,15 +2,16 @@
 
 import io
 import json
+import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any, TextIO
 
 import msgspec
 
 from ledger.audit.findings import Finding, Problem
-from ledger.journal.chain import BATCH
+from ledger.journal.chain import BATCH, Columns, Progress
 from ledger.journal.entry import Stored
 from ledger.values.canonical import Json, canonical
 
@@ -21,26 +22,15 @@ _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _START = '{"entry":'
 _END = re.compile(r',"hash":"([0-9a-f]{64})","signature":"([0-9a-f]{128})"\}')
 _END_LENGTH = len(',"hash":"","signature":""}') + 64 + 128
+_columns = msgspec.json.Decoder(Columns).decode
 
 
 class NotAnExport(ValueError):
     """The file cannot be a journal, so there is no point in listing findings."""
 
 
-class _Columns(msgspec.Struct, gc=False):
-    seq: int
-    at: str
-    type: str
-    purchase: str | None
-
-
-_columns = msgspec.json.Decoder(_Columns).decode
-
-
-def batches(
-    file: io.BufferedReader, progress: Callable[[int], None] | None = None
-) -> Iterator[list[Stored | Finding]]:
-    """`progress` is told of the characters read."""
+def batches(file: io.BufferedReader, progress: Progress | None) -> Iterator[list[Stored | Finding]]:
+    """`progress` counts bytes."""
     if file.peek(2)[:2] in (b"\x1f\x8b", b"PK"):
         raise NotAnExport("it is compressed; unpack it first")
     wide = file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff")
@@ -59,8 +49,8 @@ def batches(
             size += len(line) + 1
             if len(batch) == BATCH or size > LONGEST_LINE_CHARACTERS:
                 yield batch
-                if progress:
-                    progress(size)
+                if progress and file.seekable():
+                    progress(file.tell(), os.fstat(file.fileno()).st_size)
                 batch, size = [], 0
     yield batch
 
@@ -97,11 +87,8 @@ def _row(line: str) -> Stored:
         entry_hash, signature = end.groups()
     else:
         fields = _decode(line)
-        body, entry_hash, signature = (
-            canonical(fields["entry"]),
-            fields["hash"],
-            fields["signature"],
-        )
+        body = canonical(fields["entry"])
+        entry_hash, signature = fields["hash"], fields["signature"]
     columns = _columns(body)
     signed = (body, str(entry_hash), str(signature))
     return Stored(columns.seq, columns.at, columns.type, columns.purchase, *signed)

@@ -14,6 +14,7 @@ from ledger.audit.findings import Finding, Problem, about
 from ledger.audit.rows import Read
 from ledger.audit.shelf import Shelf
 from ledger.journal.entry_types import EntryType
+from ledger.journal.pause import SWITCHES
 from ledger.journal.tables import authorizations
 from ledger.values.canonical import canonical, sha256
 from ledger.values.intent import Intent
@@ -41,7 +42,8 @@ class _Purchase(msgspec.Struct, array_like=True, gc=False):
 
 
 class _Release(msgspec.Struct, array_like=True, gc=False):
-    seq: int
+    first_seq: int
+    intent_hash: str
     purchase: str
     terms: bytes
 
@@ -60,7 +62,7 @@ class ReleaseAudit:
 
     def add(self, entry: Read) -> Finding | None:
         """Take the next sound entry."""
-        if entry.type in (EntryType.PAYMENTS_PAUSED, EntryType.PAYMENTS_RESUMED):
+        if entry.type in SWITCHES:
             self.paused_at = entry.seq if entry.type == EntryType.PAYMENTS_PAUSED else None
         if entry.purchase is None or entry.purchase in self.damaged:
             return None
@@ -105,20 +107,18 @@ class ReleaseAudit:
                 continue
             signed = (owner, owner if purchase.live_release == intent_hash else None, release.terms)
             if signed != (name, live_name, msgspec.msgpack.encode(terms)):
-                yield about(release.seq, problem, "differs from its row in authorizations")
-        for intent_hash, release in self._releases.items() if matched < self._release_count else ():
-            row = select(table.purchase).filter_by(intent_hash=intent_hash)
+                yield about(release.first_seq, problem, "differs from its row in authorizations")
+        for release in self._releases if matched < self._release_count else ():
+            row = select(table.purchase).filter_by(intent_hash=release.intent_hash)
             row = row if only is None else row.filter_by(purchase=only)
             if release.purchase not in self.damaged and connection.scalar(row) is None:
-                yield about(release.seq, problem, "is a release with no row in authorizations")
+                yield about(
+                    release.first_seq, problem, "is a release with no row in authorizations"
+                )
 
     def _of(self, entry: Read) -> _Purchase:
-        self._purchases.tidy()
         name = str(entry.purchase)
-        purchase = self._purchases.get(name)
-        if purchase is None:
-            self._purchases.put(name, purchase := _Purchase(entry.seq))
-        return purchase
+        return self._purchases.get(name) or self._purchases.put(name, _Purchase(entry.seq))
 
     def _propose(self, purchase: _Purchase, entry: Read) -> Finding | None:
         if sha256(canonical(entry.data["intent"])) != entry.data["intent_hash"]:
@@ -138,12 +138,11 @@ class ReleaseAudit:
         name, intent_hash = str(entry.purchase), entry.data["intent_hash"]
         if not isinstance(intent_hash, str):
             raise TypeError("an intent's hash is text")
-        same, live = self._releases.peek(intent_hash), purchase.live_release
+        same, live = self._releases.get(intent_hash), purchase.live_release
         earlier = same or (self._releases.peek(live) if live else None)
         objection = _objection(purchase, entry)
         terms = msgspec.msgpack.encode([entry.data[term] for term in TERMS])
-        self._releases.tidy()
-        self._releases.put(intent_hash, _Release(entry.seq, name, terms))
+        self._releases.put(intent_hash, _Release(entry.seq, intent_hash, name, terms))
         self._release_count += same is None
         purchase.live_release, purchase.offer = intent_hash, None
         if self.paused_at:
@@ -152,7 +151,7 @@ class ReleaseAudit:
         if self._in_doubt(name, purchase):
             return None
         if earlier:
-            text = f"is a second release for {name}, after entry {earlier.seq}"
+            text = f"is a second release for {name}, after entry {earlier.first_seq}"
             return about(entry.seq, Problem.SECOND_RELEASE, text)
         if objection:
             return about(entry.seq, Problem.UNAPPROVED_RELEASE, f"releases {name} {objection}")

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ledger.journal.chain import Posted
+from ledger.journal.chain import Chained, Posted
 from ledger.journal.entry import JournalDamaged, Stored, parsed
 from ledger.journal.keys import signature_fits
 from ledger.values.canonical import Json, canonical, is_ordinary, refuse_float, sorted_json
@@ -15,31 +15,16 @@ from ledger.values.canonical import Json, canonical, is_ordinary, refuse_float, 
 SIGNATURES_A_TASK = 64
 
 
-class Read(msgspec.Struct, gc=False):
-    """An entry. `data` and `postings` are only to be used when it was read in full."""
+class Read(Chained, gc=False):
+    """An entry. `actor`, `data` and `postings` are only to be used when it was read in full."""
 
-    seq: int
-    prev: str
-    at: str
-    type: str
-    purchase: str | None
     actor: str
-    key: str
     data: Json
     postings: list[Posted]
 
 
-class _Skimmed(msgspec.Struct, gc=False):
-    seq: int
-    prev: str
-    at: str
-    type: str
-    purchase: str | None
-    key: str
-
-
 _in_full = msgspec.json.Decoder(Read, float_hook=refuse_float).decode
-_skim = msgspec.json.Decoder(_Skimmed).decode
+_skim = msgspec.json.Decoder(Chained).decode
 
 
 def read(row: Stored, in_full: bool = True) -> tuple[Read, bool] | JournalDamaged:

@@ -1,55 +1,111 @@
-"""A mapping that moves to a temporary file when it grows, so that an audit's memory does not."""
+"""Values by name, in bounded memory: the oldest wait in a scratch file."""
 
+import heapq
 import sqlite3
 import weakref
-from collections.abc import Iterator
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import islice
+from operator import attrgetter
+from shutil import copyfileobj
+from tempfile import NamedTemporaryFile
+from typing import IO, Generic, Protocol, TypeVar
 
 import msgspec
 
-MOST_IN_MEMORY = 5000
-Kept = TypeVar("Kept")
+MOST_IN_MEMORY = 16_000
+PART_BYTES = 2**16
+_TABLE = "CREATE TABLE shelf (seq INTEGER PRIMARY KEY, name TEXT UNIQUE, body)"
+_INSERT = "INSERT INTO shelf VALUES (?, ?, ?)"
+_encode = msgspec.msgpack.Encoder().encode
+_age = attrgetter("first_seq")
+
+
+class Shelved(Protocol):
+    # The entry that gave rise to it, and to no other value on its shelf.
+    first_seq: int
+
+
+Kept = TypeVar("Kept", bound=Shelved)
 
 
 class Shelf(Generic[Kept]):
-    """A value from `get` may be changed in place until the next `tidy`."""
+    """A value from `get` or `put` may be changed in place until the next call of either."""
 
-    def __init__(self, shape: type[Kept]) -> None:
-        self._near: dict[str, Kept] = {}
-        self._far: sqlite3.Connection | None = None
-        self._decode = msgspec.msgpack.Decoder(shape).decode
+    def __init__(self, shape: type[Kept], stays: Callable[[Kept], bool] = lambda _: False) -> None:
+        self.at_hand: dict[str, Kept] = {}
+        self._decode, self._stays = msgspec.msgpack.Decoder(shape).decode, stays
+        self._file: sqlite3.Connection | None = None
+        self._room = MOST_IN_MEMORY
+
+    def put(self, name: str, value: Kept) -> Kept:
+        """Only after `get` has been asked for this name."""
+        # A value that is being replaced must not be put away, or its name would be there twice.
+        if len(self.at_hand) >= self._room and name not in self.at_hand:
+            self._put_away()
+        self.at_hand[name] = value
+        return value
 
     def get(self, name: str) -> Kept | None:
         found = self.peek(name)
-        if found is not None:
-            self._near[name] = found
+        if found and self._file and name not in self.at_hand:
+            self._file.execute("DELETE FROM shelf WHERE seq = ?", (found.first_seq,))
+            self.put(name, found)
         return found
 
     def peek(self, name: str) -> Kept | None:
         """As `get`, for reading only."""
-        found = self._near.get(name)
-        if found is None and self._far:
-            row = self._far.execute("SELECT value FROM shelf WHERE name = ?", (name,)).fetchone()
+        found = self.at_hand.get(name)
+        if found is None and self._file:
+            row = self._file.execute("SELECT body FROM shelf WHERE name = ?", (name,)).fetchone()
             return self._decode(row[0]) if row else None
         return found
 
-    def put(self, name: str, value: Kept) -> None:
-        self._near[name] = value
+    def __iter__(self) -> Iterator[Kept]:
+        """Oldest first."""
+        rows = self._file.execute("SELECT body FROM shelf ORDER BY seq") if self._file else ()
+        at_hand = sorted(self.at_hand.values(), key=_age)
+        return heapq.merge((self._decode(body) for (body,) in rows), at_hand, key=_age)
 
-    def items(self) -> Iterator[tuple[str, Kept]]:
-        yield from self._near.items()
-        for name, value in self._far.execute("SELECT * FROM shelf") if self._far else ():
-            if name not in self._near:
-                yield name, self._decode(value)
+    def saved(self) -> Iterator[bytes]:
+        """In parts, a database of all its values, which `load` takes."""
+        with NamedTemporaryFile() as file:
+            with closing(sqlite3.connect(file.name)) as copy, copy:
+                copy.execute(_TABLE)
+                copy.executemany(_INSERT, self._opened().execute("SELECT * FROM shelf"))
+                copy.executemany(_INSERT, map(_row, self.at_hand.items()))
+            yield from iter(partial(file.read, PART_BYTES), b"")
 
-    def tidy(self) -> None:
-        if len(self._near) < MOST_IN_MEMORY:
-            return
-        if self._far is None:
-            # With no name, SQLite makes a private file and removes it on closing.
-            self._far = sqlite3.connect("", check_same_thread=False)
-            weakref.finalize(self, self._far.close)
-            self._far.execute("CREATE TABLE shelf (name TEXT PRIMARY KEY, value) WITHOUT ROWID")
-        rows = sorted((name, msgspec.msgpack.encode(one)) for name, one in self._near.items())
-        self._far.executemany("REPLACE INTO shelf VALUES (?, ?)", rows)
-        self._near.clear()
+    def load(self, saved: IO[bytes]) -> None:
+        """Fill a new shelf. All are put away, so that none is decoded before it is needed."""
+        with NamedTemporaryFile() as file:
+            copyfileobj(saved, file)
+            file.flush()
+            with closing(sqlite3.connect(file.name)) as source:
+                source.backup(self._opened())
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _opened(self) -> sqlite3.Connection:
+        if self._file is None:
+            # With an empty name, SQLite makes a private file and deletes it on closing.
+            self._file = sqlite3.connect("", check_same_thread=False)
+            weakref.finalize(self, self._file.close)
+            self._file.execute(_TABLE)
+        return self._file
+
+    def _put_away(self) -> None:
+        leaving = (pair for pair in self.at_hand.items() if not self._stays(pair[1]))
+        rows = list(map(_row, islice(leaving, self._room // 4 + 1)))
+        self._opened().executemany(_INSERT, rows)
+        for _, name, _ in rows:
+            del self.at_hand[name]
+        self._room = max(MOST_IN_MEMORY, len(self.at_hand) * 5 // 4)
+
+
+def _row(pair: tuple[str, Shelved]) -> tuple[int, str, bytes]:
+    name, value = pair
+    return value.first_seq, name, _encode(value)

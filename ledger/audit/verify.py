@@ -1,7 +1,7 @@
 """Checking a whole ledger in one pass, with nothing but the trusted public keys."""
 
 import io
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, select, text
@@ -9,11 +9,13 @@ from sqlalchemy import Connection, select, text
 from ledger.audit import exports, rows
 from ledger.audit.contents import ContentAudit
 from ledger.audit.findings import Finding, Problem, about
-from ledger.audit.walk import Batch, Walk
+from ledger.audit.walk import Walk
 from ledger.journal import chain, tables
+from ledger.journal.chain import Progress
 from ledger.journal.checkpoints import Checkpoint
 from ledger.journal.entry import NO_HASH, STORED, JournalDamaged, Stored, check_signature
 from ledger.journal.entry_types import EntryType
+from ledger.journal.pause import SWITCHES
 from ledger.values.canonical import Json
 
 # For each database: the append-only triggers, and the query for those that are in force.
@@ -29,7 +31,6 @@ TRIGGERS = {
         "WHERE tgrelid = 'journal'::regclass AND tgenabled IN ('O', 'A')",
     ),
 }
-Progress = Callable[[int], None]
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,13 @@ def verify(
 ) -> Verification:
     """`connection` comes from `Database.read`, so that all tables are seen at one moment.
 
-    `progress` is told of each number of entries done. `fast` checks the chain, each key's last
-    signature, the head, the triggers and the checkpoints, and not what the entries say.
+    `fast` checks the chain, each key's last signature, the head, the triggers and the checkpoints,
+    and not what the entries say.
     """
     head = connection.execute(select(tables.head)).first()
     head_seq = head.seq if head and isinstance(head.seq, int) else 0
     walk = Walk(trusted, head_seq, fast, checkpoints)
-    walk.run(_told(chain.batches(connection), progress))
+    walk.run(chain.batches(connection, progress))
 
     findings, contents = walk.findings, walk.contents
     if walk.authentic_seq > head_seq:
@@ -94,7 +95,7 @@ def verify_export(
     fast: bool = False,
     checkpoints: Iterable[Checkpoint] = (),
 ) -> Verification:
-    """As `verify`, with no database. `progress` counts characters. Raises NotAnExport."""
+    """As `verify`, with no database. `progress` counts bytes. Raises NotAnExport."""
     walk = Walk(trusted, None, fast, checkpoints)
     walk.run(exports.batches(file, progress))
     if not walk.entries:
@@ -126,9 +127,7 @@ def _is_sound(
     journal, contents, first = tables.journal.c, ContentAudit(), None
     contents.all_postings_known = False
     own = connection.execute(STORED.where(journal.purchase == purchase)).all()
-    pauses = connection.execute(
-        STORED.where(journal.type.in_((EntryType.PAYMENTS_PAUSED, EntryType.PAYMENTS_RESUMED)))
-    ).all()
+    pauses = connection.execute(STORED.where(journal.type.in_(SWITCHES))).all()
     for row in sorted(map(Stored._make, {*own, *pauses})):
         if isinstance(found := rows.read(row), JournalDamaged) or contents.add(*found):
             return False
@@ -154,13 +153,6 @@ def _opens(entry: rows.Read) -> bool:
 def _verdict(walk: Walk, mode: str | None) -> Verification:
     found = (walk.entries, walk.last_hash, mode, walk.findings, walk.contents.releases.damaged)
     return Verification(*found, len(walk.checkpoints), walk.acknowledged, walk.signers.followed)
-
-
-def _told(batches: Iterable[Batch], progress: Progress | None) -> Iterator[Batch]:
-    for batch in batches:
-        yield batch
-        if progress:
-            progress(len(batch))
 
 
 def _mode_findings(contents: ContentAudit, mode: str | None, source: str) -> Iterator[Finding]:

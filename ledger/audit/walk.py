@@ -22,7 +22,7 @@ from ledger.journal.keys import signature_fits
 # After this many entries in a row with the same fault, as with a wrong key, they share a finding.
 LONGEST_RUN = 20
 # These say what else to believe, so even a fast pass reads them in full and checks their signature.
-DECISIVE = (EntryType.KEY_ROTATED, EntryType.LEDGER_RESTORED)
+DECISIVE = frozenset((EntryType.KEY_ROTATED, EntryType.LEDGER_RESTORED))
 
 # A Finding stands for a line of an export that holds no row.
 Batch = Sequence[Stored | Finding]
@@ -86,13 +86,13 @@ class Walk:
         self.entries += len(batch)
 
     def _add(self, row: Stored, entry: Read, is_canonical: bool, fits: bool) -> None:
-        seq = entry.seq
+        seq, decisive = entry.seq, entry.type in DECISIVE
         if not fits:
             damage: JournalDamaged | None = untrusted(seq)
         elif seq <= self.seq:
             late = f"is repeated or out of order: it comes after entry {self.seq}"
             damage = JournalDamaged(seq, late, Problem.REORDERED)
-        elif entry.type == EntryType.KEY_ROTATED:
+        elif decisive and entry.type == EntryType.KEY_ROTATED:
             damage = self.signers.rotate(entry)
         else:
             damage = self.signers.objection(entry.key, seq)
@@ -112,9 +112,8 @@ class Walk:
             self.findings += found
         if not self.linked and entry.purchase:
             self.contents.releases.damaged.add(entry.purchase)
-        if entry.type == EntryType.LEDGER_RESTORED and isinstance(
-            lost := entry.data.get(LOST), list
-        ):
+        lost = decisive and entry.type == EntryType.LEDGER_RESTORED and entry.data.get(LOST)
+        if isinstance(lost, list):
             self._restored_at |= dict.fromkeys(map(str, lost), seq)
         if seq in self._hashes:
             self._hashes[seq] = row.hash

@@ -2,7 +2,10 @@
 
 import unicodedata
 
+from sqlalchemy import Connection, select
+
 from ledger.journal.entry import Posting
+from ledger.journal.tables import balances
 from ledger.values.canonical import Value
 from ledger.values.intent import Intent
 
@@ -65,6 +68,12 @@ def available(intent: Intent | Coding) -> str:
 
 def spent(intent: Intent | Coding) -> str:
     return of_budget(intent.budget, intent.period, "spent")
+
+
+def balance(connection: Connection, account: str, currency: str) -> int:
+    """As stored, which is not signed."""
+    query = select(balances.c.amount).filter_by(account=account, currency=currency)
+    return connection.scalar(query) or 0
 
 
 def postings(currency: str, amounts: dict[str, int]) -> list[Posting]:

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from ledger.books import accounts
 from ledger.journal import tables
@@ -16,10 +16,7 @@ from ledger.journal.database import Transaction
 from ledger.journal.entry import STREAMED, parsed
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
-from ledger.purchase.record import (
-    Record,
-    read_record,
-)
+from ledger.purchase.record import Record, read_record
 from ledger.values.canonical import Json, canonical, sha256
 from ledger.values.objection import Objection
 
@@ -227,8 +224,7 @@ def _not_squared(connection: Connection, person: str | None) -> list[str]:
 
 
 def _owed_in_all(connection: Connection, statement: Statement) -> int:
-    whose = {"account": accounts.own_money(statement.person), "currency": statement.currency}
-    return -int(connection.scalar(select(tables.balances.c.amount).filter_by(**whose)) or 0)
+    return -accounts.balance(connection, accounts.own_money(statement.person), statement.currency)
 
 
 def _about(claim: Claim, amount: int) -> Json:

@@ -4,12 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from ledger.books import accounts, lookups
 from ledger.journal import chain, tables
 from ledger.journal.database import Transaction
-from ledger.journal.entry import STORED, Entry, authentic, parsed
+from ledger.journal.entry import STORED, Entry, of_types, parsed
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 from ledger.values.canonical import now, timestamp
@@ -25,6 +25,8 @@ SUBJECT = "ZINC-BALANCE"
 LEFTOVER_LAG = timedelta(hours=1)
 # No order is followed for longer, so none that is older can explain a difference.
 LOOK_BACK = timedelta(days=120)
+DEPOSITS = (EntryType.BALANCE_OPENED, EntryType.BALANCE_TOPPED_UP, EntryType.BALANCE_ADJUSTED)
+FINAL = (EntryType.PURCHASE_SETTLED, EntryType.PURCHASE_ENDED)
 
 
 class BalanceError(ValueError):
@@ -46,13 +48,8 @@ class Expected:
 
 
 def deposits(journal: Journal, connection: Connection) -> list[Entry]:
-    query = STORED.where(
-        tables.journal.c.type.in_(
-            (EntryType.BALANCE_OPENED, EntryType.BALANCE_TOPPED_UP, EntryType.BALANCE_ADJUSTED)
-        )
-    )
-    rows = connection.execute(query).all()
-    return [authentic(row, journal.keys.trusted) for row in rows if row.purchase is None]
+    found = of_types(connection, journal.keys.trusted, *DEPOSITS)
+    return [entry for entry in found if entry.purchase is None]
 
 
 def record(
@@ -108,15 +105,15 @@ def _unfinished(journal: Journal, connection: Connection) -> list[str]:
     released: dict[str, None] = {}
     whole, ended, lagging = set(), set(), timestamp(now() - LEFTOVER_LAG)
     due: Counter[tuple[str, str]] = Counter()
+    proposed, release = EntryType.INTENT_PROPOSED, EntryType.AUTHORIZATION_RELEASED
     for link in chain.stream(connection, journal.keys.trusted, first.seq - 1, parsed(first).prev):
-        if link.type == EntryType.INTENT_PROPOSED and link.fields()["intent"]["revision"] == 1:
+        if link.purchase is None:
+            continue
+        if link.type == proposed and link.fields()["intent"]["revision"] == 1:
             whole.add(link.purchase)
-        elif link.type == EntryType.AUTHORIZATION_RELEASED:
+        elif link.type == release:
             released[link.purchase] = None
-        elif (
-            link.type in (EntryType.PURCHASE_SETTLED, EntryType.PURCHASE_ENDED)
-            and link.at < lagging
-        ):
+        elif link.type in FINAL and link.at < lagging:
             ended.add(link.purchase)
         for posting in link.postings:
             if posting.account == accounts.REFUND_DUE:
@@ -126,7 +123,4 @@ def _unfinished(journal: Journal, connection: Connection) -> list[str]:
 
 
 def _booked(connection: Connection) -> int:
-    query = select(tables.balances.c.amount).filter_by(
-        account=accounts.ZINC_BALANCE, currency=CURRENCY
-    )
-    return connection.scalar(query) or 0
+    return accounts.balance(connection, accounts.ZINC_BALANCE, CURRENCY)

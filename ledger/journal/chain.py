@@ -9,14 +9,16 @@ from itertools import chain
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 
 from ledger.audit.findings import Problem
-from ledger.journal import sql
+from ledger.journal import sql, tables
 from ledger.journal.entry import NO_HASH, JournalDamaged, Stored, authentic, parsed
 from ledger.values.canonical import Json
 
 BATCH = 1000
+# Told how much is done, and of how much.
+Progress = Callable[[int, int], None]
 
 
 class Posted(msgspec.Struct, gc=False):
@@ -25,16 +27,24 @@ class Posted(msgspec.Struct, gc=False):
     currency: str
 
 
-class Link(msgspec.Struct, gc=False):
-    """An entry whose `data` is left as JSON until someone asks."""
+class Columns(msgspec.Struct, gc=False):
+    """The fields of an entry that its row repeats, for look-ups."""
 
     seq: int
-    prev: str
     at: str
     type: str
     purchase: str | None
-    actor: str
+
+
+class Chained(Columns, gc=False):
+    prev: str
     key: str
+
+
+class Link(Chained, gc=False):
+    """An entry whose `data` is left as JSON until someone asks."""
+
+    actor: str
     data: msgspec.Raw
     postings: list[Posted]
     hash: str = ""
@@ -47,19 +57,28 @@ class Link(msgspec.Struct, gc=False):
 decode_link = msgspec.json.Decoder(Link).decode
 
 
-def batches(
-    connection: Connection, after: int | None = None, through: int | None = None, size: int = BATCH
-) -> Iterator[list[Stored]]:
+def last_seq(connection: Connection) -> int:
+    return connection.scalar(select(func.max(tables.journal.c.seq))) or 0
+
+
+def batches(connection: Connection, progress: Progress | None = None) -> Iterator[list[Stored]]:
     """Rows, unchecked. Each batch is its own query, so the connection is free in between."""
-    for rows in tuples(connection, after, through, size):
+    for rows in tuples(connection, None, last_seq(connection), progress):
         yield list(map(Stored._make, rows))
 
 
 def tuples(
-    connection: Connection, after: int | None, through: int | None, size: int = BATCH
+    connection: Connection,
+    after: int | None,
+    through: int | None,
+    progress: Progress | None,
+    size: int = BATCH,
 ) -> Iterator[Sequence[tuple[Any, ...]]]:
+    start = after or 0
     while rows := sql.rows(connection, after, through, size):
         yield rows
+        if progress and through:
+            progress(rows[-1][0] - start, through - start)
         if len(rows) < size:
             return
         after = rows[-1][0]
@@ -71,22 +90,18 @@ def stream(
     after: int = 0,
     after_hash: str = NO_HASH,
     through: int | None = None,
-    until: str | None = None,
-    decode: Callable[[bytes], Any] = decode_link,
-) -> Iterator[Any]:
+    progress: Progress | None = None,
+) -> Iterator[Link]:
     """The entries that follow entry `after`, whose hash is `after_hash`, up to entry `through`.
-
-    The first entry dated `until` or later is checked too, as proof that no earlier one was left
-    out, and ends the stream. `decode` gives a Link, or a struct with other `data` and `postings`.
 
     Raises JournalDamaged at the first damage. The signatures are checked at the end, so nothing
     that was yielded can be relied on until the stream has run out.
     """
     last_by_key = {}
-    for row in chain.from_iterable(tuples(connection, after, through)):
+    for row in chain.from_iterable(tuples(connection, after, through, progress)):
         seq, at, type, purchase, body, stored_hash, signature = row
         try:
-            link = decode(body)
+            link = decode_link(body)
         except (ValueError, RecursionError):
             parsed(Stored(*row))
             raise JournalDamaged(seq, "is not a journal entry", Problem.MALFORMED) from None
@@ -102,12 +117,9 @@ def stream(
         after, after_hash = seq, stored_hash
         link.hash, link.signature = stored_hash, signature
         last_by_key[link.key] = row
-        if until is not None and at >= until:
-            break
         yield link
-    else:
-        if through is not None and after < through:
-            raise JournalDamaged(after + 1, "is missing", Problem.MISSING)
+    if through is not None and after < through:
+        raise JournalDamaged(after + 1, "is missing", Problem.MISSING)
     for row in last_by_key.values():
         authentic(Stored(*row), trusted)
 

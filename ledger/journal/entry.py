@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from pydantic import StrictInt, ValidationError
-from sqlalchemy import LargeBinary, Row, cast, select
+from sqlalchemy import Connection, LargeBinary, Row, cast, select
 
 from ledger.audit.findings import Problem
 from ledger.journal.keys import retired_at, signature_holds
@@ -97,6 +97,12 @@ def authentic(row: AnyRow, trusted: Collection[str]) -> Entry:
     entry = parsed(row)
     check_signature(row, entry.key, trusted)
     return entry
+
+
+def of_types(connection: Connection, trusted: Collection[str], *types: str) -> list[Entry]:
+    """Oldest first, each `authentic`."""
+    rows = connection.execute(STORED.where(journal.c.type.in_(types))).all()
+    return [authentic(row, trusted) for row in rows]
 
 
 def check_signature(row: AnyRow, key: str, trusted: Collection[str]) -> None:

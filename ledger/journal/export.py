@@ -1,22 +1,17 @@
 """The journal as JSON Lines, for checking without Earmark."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
-from ledger.journal import tables
-from ledger.journal.entry import STREAMED
+from ledger.journal.chain import Progress, batches
 
 
-def jsonl(
-    connection: Connection, progress: Callable[[int, int], None] | None = None
-) -> Iterator[str]:
+def jsonl(connection: Connection, progress: Progress | None = None) -> Iterator[str]:
     """Every row as it is stored, damaged or not: the reader is the judge. The lines are ASCII."""
-    size = connection.scalar(select(func.max(tables.journal.c.seq))) or 0
-    for done, row in enumerate(connection.execute(STREAMED)):
-        if progress and not done % 1000:
-            progress(done, size)
+    for row in chain.from_iterable(batches(connection, progress)):
         try:
             entry = json.loads(row.entry)
         except ValueError:

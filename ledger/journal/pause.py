@@ -10,13 +10,13 @@ from ledger.journal.entry import STORED, Entry, authentic
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 
+SWITCHES = (EntryType.PAYMENTS_PAUSED, EntryType.PAYMENTS_RESUMED)
+
 
 def in_force(connection: Connection, trusted: Collection[str]) -> Entry | None:
     """The entry that paused payments, unless they have been resumed since."""
     journal = tables.journal.c
-    latest = select(func.max(journal.seq)).where(
-        journal.type.in_((EntryType.PAYMENTS_PAUSED, EntryType.PAYMENTS_RESUMED))
-    )
+    latest = select(func.max(journal.seq)).where(journal.type.in_(SWITCHES))
     row = connection.execute(STORED.where(journal.seq == latest.scalar_subquery())).first()
     entry = authentic(row, trusted) if row else None
     return entry if entry and entry.type == EntryType.PAYMENTS_PAUSED else None
@@ -29,12 +29,6 @@ def switch(
     journal.lock(transaction)
     if bool(in_force(transaction.connection, journal.keys.trusted)) == paused:
         return False
-    journal.append(
-        transaction,
-        EntryType.PAYMENTS_PAUSED if paused else EntryType.PAYMENTS_RESUMED,
-        None,
-        {"reason": reason},
-        (),
-        actor,
-    )
+    type = EntryType.PAYMENTS_PAUSED if paused else EntryType.PAYMENTS_RESUMED
+    journal.append(transaction, type, None, {"reason": reason}, actor=actor)
     return True

@@ -9,8 +9,8 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sqlalchemy import Connection
 
-from ledger.journal import successors, tables
-from ledger.journal.entry import STORED, SYSTEM, authentic
+from ledger.journal import successors
+from ledger.journal.entry import SYSTEM, of_types
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 from ledger.journal.keys import (
@@ -38,10 +38,9 @@ class Retirement:
 
 
 def retirements(connection: Connection, trusted: Trusted) -> list[Retirement]:
-    found = connection.execute(STORED.where(tables.journal.c.type == EntryType.KEY_ROTATED)).all()
     return [
         Retirement(key, entry.seq, entry.at)
-        for entry in (authentic(row, trusted) for row in found)
+        for entry in of_types(connection, trusted, EntryType.KEY_ROTATED)
         for key in successors.retired_by(entry.data, entry.key)
     ]
 

@@ -4,9 +4,8 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection
 
-from ledger.journal import tables
 from ledger.journal.database import Transaction
-from ledger.journal.entry import STORED, SYSTEM, Entry, authentic
+from ledger.journal.entry import SYSTEM, Entry, of_types
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 from ledger.purchase.record import Record
@@ -40,10 +39,8 @@ def still_open(record: Record) -> list[Entry]:
 
 def all_open(connection: Connection, trusted: Collection[str]) -> list[Entry]:
     """Every purchase's, oldest first."""
-    query = STORED.where(
-        tables.journal.c.type.in_((EntryType.EXCEPTION_RAISED, EntryType.EXCEPTION_RESOLVED))
-    )
-    return _unresolved([authentic(row, trusted) for row in connection.execute(query).all()])
+    types = (EntryType.EXCEPTION_RAISED, EntryType.EXCEPTION_RESOLVED)
+    return _unresolved(of_types(connection, trusted, *types))
 
 
 def _unresolved(entries: list[Entry]) -> list[Entry]:

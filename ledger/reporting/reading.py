@@ -1,6 +1,6 @@
 """Feeding a tally with entries that are proven to be Earmark's, and saying what was checked."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -13,19 +13,16 @@ from sqlalchemy import Connection, func, select
 from ledger.audit.findings import Finding, Problem, about
 from ledger.audit.verify import balance_findings, trigger_findings, verify
 from ledger.journal import chain, tables
-from ledger.journal.chain import Link
-from ledger.journal.entry import NO_HASH, STORED, JournalDamaged, Stored, authentic
-from ledger.reporting.openings import Opening, Openings
-from ledger.reporting.projection import Projection
-from ledger.reporting.tally import Tally
+from ledger.journal.chain import Link, Progress
+from ledger.journal.entry import STORED, JournalDamaged, Stored, authentic
+from ledger.reporting.openings import Openings
+from ledger.reporting.tally import Opening, Tally
 from ledger.values.periods import Period
 
 # Up to here, checking everything takes about a second, so every report does.
 SMALL_LEDGER_ENTRIES = 5_000
 # What a signed entry raises if it lacks the data of its type.
 MALFORMED = (KeyError, TypeError, ValueError)
-# Told how many entries are done, and of how many.
-Progress = Callable[[int, int], None]
 _journal = tables.journal.c
 _FIRST_SEQ = select(func.min(_journal.seq))
 
@@ -83,10 +80,10 @@ class EntryReader:
         self, period: Period, zone: tzinfo, new_tally: Callable[[], Tally], full: bool = False
     ) -> CheckedTally:
         """Tries the quickest proof first. Each try gets a tally of its own."""
-        size = self.connection.scalar(select(func.max(_journal.seq))) or 0
+        size = chain.last_seq(self.connection)
         if not full and size > SMALL_LEDGER_ENTRIES:
             start = period.start(zone)
-            opening = self.openings.latest(start) if self.openings and start else None
+            opening = self.openings.of_month(start) if self.openings and start else None
             # An opening that does not fit may only be older than a restored database.
             for resumed in (opening, None) if opening else (None,):
                 tally = new_tally()
@@ -108,7 +105,7 @@ class EntryReader:
         if any(trigger_findings(connection)) or connection.scalar(_FIRST_SEQ) != 1:
             return None
         if self.openings and not (start or end):
-            Projection(connection, self.openings, tally, self.progress).catch_up(head.seq)
+            self.openings.catch_up(connection, tally, head.seq, self.progress)
             if any(balance_findings(connection, tally.posted())):
                 return None
             whole = Checked("chain", 1, head.seq, every_signature=True)
@@ -130,9 +127,9 @@ class EntryReader:
             months: list[tuple[str, int]] = []
             if start and self.openings and self.openings.keys:
                 tally.on_month = lambda at, packed: months.append((at, waiting.write(packed)))
-            previous = opening.hash if opening else NO_HASH
-            entries = chain.stream(connection, self.trusted, after, previous, through)
-            tally.add_all(self._counted(entries, after, through))
+            tally.add_all(
+                chain.stream(connection, self.trusted, after, tally.hash, through, self.progress)
+            )
             if tally.seq == head.seq and any(balance_findings(connection, tally.posted())):
                 return None
             for raised in tally.exceptions.values():
@@ -142,7 +139,7 @@ class EntryReader:
             waiting.seek(0)
             if self.openings:
                 for at, size in months:
-                    self.openings.keep(at, waiting.read(size))
+                    self.openings.keep_month(at, waiting.read(size))
         checked = Checked("chain", after + 1, through, stopped_early=through < head.seq)
         return CheckedTally(tally, checked, str(head.mode))
 
@@ -153,25 +150,13 @@ class EntryReader:
             yield chain.decode_link(row.entry)
 
     def _in_full(self, tally: Tally, size: int) -> CheckedTally:
-        done = 0
-
-        def advance(entries: int) -> None:
-            nonlocal done
-            done += entries
-            if self.progress:
-                self.progress(done, size)
-
-        verdict = verify(self.connection, self.trusted, advance)
-        reading = CheckedTally(
-            tally,
-            Checked("full", 1, size, every_signature=True),
-            verdict.mode,
-            list(verdict.findings),
-        )
+        verdict = verify(self.connection, self.trusted, self.progress)
+        checked = Checked("full", 1, size, every_signature=True)
+        reading = CheckedTally(tally, checked, verdict.mode, list(verdict.findings))
         entries = self._undamaged(reading, verdict.damaged_purchases)
         while True:
             try:
-                tally.add_all(self._counted(entries, 0, size))
+                tally.add_all(entries)
             except MALFORMED:
                 lacks = "does not hold the data of its type"
                 reading.findings.append(about(tally.seq, Problem.MALFORMED, lacks))
@@ -184,7 +169,7 @@ class EntryReader:
     def _undamaged(self, reading: CheckedTally, damaged: Collection[str]) -> Iterator[Link]:
         """The verdict is of this snapshot, so the signatures that it passed are not rechecked."""
         named = {finding.seq for finding in reading.findings}
-        for rows in chain.batches(self.connection):
+        for rows in chain.batches(self.connection, self.progress):
             for row in rows:
                 if row.purchase is not None and str(row.purchase) in damaged:
                     reading.damaged.setdefault(str(row.purchase), row.seq)
@@ -199,14 +184,3 @@ class EntryReader:
             return authentic(row, self.trusted).seq not in named
         except JournalDamaged:
             return False
-
-    def _counted(self, entries: Iterator[Link], after: int, through: int) -> Iterable[Link]:
-        return entries if self.progress is None else _told(entries, after, through, self.progress)
-
-
-def _told(entries: Iterator[Link], after: int, through: int, progress: Progress) -> Iterator[Link]:
-    for entry in entries:
-        if not entry.seq % chain.BATCH:
-            progress(entry.seq - after, through - after)
-        yield entry
-    progress(through - after, through - after)

@@ -8,8 +8,9 @@ from typing import IO, Self
 import msgspec
 
 from ledger.audit.findings import Finding
+from ledger.journal.chain import Progress
 from ledger.reporting.figures import Figures, Group, ReportRow
-from ledger.reporting.reading import Checked, Progress
+from ledger.reporting.reading import Checked
 from ledger.reporting.selection import Selection
 from ledger.values.canonical import Json
 

@@ -4,24 +4,22 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, tzinfo
-from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from ledger.audit.verify import verify, verify_purchase
-from ledger.journal import tables
+from ledger.journal import chain, tables
 from ledger.journal.database import Database
-from ledger.journal.entry import STORED, STREAMED, JournalDamaged, authentic
+from ledger.journal.entry import STORED, STREAMED, AnyRow, JournalDamaged, authentic
 from ledger.journal.entry_types import EntryType
 from ledger.purchase.record import Record, read_record
 from ledger.reporting.json_report import figures, report
+from ledger.reporting.reading import SMALL_LEDGER_ENTRIES
 from ledger.reporting.wording import local, tell
 from ledger.values.canonical import Json
 from ledger.values.intent import Intent
 from ledger.values.money import show
 
-# Verifying this many takes about as long as starting the command.
-ALWAYS_IN_FULL_ENTRIES = 5000
 PANEL_FIGURES = ("authorized", "spent", "refund_due", "refunded")
 PANEL_FIELDS = ("seq", "at", "type", "purchase", "summary", "hash")
 
@@ -56,8 +54,7 @@ def story(
     A long ledger is verified only as far as it concerns this purchase, unless `full` is set.
     """
     column, purchase = tables.journal.c.purchase, find_purchase(connection, typed_id)
-    entries_in_all = connection.scalar(select(func.max(tables.journal.c.seq))) or 0
-    full = full or entries_in_all <= ALWAYS_IN_FULL_ENTRIES
+    full = full or chain.last_seq(connection) <= SMALL_LEDGER_ENTRIES
     verdict = (
         verify(connection, trusted) if full else verify_purchase(connection, trusted, purchase)
     )
@@ -97,9 +94,7 @@ def overview(database: Database, trusted: Collection[str]) -> Json:
     return {"verified": summary["verified"], "totals": totals, "entries": entries}
 
 
-def _told(
-    rows: Iterable[Row[*tuple[Any, ...]]], trusted: Collection[str], zone: tzinfo
-) -> Iterator[Json]:
+def _told(rows: Iterable[AnyRow], trusted: Collection[str], zone: tzinfo) -> Iterator[Json]:
     intents: dict[str | None, Intent] = {}
     for row in rows:
         told = {"seq": row.seq, "type": str(row.type), "hash": str(row.hash)}

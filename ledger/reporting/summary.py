@@ -9,10 +9,11 @@ from dateutil.relativedelta import relativedelta
 from sqlalchemy import Connection
 
 from ledger.books import accounts, budgets, lookups
+from ledger.journal.chain import Progress
 from ledger.journal.entry_types import EntryType
 from ledger.reporting.adding import Adder
 from ledger.reporting.openings import Openings
-from ledger.reporting.reading import CheckedTally, EntryReader, Progress
+from ledger.reporting.reading import CheckedTally, EntryReader
 from ledger.reporting.result import Report
 from ledger.reporting.selection import Selection, folded
 from ledger.reporting.tally import Tally

@@ -8,13 +8,12 @@ from typing import IO
 import msgspec
 from msgspec.structs import replace
 
+from ledger.audit.shelf import Shelf
 from ledger.books import accounts
 from ledger.journal.chain import Link
 from ledger.journal.entry import NO_HASH
 from ledger.journal.entry_types import EntryType
-from ledger.reporting.openings import Opening
 from ledger.reporting.purchase import HELD, PurchaseSums
-from ledger.reporting.shelf import Shelf
 from ledger.values.canonical import Json, timestamp
 from ledger.values.periods import Period, day_of, midnight
 
@@ -26,10 +25,28 @@ _BESIDE_PURCHASES = frozenset(
 )
 
 
+class Opening(msgspec.Struct, array_like=True):
+    """How a tally stood at a moment."""
+
+    at: str
+    # The last entry before that moment.
+    seq: int
+    hash: str
+    # By currency, then by account.
+    balances: dict[str, dict[str, int]]
+    exceptions: dict[int, Json]
+    budgets: dict[str, list[Json]]
+    # For a month: those with a balance or a recent entry.
+    purchases: list[PurchaseSums]
+    # For the whole ledger: of every column of the rows that were added up.
+    digest: str
+
+
 class Tally:
     def __init__(self, period: Period, zone: tzinfo, daily: bool = False) -> None:
         """The period is cut into slices of a month, or of a day."""
-        self.shelf = Shelf()
+        # One with a balance stays at hand, where a month's opening will look for it.
+        self.shelf = Shelf(PurchaseSums, stays=lambda one: any(one.sums[HELD:]))
         self.balances: defaultdict[str, defaultdict[str, int]] = defaultdict(
             lambda: defaultdict(int)
         )
@@ -62,9 +79,9 @@ class Tally:
         self.resume(opening)
         self.shelf.load(shelf)
 
-    def opening(self, at: str, purchases: list[PurchaseSums]) -> Opening:
-        balances = {name: dict(sums) for name, sums in self.balances.items()}
-        return Opening(at, self.seq, self.hash, balances, self.exceptions, self.budgets, purchases)
+    def packed(self, at: str, purchases: list[PurchaseSums], digest: str = "") -> bytes:
+        sums = (self._copied_balances(), self.exceptions, self.budgets, purchases)
+        return msgspec.msgpack.encode(Opening(at, self.seq, self.hash, *sums, digest))
 
     def add_all(self, entries: Iterable[Link]) -> None:
         """Entries after the period are passed over, so that their source can run to its end."""
@@ -90,14 +107,12 @@ class Tally:
 
     def purchase(self, name: str) -> PurchaseSums | None:
         """Wherever it is: at hand, put away, or from before the opening."""
-        if found := self.shelf.at_hand.get(name):
-            return found
-        found = self.shelf.take_back(name)
+        found = self.shelf.get(name)
         if found is None and self.earlier:
             for entry in self.earlier(name):
-                found = found or PurchaseSums(name, entry.seq)
+                found = found or self.shelf.put(name, PurchaseSums(name, entry.seq))
                 found.add(entry)
-        return found and self.shelf.put(found)
+        return found
 
     def posted(self) -> Counter[tuple[str, str]]:
         """The balances by account and currency, as their table has them."""
@@ -110,10 +125,9 @@ class Tally:
         )
 
     def _find(self, name: str, entry: Link) -> PurchaseSums:
-        if entry.type == EntryType.INTENT_PROPOSED:
-            # One that an opening left out has no balance, and can take a cart only if unpaid.
-            return self.shelf.put(self.shelf.take_back(name) or PurchaseSums(name, entry.seq))
-        return self.purchase(name) or self.shelf.put(PurchaseSums(name, entry.seq))
+        # One that an opening left out has no balance, and can take a cart only if unpaid.
+        find = self.shelf.get if entry.type == EntryType.INTENT_PROPOSED else self.purchase
+        return find(name) or self.shelf.put(name, PurchaseSums(name, entry.seq))
 
     def _note(self, entry: Link) -> None:
         data = entry.fields()
@@ -134,7 +148,7 @@ class Tally:
         began = month.start(self.zone) or ""
         if began > self._month and began <= self._end:
             if self.on_month and self.seq:
-                self.on_month(began, self._packed(began))
+                self.on_month(began, self.packed(began, self._recent(began)))
             self._month = began
         if at >= self._end:
             self._over = True
@@ -152,13 +166,15 @@ class Tally:
     def _begin(self) -> None:
         if not self._slice:
             self._slice = NEVER
-            self.opening_balances = {name: dict(sums) for name, sums in self.balances.items()}
+            self.opening_balances = self._copied_balances()
 
-    def _packed(self, at: str) -> bytes:
+    def _copied_balances(self) -> dict[str, dict[str, int]]:
+        return {currency: dict(sums) for currency, sums in self.balances.items()}
+
+    def _recent(self, at: str) -> list[PurchaseSums]:
         since = timestamp(datetime.fromisoformat(at) - RECENT)
-        purchases = [
+        return [
             replace(one, marks=[]) if one.marks else one
             for one in self.shelf.at_hand.values()
             if one.last_at >= since or any(one.sums[HELD:])
         ]
-        return msgspec.msgpack.encode(self.opening(at, purchases))

@@ -269,7 +269,7 @@ def test_a_rotation_that_dies_at_any_step_loses_nothing(auditor, monkeypatch, st
     for office in (auditor.office, restarted, auditor.office):
         office.append_foreign("note", {})
     auditor.run("keys", "rotate")
-    assert restarted.append("note", {}).key == load_keys(auditor.folder / "keys").public
+    assert restarted.append_foreign("note", {}).key == load_keys(auditor.folder / "keys").public
     assert auditor.of_home() == auditor.of_file(auditor.lines()) == []
 
 
@@ -279,7 +279,7 @@ def test_an_older_database_under_newer_keys_journals_the_handovers_again(auditor
         auditor.office.append_foreign("note", {})
         auditor.run("keys", "rotate")
     put_back()
-    replica(auditor.office, auditor.folder / "keys").append("note", {})
+    replica(auditor.office, auditor.folder / "keys").append_foreign("note", {})
     assert [row.type for row in auditor.office.rows(tables.journal)[7:]] == ["key.rotated", "note"]
     assert auditor.of_home() == auditor.of_file(auditor.lines()) == []
 
@@ -290,15 +290,15 @@ def test_a_replica_with_its_own_folder_signs_only_once_it_has_the_new_key(office
     other = replica(office, shutil.copytree(own, theirs))
     rotation.rotate(office.journal)
     with pytest.raises(JournalDamaged, match="copy its keys folder"):
-        other.append("note", {})
+        other.append_foreign("note", {})
     shutil.copy(own / "trusted.txt", theirs)
     with pytest.raises(KeysError, match="is retired"):
-        other.append("note", {})
+        other.append_foreign("note", {})
     prepared = rotation.prepare(office.journal)
     shutil.copytree(own, theirs, dirs_exist_ok=True)
-    assert other.append("note", {}).key == office.journal.keys.public
+    assert other.append_foreign("note", {}).key == office.journal.keys.public
     rotation.rotate(office.journal)
-    assert other.append("note", {}).key == prepared
+    assert other.append_foreign("note", {}).key == prepared
     assert office.findings() == []
 
 

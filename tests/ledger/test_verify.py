@@ -5,7 +5,7 @@ import pytest
 from freezegun import freeze_time
 
 from ledger.audit.verify import verify
-from tests.ledger.office import BOTH, intent, release_past_the_gate
+from tests.ledger.office import BOTH, PURCHASE, intent, release_past_the_gate
 
 
 def test_an_empty_ledger_verifies(office):
@@ -160,6 +160,17 @@ def test_a_second_live_release_is_a_finding(office):
     office.release(office.approved())
     seq = release_past_the_gate(office, office.approved(revision=2))
     assert office.findings() == [("second_release", seq)]
+
+
+def test_an_intent_released_twice_is_a_finding_when_the_audit_moves_to_disk(office, monkeypatch):
+    monkeypatch.setattr("ledger.audit.shelf.MOST_IN_MEMORY", 1)
+    office.release(office.approved())
+    with office.database.read() as connection:
+        first = office.journal.record(connection, PURCHASE).all("authorization.released")[0]
+    again = office.append(first.type, first.data)
+    for purchase in ("PLATER", "PLAST"):
+        office.buy(purchase)
+    assert office.findings() == [("second_release", again.seq)]
 
 
 def test_a_missing_trigger_is_a_finding(office):

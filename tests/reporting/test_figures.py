@@ -5,7 +5,8 @@ import pytest
 from msgspec.structs import asdict
 
 from benchmarks import ledgers
-from ledger.reporting import reading, shelf
+from ledger.audit import shelf
+from ledger.reporting import reading
 from ledger.reporting.figures import BALANCES, FLOWS
 from ledger.reporting.json_report import FIGURES, figures, heading
 from ledger.reporting.openings import Openings

@@ -1,14 +1,16 @@
-from datetime import UTC
+from datetime import UTC, date
 
 import pytest
 
 from benchmarks import ledgers
-from ledger.reporting import projection, reading, shelf
+from ledger.audit import shelf
+from ledger.reporting import reading
 from ledger.reporting.json_report import heading
-from ledger.reporting.openings import Openings
+from ledger.reporting.openings import KIND, Openings
 from ledger.reporting.purchase import PurchaseSums
 from ledger.reporting.selection import Selection, Viewer
 from ledger.reporting.summary import summarize
+from ledger.values.canonical import sha256
 from ledger.values.periods import Period
 from tests.ledger.office import open_office
 from tests.reporting.conftest import Company, at, december
@@ -20,7 +22,7 @@ STEP = 4
 def long_ledger(monkeypatch):
     monkeypatch.setattr(reading, "SMALL_LEDGER_ENTRIES", 0)
     monkeypatch.setattr(shelf, "MOST_IN_MEMORY", 2)
-    monkeypatch.setattr(projection, "STEP_ENTRIES", STEP)
+    monkeypatch.setattr("ledger.reporting.openings.STEP_ENTRIES", STEP)
 
 
 @pytest.fixture
@@ -119,6 +121,24 @@ def test_an_edited_projection_is_replaced(company, edit):
     path.write_bytes(edit(sound))
     assert content(kept(company)) == content(right)
     assert path.read_bytes() == sound
+
+
+@pytest.mark.parametrize(
+    ("period", "kind"),
+    [(Period(), b"earmark projection 2\n"), (Period(date(2026, 2, 1)), b"earmark opening 1\n")],
+)
+def test_a_signed_file_of_an_earlier_kind_is_passed_over(company, replayed, period, kind):
+    def report():
+        replayed.clear()
+        found = company.report(period, {"openings": openings(company)})
+        return content(found), found.checked, len(replayed)
+
+    first, keys = report(), company.office.keys
+    assert report() != first
+    for path in (company.folder / "openings").iterdir():
+        body = kind + path.read_bytes().partition(KIND)[2]
+        path.write_bytes(f"{keys.public}\n{keys.sign(sha256(body))}\n".encode() + body)
+    assert report() == first
 
 
 def test_a_projection_of_another_database_is_passed_over(company, in_november):

@@ -2,26 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress as Bar
-from sqlalchemy import func, select
 
-from bot.cli.ledger.printing import FormatOption, count
+from bot.cli.ledger.printing import FormatOption, count, progress_bar
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.terminal import printable, say
 from bot.home.folder import Home, HomeError
 from bot.typed import plain
 from ledger.audit.exports import NotAnExport
 from ledger.audit.findings import Problem
-from ledger.audit.verify import Progress, Verification, verify_export
+from ledger.audit.verify import Verification, verify_export
 from ledger.audit.verify import verify as verify_ledger
-from ledger.journal import checkpoints, tables
+from ledger.journal import checkpoints
 from ledger.journal.checkpoints import Checkpoint, CheckpointError
 from ledger.journal.journal import Journal
 from ledger.journal.keys import load_keys, load_trusted
@@ -97,27 +92,19 @@ def _of_home(folder: Path, keys: set[str], fast: bool, given: list[Checkpoint]) 
     known = given + _kept(place)
     with existing_database(place) as database, database.read() as connection:
         trusted = keys or load_trusted(place.keys_folder)
-        with _bar(connection.scalar(select(func.max(tables.journal.c.seq)))) as progress:
+        with progress_bar("Verifying") as progress:
             return verify_ledger(connection, trusted, progress, fast, known)
 
 
 def _of_file(path: Path, keys: set[str], fast: bool, given: list[Checkpoint]) -> Verification:
     try:
-        with path.open("rb") as file, _bar(path.stat().st_size) as progress:
+        with path.open("rb") as file, progress_bar("Verifying") as progress:
             return verify_export(file, keys, progress, fast, given)
     except OSError as error:
         raise HomeError(f"cannot read {path}: {error.strerror}") from None
     except NotAnExport as error:
         made_by = "`earmark ledger export --format jsonl`"
         raise HomeError(f"{path} is not an export as {made_by} writes it: {error}") from None
-
-
-@contextmanager
-def _bar(total: int | None) -> Iterator[Progress]:
-    console = Console(stderr=True)
-    with Bar(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Verifying", total=total or None)
-        yield lambda done: bar.advance(task, done)
 
 
 def _key(text: str) -> str:

@@ -15,7 +15,8 @@ from bot.finance.reports.files import file_name
 from bot.finance.reports.imports import QuickBooks, Xero
 from bot.finance.reports.journals import Journals
 from bot.home.accounting import AccountingSettings
-from ledger.reporting.reading import EntryReader, Progress
+from ledger.journal.chain import Progress
+from ledger.reporting.reading import EntryReader
 from ledger.reporting.tally import Tally
 from ledger.values.periods import Period
 
