@@ -112,9 +112,8 @@ class ReleaseAudit:
             row = select(table.purchase).filter_by(intent_hash=release.intent_hash)
             row = row if only is None else row.filter_by(purchase=only)
             if release.purchase not in self.damaged and connection.scalar(row) is None:
-                yield about(
-                    release.first_seq, problem, "is a release with no row in authorizations"
-                )
+                lacking = "is a release with no row in authorizations"
+                yield about(release.first_seq, problem, lacking)
 
     def _of(self, entry: Read) -> _Purchase:
         name = str(entry.purchase)

@@ -156,9 +156,8 @@ class Journal:
         """The journal can retire a key. Only the keys folder can bring a new one."""
         keys = self.keys
         retired: dict[str, int] = {}
-        for row in connection.execute(
-            STORED.where(tables.journal.c.type == EntryType.KEY_ROTATED)
-        ).all():
+        rotations = STORED.where(tables.journal.c.type == EntryType.KEY_ROTATED)
+        for row in connection.execute(rotations).all():
             if parsed(row).key not in keys.trusted:
                 lacking = (
                     "moves to a key that this home does not trust; if `earmark keys rotate` "

@@ -64,7 +64,7 @@ class SheetSection:
 
 
 def sheet(story: Json) -> str:
-    """`story` is what `ledger.story.story` returns."""
+    """`story` is what `story.story` returns."""
     sections = {name: SheetSection() for name in (FINDINGS, *NOTHING, AFTERWARDS)}
     sections[FINDINGS].lines = [SheetLine(finding["text"]) for finding in story["findings"]]
     proposed = [

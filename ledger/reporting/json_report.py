@@ -76,7 +76,7 @@ def _with_balances(sums: Figures, opening: dict[str, int]) -> Json:
 
 def figures(record: Record) -> Json:
     """One purchase's line. Without its intent, nothing can be said of it."""
-    if record.proposal is None and record.by_hand is None:
+    if not record.known:
         return damaged_row(record.purchase)
     bought = [(record.by_hand["description"], 1)] if record.by_hand else []
     bought = bought or [(line.title, line.quantity) for line in record.intent.lines]

@@ -12,7 +12,7 @@ from ledger.journal.chain import Link
 from ledger.journal.entry_types import EntryType
 from ledger.purchase.state import FIRST_STATE, state_after
 
-# The places in `Purchase.sums`. Those from HELD on are balances; those before only accumulate.
+# The places in `PurchaseSums.sums`. Those from HELD on are balances; those before only accumulate.
 AUTHORIZED, CHARGED, REFUNDED, EXPENSE, FEES, TAX, SHIPPING, UNITEMIZED = range(8)
 HELD, PREPAID, REFUND_DUE, PAYABLE = range(8, 12)
 NOTHING = (0,) * 12

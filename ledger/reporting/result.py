@@ -29,7 +29,7 @@ class Report:
     checked: Checked
     verified: bool
     findings: list[Finding]
-    # One `Row` in JSON on each line.
+    # One `ReportRow` in JSON on each line.
     lines: IO[bytes]
     count: int = 0
     exceptions: list[Json] = field(default_factory=list)

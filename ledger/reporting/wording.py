@@ -130,13 +130,13 @@ def _after_the_order(entry: Entry) -> list[str]:
             return [f"{actor} asked for the order to be cancelled."]
         case EntryType.REQUEST_MADE:
             what = f"a {data['kind']} for {sum(data['quantities'])} of the goods"
-            return [f"{actor} asked for {what}: {data['reason'].replace('_', ' ')}."]
+            return [f"{actor} asked for {what}: {_words(data['reason'])}."]
         case EntryType.REQUEST_UPDATED:
-            return [f"The request of entry {data['request']}: {data['status'].replace('_', ' ')}."]
+            return [f"The request of entry {data['request']}: {_words(data['status'])}."]
         case EntryType.RETURN_CREDITED:
-            return [f"The merchant credited {show(data['amount'], data['currency'])} for a return."]
+            return [f"The merchant credited {_money(data)} for a return."]
         case EntryType.REFUND_CONFIRMED if actor != SYSTEM:
-            return [f"{actor} confirmed {show(data['amount'], data['currency'])} back, by hand."]
+            return [f"{actor} confirmed {_money(data)} back, by hand."]
         case EntryType.PURCHASE_SETTLED if actor != SYSTEM:
             return [f"{actor} gave the merchant's final total by hand."]
     return []

@@ -10,6 +10,7 @@ from dateutil.relativedelta import relativedelta
 from ledger.values.canonical import timestamp
 
 PeriodKind = Literal["month", "quarter", "year"]
+MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _FORMS = {"month": r"\d{4}-(0[1-9]|1[0-2])", "quarter": r"\d{4}-Q[1-4]", "year": r"\d{4}"}
 
 
@@ -36,7 +37,7 @@ class Period:
 
     @classmethod
     def around(cls, kind: PeriodKind, day: date) -> "Period":
-        months = {"month": 1, "quarter": 3, "year": 12}[kind]
+        months = MONTHS_IN[kind]
         first = date(day.year, (day.month - 1) // months * months + 1, 1)
         return cls(first, first + relativedelta(months=months, days=-1))
 

@@ -1,35 +1,33 @@
 """What the ledger commands print alike."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Literal
 
 import typer
 from rich.console import Console
-from rich.progress import Progress
+from rich.progress import Progress as Bar
 
 from bot.cli.terminal import heading, say
-from ledger.reporting.json_report import FIGURES
-from ledger.values.canonical import Json
-from ledger.values.money import to_major
+from bot.finance.reports.tables import NOT_VERIFIED, major
+from ledger.journal.chain import Progress
 
 FormatOption = Annotated[
     Literal["table", "json"], typer.Option("--format", case_sensitive=False, help="How to print.")
 ]
 QUIET_SECONDS = 1
-LABELS = {name: name.replace("_", " ").capitalize() for name in FIGURES}
 
 
-def print_findings(found: Json) -> None:
-    if found["findings"]:
-        heading("The ledger does not verify. Do not rely on these figures.", style="bold red")
-    for finding in found["findings"]:
-        say(finding["text"], indent=2)
+def print_findings(findings: list[str]) -> None:
+    if findings:
+        heading(NOT_VERIFIED, style="bold red")
+    for finding in findings:
+        say(finding, indent=2)
 
 
 def figure(amount: int | None, currency: str) -> str:
-    return "unknown" if amount is None else f"{to_major(amount, currency):,f}"
+    return "unknown" if amount is None else f"{major(amount, currency):,f}"
 
 
 def count(number: int, one: str, many: str) -> str:
@@ -37,13 +35,13 @@ def count(number: int, one: str, many: str) -> str:
 
 
 @contextmanager
-def progress_bar(doing: str, shown: bool = True) -> Iterator[Callable[[int, int], None] | None]:
+def progress_bar(doing: str, shown: bool = True) -> Iterator[Progress | None]:
     """On standard error, if that is a terminal, from the first second until all is done."""
     console = Console(stderr=True)
     if not shown or not console.is_terminal:
         yield None
         return
-    bar = Progress(console=console, transient=True, redirect_stdout=False)
+    bar = Bar(console=console, transient=True, redirect_stdout=False)
     task, began = bar.add_task(doing), time.monotonic()
 
     def advance(done: int, total: int) -> None:

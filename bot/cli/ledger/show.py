@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from bot.cli.ledger.output import OutputOption, destination, format_of
-from bot.cli.ledger.printing import LABELS, figure, print_findings
+from bot.cli.ledger.output import OutputOption, destination, fail, format_of
+from bot.cli.ledger.printing import figure, print_findings
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.terminal import heading, say
 from ledger.journal.keys import load_trusted
@@ -39,29 +39,29 @@ def show(
         try:
             found = story(connection, trusted, purchase, zone, full)
         except UnknownPurchase as error:
-            typer.echo(f"Error: {error}", err=True)
-            raise typer.Exit(1) from None
+            fail(str(error))
+    findings = [finding["text"] for finding in found["findings"]]
     if chosen == "table":
-        _print_story(found)
+        _print_story(found, findings)
     else:
         text = sheet(found) if chosen == "html" else json.dumps(found, indent=2)
         with destination(output, place) as stream:
             stream.write(f"{text}\n".encode())
         if output:
-            print_findings(found)
+            print_findings(findings)
     raise typer.Exit(0 if found["verified"] else 1)
 
 
-def _print_story(found: Json) -> None:
+def _print_story(found: Json, findings: list[str]) -> None:
     say(f"Purchase {found['id']}: {found['state'].replace('_', ' ')}", style="bold")
     if currency := found["currency"]:
-        amounts = (f"{figure(found[name], currency)} {LABELS[name].lower()}" for name in FIGURES)
+        amounts = (f"{figure(found[name], currency)} {name.replace('_', ' ')}" for name in FIGURES)
         say(f"{currency} {', '.join(amounts)}")
     if found["gated"] is False:
         say("Not gated: it was bought by hand.", style="bold")
     if found["checked"] == "purchase":
         say("Checked: its entries, and the chain since its first. --full checks the whole ledger.")
-    print_findings(found)
+    print_findings(findings)
     for entry in found["entries"]:
         heading(f"{entry['local_time'] or 'Time unknown'}, entry {entry['seq']}")
         say(entry["summary"], indent=2)

@@ -5,28 +5,27 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len, set_cell_size
 
-from bot.cli.ledger.printing import LABELS, count, print_findings
+from bot.cli.ledger.printing import count, figure, print_findings
 from bot.cli.terminal import WIDTH, heading, printable, say
 from bot.finance.reports import tables
-from ledger.reporting.figures import Figures
+from ledger.reporting.figures import PARTS, Figures
 from ledger.reporting.json_report import FIGURES
 from ledger.reporting.result import Report
-from ledger.reporting.wording import exception_text
 from ledger.values.periods import day_of
 
 GAP = "  "
+LABELS = [tables.label(name) for name in FIGURES]
 
 
 def print_report(report: Report) -> None:
     mode = f"{report.mode} mode" if report.mode else "not yet started"
     say(f"Earmark ledger, {mode}", style="bold")
     say(" ".join(tables.scope(report)))
-    print_findings({"findings": [finding.as_json() for finding in report.findings]})
+    print_findings([finding.text for finding in report.findings])
     if report.exceptions:
         heading("Open exceptions")
-    for raised in report.exceptions:
-        day, what = day_of(raised["at"], report.zone), exception_text(raised["kind"])
-        say(f"{raised['purchase'] or 'no purchase'}  {day}  {what}", indent=2)
+    for purchase, day, _, what in tables.exceptions(report).rows:
+        say(f"{purchase or 'no purchase'}  {day}  {what}", indent=2)
     for currency, totals in report.currencies.items():
         by = report.selection.group_by
         title = f"Purchases in {currency}" + (f", by {' and '.join(by)}" if by else "")
@@ -41,16 +40,16 @@ def print_report(report: Report) -> None:
         whole = report.selection.everything and report.selection.period.name == "all"
         heading("No purchases yet." if whole else "No purchases match.")
     if costs := report.service_costs:
-        currency, booked = costs["currency"], costs["booked"]
+        currency = costs["currency"]
         heading(f"Service costs in {currency} (paid product look-ups)")
-        shown = "unknown" if booked is None else _amount(booked, currency)
-        say(f"{shown} booked, {_amount(costs['unbooked'], currency)} not yet booked", indent=2)
+        booked, unbooked = figure(costs["booked"], currency), figure(costs["unbooked"], currency)
+        say(f"{booked} booked, {unbooked} not yet booked", indent=2)
     heading(report.checked.text, style="dim")
 
 
 def _print_parts(report: Report, totals: Figures, currency: str) -> None:
-    names = ("goods", "tax", "shipping", "fees", *(("unitemized",) if totals.unitemized else ()))
-    parts = (f"{name} {_amount(getattr(totals, name), currency)}" for name in names)
+    names = (name for name in PARTS if name != "unitemized" or totals.unitemized)
+    parts = (f"{name} {figure(getattr(totals, name), currency)}" for name in names)
     say(f"Spent: {', '.join(parts)}", indent=2)
     if totals.oldest_refund_due_days is not None:
         age = count(totals.oldest_refund_due_days, "day", "days")
@@ -59,29 +58,27 @@ def _print_parts(report: Report, totals: Figures, currency: str) -> None:
         rows = [["Balance", "Opening", "Movement", "Closing"]]
         for name, opening in report.opening[currency].items():
             amounts = (opening, getattr(totals, name) - opening, getattr(totals, name))
-            rows.append([tables.label(name), *(_amount(one, currency) for one in amounts)])
+            rows.append([tables.label(name), *(figure(one, currency) for one in amounts)])
         widths = _widths(rows)
         sys.stdout.writelines(["\n", *(f"  {_line(row, widths, 1)}\n" for row in rows)])
 
 
 def _purchases(report: Report, currency: str) -> Iterator[str]:
     """Each title gets a line of its own, and the state joins it if the figures need the room."""
-    header = ["Purchase", "State", *LABELS.values()]
+    header = ["Purchase", "State", *LABELS]
     total = ["Total", "", *_figures(report.currencies[currency], currency)]
 
     def rows() -> Iterator[tuple[list[str], list[str]]]:
         for row in report.rows():
             if row.currency == currency:
-                about = [
-                    str(day_of(row.proposed_at, report.zone)),
-                    tables.people(report, row.requester),
-                ]
+                day = day_of(row.proposed_at, report.zone)
+                about = [str(day), tables.people(report, row.requester)]
                 notes = tables.remarks(row)
                 if row.oldest_refund_due_days is not None:
                     notes.append(f"due {count(row.oldest_refund_due_days, 'day', 'days')}")
                 about += [f"({', '.join(notes)})"] if notes else []
                 cells = [_text(row.id), _text(row.state), *_figures(row, currency)]
-                yield cells, [*about, tables.bought(row)]
+                yield cells, [*about, tables.bought(row.items)]
 
     widths = _widths([header, total])
     for cells, _ in rows():
@@ -101,7 +98,7 @@ def _purchases(report: Report, currency: str) -> Iterator[str]:
 def _groups(report: Report, currency: str) -> Iterator[str]:
     """A name that leaves no room for the figures stands on the line above them."""
     by = report.selection.group_by
-    rows = [[" / ".join(map(tables.label, by)), *LABELS.values()]]
+    rows = [[" / ".join(map(tables.label, by)), *LABELS]]
     for group in report.groups:
         if group.currency == currency:
             names = (tables.group_name(report, group, trait) for trait in by)
@@ -131,11 +128,7 @@ def _line(cells: Sequence[str], widths: Sequence[int], names: int) -> str:
 
 
 def _figures(sums: Figures, currency: str) -> list[str]:
-    return [_amount(getattr(sums, name), currency) for name in FIGURES]
-
-
-def _amount(amount: int, currency: str) -> str:
-    return f"{tables.major(amount, currency):,f}"
+    return [figure(getattr(sums, name), currency) for name in FIGURES]
 
 
 def _text(text: str) -> str:

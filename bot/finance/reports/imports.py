@@ -32,8 +32,7 @@ class QuickBooks:
 
     def add(self, journal: AccountingJournal) -> None:
         day = journal.day.strftime(self._dates)
-        about = " ".join(filter(None, (journal.purchase, journal.what)))
-        description = inert(": ".join(filter(None, (about, journal.description))))
+        description = inert(": ".join(filter(None, (journal.about, journal.description))))
         for currency, lines in journal.lines.items():
             number = f"EM-{journal.seq}" + (f"-{currency}" if len(journal.lines) > 1 else "")
             for account, person, amount in lines:
@@ -63,10 +62,9 @@ class Xero:
 
     def add(self, journal: AccountingJournal) -> None:
         day, rate = f"{journal.day.day} {journal.day:%b %Y}", inert(self._settings.xero_tax_rate)
-        about = " ".join(filter(None, (journal.purchase, journal.what)))
         for currency, lines in journal.lines.items():
             # Xero joins the rows of one narration and date, so each journal needs its own.
-            narration = inert(f"{about} ({currency}, Earmark entry {journal.seq})")
+            narration = inert(f"{journal.about} ({currency}, Earmark entry {journal.seq})")
             self.currencies[currency] += len(lines)
             for account, person, amount in lines:
                 who = self._settings.names.get(person, person) or journal.merchant

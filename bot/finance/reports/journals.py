@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, tzinfo
 
-from bot.finance.reports.chart import PERSON, AccountChart
+from bot.finance.reports.chart import AccountChart
+from bot.finance.reports.tables import bought
 from ledger.books import accounts
 from ledger.journal.chain import Link
 from ledger.journal.entry_types import EntryType
@@ -14,20 +15,26 @@ from ledger.reporting.purchase import PurchaseSums
 from ledger.reporting.tally import Tally
 from ledger.values.periods import Period, day_of
 
+# By currency: each line's account, the person whose money it is if anyone's, and amount.
+Lines = dict[str, list[tuple[str, str, int]]]
 LONGEST_DESCRIPTION = 200
+# These can move a cost to another budget's account without any posting.
+RECODINGS = (EntryType.PURCHASE_RECODED, EntryType.PURCHASE_BOUGHT_BY_HAND)
 
 
 @dataclass(frozen=True, slots=True)
 class AccountingJournal:
     seq: int
-    hash: str
     day: date
     purchase: str | None
     what: str
     merchant: str
     description: str
-    # By currency: each line's account, the person whose money it is if anyone's, and amount.
-    lines: dict[str, list[tuple[str, str, int]]]
+    lines: Lines
+
+    @property
+    def about(self) -> str:
+        return " ".join(filter(None, (self.purchase, self.what)))
 
 
 class Journals:
@@ -52,23 +59,20 @@ class Journals:
         self._start = period.start(zone) or ""
 
     def _watch(self, entry: Link, purchase: PurchaseSums | None) -> None:
-        if not entry.postings and entry.type not in (
-            EntryType.PURCHASE_RECODED,
-            EntryType.PURCHASE_BOUGHT_BY_HAND,
-        ):
+        if not entry.postings and entry.type not in RECODINGS:
             return
         amounts = self._refiled(entry, purchase) if purchase else Counter()
         for posting in entry.postings:
-            account, person = self._chart.account, ""
+            person = ""
             if posting.account == accounts.EXPENSE and purchase and purchase.filed:
                 target: str | None = self._chart.expense(*purchase.filed)
             else:
-                target = account(posting.account)
-            if posting.account.startswith(f"{PERSON}:"):
-                person = posting.account.removeprefix(f"{PERSON}:")
+                target = self._chart.account(posting.account)
+            if posting.account.startswith(accounts.OWN_MONEY):
+                person = posting.account.removeprefix(accounts.OWN_MONEY)
             if target:
                 amounts[posting.currency, target, person] += posting.amount
-        lines: dict[str, list[tuple[str, str, int]]] = {}
+        lines: Lines = {}
         for (currency, target, person), amount in amounts.items():
             if amount and self._currency in (None, currency):
                 lines.setdefault(currency, []).append((target, person, amount))
@@ -96,17 +100,13 @@ class Journals:
         return moved
 
     def _journal(
-        self,
-        entry: Link,
-        purchase: PurchaseSums | None,
-        lines: dict[str, list[tuple[str, str, int]]],
+        self, entry: Link, purchase: PurchaseSums | None, lines: Lines
     ) -> AccountingJournal:
         coding, items = (purchase.coding, purchase.items) if purchase else (None, [])
-        bought = "; ".join(f"{item.quantity} x {item.title}" for item in items)
         return AccountingJournal(
-            *(entry.seq, entry.hash, day_of(entry.at, self._zone), entry.purchase),
+            *(entry.seq, day_of(entry.at, self._zone), entry.purchase),
             what=entry.type.replace(".", " ").replace("_", " "),
             merchant=coding.merchant if coding else "",
-            description=bought[:LONGEST_DESCRIPTION],
+            description=bought(items)[:LONGEST_DESCRIPTION],
             lines=lines,
         )

@@ -7,12 +7,11 @@ from dateutil.parser import parserinfo
 from dateutil.relativedelta import relativedelta
 
 from bot.typed import plain
-from ledger.values.periods import Period, PeriodKind
+from ledger.values.periods import MONTHS_IN, Period, PeriodKind
 
 LONGEST_PERIOD_TEXT = 80
 YEARS = range(1970, 3000)
 EXAMPLES = "write it like 2026-11, Nov 2026, last month, Q4 or 2026-11-01..2026-11-15"
-_MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _KINDS: dict[str, PeriodKind] = {"month": "month", "quarter": "quarter", "year": "year"}
 _SAME = {
     "this month": ("mtd", "month to date", "current month", "本月", "这个月", "当月"),
@@ -129,13 +128,12 @@ def _relative(text: str, today: date) -> Period | None:
         case ["all"]:
             return Period()
         case ["today" | "yesterday" as word]:
-            day = today - timedelta(days=word == "yesterday")
-            return Period(day, day)
+            return _day(today - timedelta(days=word == "yesterday"))
         case ["this" | "last" as which, "week"]:
             monday = today - timedelta(days=today.weekday(), weeks=which == "last")
             return Period(monday, monday + timedelta(days=6))
         case ["this" | "last" as which, kind] if kind in _KINDS:
-            back = relativedelta(months=_MONTHS[kind] * (which == "last"))
+            back = relativedelta(months=MONTHS_IN[kind] * (which == "last"))
             return Period.around(_KINDS[kind], today - back)
         case ["last" | "past", number, "days"] if re.fullmatch(r"[1-9][0-9]{0,3}", number):
             return Period(today - timedelta(days=int(number) - 1), today)

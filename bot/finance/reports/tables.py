@@ -7,10 +7,13 @@ from datetime import date
 from decimal import Decimal
 from functools import cache
 
+from babel.numbers import get_currency_precision
+
 from ledger.reporting.figures import BALANCES, FLOWS, Figures, Group, ReportRow
+from ledger.reporting.purchase import BoughtItem
 from ledger.reporting.result import Report
 from ledger.reporting.wording import exception_text
-from ledger.values.money import whole_unit
+from ledger.values.canonical import Json
 from ledger.values.periods import day_of
 
 # An amount is a Decimal with exactly its currency's decimals.
@@ -18,6 +21,7 @@ Cell = str | int | Decimal | date | None
 NOT_VERIFIED = "The ledger does not verify. Do not rely on these figures."
 AMOUNTS = (*FLOWS, *BALANCES)
 AGE = "Refund due for (days)"
+_decimals = cache(get_currency_precision)
 # Control characters, line breaks, and the marks that reverse the direction of text.
 _HIDDEN = re.compile(
     "[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]"
@@ -35,6 +39,9 @@ def label(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
+FIGURE_HEADERS = ("Currency", *map(label, AMOUNTS), AGE)
+
+
 def one_line(text: str) -> str:
     return _HIDDEN.sub(" ", text)
 
@@ -45,17 +52,13 @@ def inert(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
 
 
-@cache
-def decimals(currency: str) -> int:
-    return len(str(whole_unit(currency))) - 1
-
-
 def major(amount: int, currency: str) -> Decimal:
-    return Decimal(amount).scaleb(-decimals(currency))
+    """As `money.to_major`, which is too slow for every cell of a long report."""
+    return Decimal(amount).scaleb(-_decimals(currency))
 
 
-def bought(row: ReportRow) -> str:
-    return "; ".join(f"{item.quantity} x {item.title}" for item in row.items)
+def bought(items: Iterable[BoughtItem]) -> str:
+    return "; ".join(f"{item.quantity} x {item.title}" for item in items)
 
 
 def people(report: Report, *ids: str) -> str:
@@ -97,23 +100,17 @@ def exceptions(report: Report) -> Table:
 
 
 def totals(report: Report) -> Table:
-    rows = [(name, *_cells(sums, name)) for name, sums in report.currencies.items()]
-    return Table("Totals", ("Currency", *map(label, AMOUNTS), AGE), rows)
+    rows = [_cells(sums, name) for name, sums in report.currencies.items()]
+    return Table("Totals", FIGURE_HEADERS, rows)
 
 
 def groups(report: Report) -> Table:
     by = report.selection.group_by
     rows = [
-        (
-            *(group_name(report, one, name) for name in by),
-            one.currency,
-            *_cells(one.figures, one.currency),
-        )
+        (*(group_name(report, one, name) for name in by), *_cells(one.figures, one.currency))
         for one in report.groups
     ]
-    return Table(
-        f"By {', '.join(by)}", (*map(label, by), "Currency", *map(label, AMOUNTS), AGE), rows
-    )
+    return Table(f"By {', '.join(by)}", (*map(label, by), *FIGURE_HEADERS), rows)
 
 
 def balances(report: Report) -> Table:
@@ -127,32 +124,20 @@ def balances(report: Report) -> Table:
 
 def accounts(report: Report) -> Table:
     names = ("opening", "movement", "closing")
-    rows = [
-        (one["account"], one["currency"], *(major(one[name], one["currency"]) for name in names))
-        for one in report.accounts or ()
-    ]
+    rows = [(one["account"], *_amounts(one, names)) for one in report.accounts or ()]
     return Table("Accounts", ("Account", "Currency", *map(label, names)), rows)
 
 
 def budgets(report: Report) -> Table:
     names = ("limit", "spent", "held", "left")
-    rows = [
-        (
-            one["name"],
-            one["period"],
-            one["currency"],
-            *(major(one[n], one["currency"]) for n in names),
-        )
-        for one in report.budgets
-    ]
+    rows = [(one["name"], one["period"], *_amounts(one, names)) for one in report.budgets]
     return Table("Budgets", ("Budget", "Period", "Currency", *map(label, names)), rows)
 
 
 def purchases(report: Report) -> Table:
     headers = ("Purchase", "Date", "State", "Person", "Approver", "Budget", "Merchant", "Rail")
     more = ("Items", "Category", "Purpose", "Note", "Open exceptions", "Intent hash")
-    figures = ("Currency", *map(label, AMOUNTS), AGE)
-    return Table("Purchases", (*headers, *figures, *more), _purchases(report))
+    return Table("Purchases", (*headers, *FIGURE_HEADERS, *more), _purchases(report))
 
 
 def _purchases(report: Report) -> Iterator[Sequence[Cell]]:
@@ -163,15 +148,19 @@ def _purchases(report: Report) -> Iterator[Sequence[Cell]]:
         yield (
             *(row.id, day_of(row.proposed_at, report.zone), row.state),
             *(people(report, row.requester), people(report, *row.approvers)),
-            *(row.budget, row.merchant, row.rail, row.currency),
+            *(row.budget, row.merchant, row.rail),
             *_cells(row, row.currency),
-            *(bought(row), row.category, row.purpose, "; ".join(remarks(row))),
+            *(bought(row.items), row.category, row.purpose, "; ".join(remarks(row))),
             *("; ".join(flagged.get(row.id, ())), row.intent_hash),
         )
     for name, _ in report.damaged:
         yield (name, None, "damaged")
 
 
+def _amounts(line: Json, names: Iterable[str]) -> list[Cell]:
+    return [line["currency"], *(major(line[name], line["currency"]) for name in names)]
+
+
 def _cells(sums: Figures, currency: str) -> list[Cell]:
     amounts = [major(getattr(sums, name), currency) for name in AMOUNTS]
-    return [*amounts, sums.oldest_refund_due_days]
+    return [currency, *amounts, sums.oldest_refund_due_days]

@@ -26,6 +26,7 @@ _NAMES |= {"requester": "person", "people": "person", "user": "person", "status"
 _NAMES |= {"vendor": "merchant", "shop": "merchant", "store": "merchant", "team": "budget"}
 _NAMES |= {"申请人": "person", "审批人": "approver", "预算": "budget", "商家": "merchant"}
 _NAMES |= {"状态": "state", "月": "month", "季度": "quarter"}
+_NAMES |= {f"{word}s": name for word, name in _NAMES.items()}
 _SPELLINGS = {"canceled": "cancelled", "paylink": "pay_link", "zinc": "zinc_balance"}
 _WORD = re.compile(r"""<[^>]*>|["“][^"”]*["”]|[^\s,:="“<]+(?::\d+)*""")
 
@@ -81,7 +82,7 @@ def _labelled(text: str, today: date) -> ReportRequest:
     within = None
     for word in _WORD.findall(text):
         key = word.lower().removeprefix("--")
-        name = _NAMES.get(key) or _NAMES.get(key.removesuffix("s"))
+        name = _NAMES.get(key)
         waiting = within in TRAITS and not clauses[-1][1]
         if waiting:
             clauses[-1][1].append(word)
@@ -140,8 +141,7 @@ def _period_at_end(words: list[str], today: date) -> list[str]:
 
 
 def _group(word: str) -> Grouping:
-    key = word.lower()
-    if name := _NAMES.get(key) or _NAMES.get(key.removesuffix("s")):
+    if name := _NAMES.get(word.lower()):
         return name
     raise Unclear(f"cannot group by {word!r}; choose from {', '.join((*TRAITS, *STEPS))}")
 
