@@ -7,7 +7,7 @@ from datetime import datetime
 
 from ledger.audit.findings import Finding, Problem, about
 from ledger.audit.releases import ReleaseAudit
-from ledger.audit.rows import Read
+from ledger.audit.rows import AuditedEntry
 from ledger.books import accounts, budgets
 from ledger.journal.entry_types import EntryType
 from ledger.values.money import show
@@ -21,10 +21,10 @@ class ContentAudit:
         self.releases = ReleaseAudit()
         self.balances: Counter[tuple[str, str]] = Counter()
         self.all_postings_known = True
-        self._budgets: dict[str, list[budgets.Setting]] = {}
+        self._budgets: dict[str, list[budgets.BudgetSetting]] = {}
         self._at = ""
 
-    def add(self, entry: Read, is_canonical: bool) -> list[Finding]:
+    def add(self, entry: AuditedEntry, is_canonical: bool) -> list[Finding]:
         found = []
         if not _is_timestamp(entry.at):
             found.append(about(entry.seq, Problem.MALFORMED, "is not dated in the journal's form"))
@@ -51,7 +51,7 @@ class ContentAudit:
             found += self._overdrafts(entry)
         return found
 
-    def _post(self, entry: Read) -> bool:
+    def _post(self, entry: AuditedEntry) -> bool:
         """Whether the postings sum to zero."""
         sums: dict[str, int] = {}
         for posting in entry.postings:
@@ -59,16 +59,16 @@ class ContentAudit:
             sums[posting.currency] = sums.get(posting.currency, 0) + posting.amount
         return not any(sums.values())
 
-    def _read_data(self, entry: Read) -> Finding | None:
+    def _read_data(self, entry: AuditedEntry) -> Finding | None:
         if entry.type == EntryType.BUDGET_SET:
-            setting = budgets.Setting.model_validate(entry.data)
+            setting = budgets.BudgetSetting.model_validate(entry.data)
             self._budgets.setdefault(accounts.budget_key(setting.budget.name), []).append(setting)
         if entry.type in REIMBURSEMENTS and entry.actor == entry.data["person"]:
             own = f"has {entry.actor} sign off their own reimbursement"
             return about(entry.seq, Problem.OWN_REIMBURSEMENT, own)
         return self.releases.add(entry)
 
-    def _overdrafts(self, approval: Read) -> Iterator[Finding]:
+    def _overdrafts(self, approval: AuditedEntry) -> Iterator[Finding]:
         """Judged by the limit of its day, and by the postings so far, not the stored balances."""
         for posting in approval.postings:
             place = accounts.budget_and_period(posting.account) if posting.amount < 0 else None

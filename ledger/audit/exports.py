@@ -11,8 +11,8 @@ from typing import Any, TextIO
 import msgspec
 
 from ledger.audit.findings import Finding, Problem
-from ledger.journal.chain import BATCH, Columns, Progress
-from ledger.journal.entry import Stored
+from ledger.journal.chain import BATCH, LookupColumns, Progress
+from ledger.journal.entry import StoredRow
 from ledger.values.canonical import Json, canonical
 
 LONGEST_LINE_CHARACTERS = 4 * 2**20
@@ -22,19 +22,21 @@ _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _START = '{"entry":'
 _END = re.compile(r',"hash":"([0-9a-f]{64})","signature":"([0-9a-f]{128})"\}')
 _END_LENGTH = len(',"hash":"","signature":""}') + 64 + 128
-_columns = msgspec.json.Decoder(Columns).decode
+_columns = msgspec.json.Decoder(LookupColumns).decode
 
 
 class NotAnExport(ValueError):
     """The file cannot be a journal, so there is no point in listing findings."""
 
 
-def batches(file: io.BufferedReader, progress: Progress | None) -> Iterator[list[Stored | Finding]]:
+def batches(
+    file: io.BufferedReader, progress: Progress | None
+) -> Iterator[list[StoredRow | Finding]]:
     """`progress` counts bytes."""
     if file.peek(2)[:2] in (b"\x1f\x8b", b"PK"):
         raise NotAnExport("it is compressed; unpack it first")
     wide = file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff")
-    batch: list[Stored | Finding] = []
+    batch: list[StoredRow | Finding] = []
     size = unreadable = 0
     with io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", errors="replace") as text:
         for number, line in _values(text):
@@ -79,7 +81,7 @@ def _values(text: TextIO) -> Iterator[tuple[int, str]]:
         yield first, "\n".join(parts)
 
 
-def _row(line: str) -> Stored:
+def _row(line: str) -> StoredRow:
     # As Earmark writes it, most entries stand in the line as the very bytes that were hashed.
     end = _END.fullmatch(line[-_END_LENGTH:]) if line.startswith(_START) else None
     body = line[len(_START) : -_END_LENGTH].encode() if end else b""
@@ -91,7 +93,7 @@ def _row(line: str) -> Stored:
         entry_hash, signature = fields["hash"], fields["signature"]
     columns = _columns(body)
     signed = (body, str(entry_hash), str(signature))
-    return Stored(columns.seq, columns.at, columns.type, columns.purchase, *signed)
+    return StoredRow(columns.seq, columns.at, columns.type, columns.purchase, *signed)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:

@@ -11,7 +11,7 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from ledger.audit.findings import Finding, Problem, about
-from ledger.audit.rows import Read
+from ledger.audit.rows import AuditedEntry
 from ledger.audit.shelf import Shelf
 from ledger.journal.entry_types import EntryType
 from ledger.journal.pause import SWITCHES
@@ -33,7 +33,7 @@ class _Offer(msgspec.Struct, array_like=True, gc=False):
     approved_by: dict[int, str] = {}
 
 
-class _Purchase(msgspec.Struct, array_like=True, gc=False):
+class _PurchaseReplay(msgspec.Struct, array_like=True, gc=False):
     first_seq: int
     intent_hash: str | None = None
     offer: _Offer | None = None
@@ -57,10 +57,10 @@ class ReleaseAudit:
         self.paused_at: int | None = None
         # The first intent of each mode.
         self.modes: dict[str, int] = {}
-        self._purchases, self._releases = Shelf(_Purchase), Shelf(_Release)
+        self._purchases, self._releases = Shelf(_PurchaseReplay), Shelf(_Release)
         self._release_count = 0
 
-    def add(self, entry: Read) -> Finding | None:
+    def add(self, entry: AuditedEntry) -> Finding | None:
         """Take the next sound entry."""
         if entry.type in SWITCHES:
             self.paused_at = entry.seq if entry.type == EntryType.PAYMENTS_PAUSED else None
@@ -115,11 +115,11 @@ class ReleaseAudit:
                 lacking = "is a release with no row in authorizations"
                 yield about(release.first_seq, problem, lacking)
 
-    def _of(self, entry: Read) -> _Purchase:
+    def _of(self, entry: AuditedEntry) -> _PurchaseReplay:
         name = str(entry.purchase)
-        return self._purchases.get(name) or self._purchases.put(name, _Purchase(entry.seq))
+        return self._purchases.get(name) or self._purchases.put(name, _PurchaseReplay(entry.seq))
 
-    def _propose(self, purchase: _Purchase, entry: Read) -> Finding | None:
+    def _propose(self, purchase: _PurchaseReplay, entry: AuditedEntry) -> Finding | None:
         if sha256(canonical(entry.data["intent"])) != entry.data["intent_hash"]:
             return about(entry.seq, Problem.WRONG_INTENT_HASH, "gives a wrong hash for its intent")
         intent = Intent.model_validate(entry.data["intent"])
@@ -133,7 +133,7 @@ class ReleaseAudit:
         purchase.offer = None if purchase.ended else offer
         return None
 
-    def _release(self, purchase: _Purchase, entry: Read) -> Finding | None:
+    def _release(self, purchase: _PurchaseReplay, entry: AuditedEntry) -> Finding | None:
         name, intent_hash = str(entry.purchase), entry.data["intent_hash"]
         if not isinstance(intent_hash, str):
             raise TypeError("an intent's hash is text")
@@ -156,13 +156,13 @@ class ReleaseAudit:
             return about(entry.seq, Problem.UNAPPROVED_RELEASE, f"releases {name} {objection}")
         return None
 
-    def _in_doubt(self, name: str, purchase: _Purchase | None) -> bool:
+    def _in_doubt(self, name: str, purchase: _PurchaseReplay | None) -> bool:
         """Whether a damaged or missing entry could explain what looks wrong with a purchase."""
         since = purchase.first_seq if purchase and purchase.intent_hash else 0
         return name in self.damaged or self.last_missing_seq > since
 
 
-def _approve(purchase: _Purchase, approval: Read) -> None:
+def _approve(purchase: _PurchaseReplay, approval: AuditedEntry) -> None:
     """An approval that is out of turn, late or by the wrong person fills nothing."""
     offer, step = purchase.offer, approval.data["step"]
     if offer is None or approval.data["intent_hash"] != purchase.intent_hash:
@@ -179,7 +179,7 @@ def _approve(purchase: _Purchase, approval: Read) -> None:
         offer.approved_by[step] = approval.actor
 
 
-def _objection(purchase: _Purchase, release: Read) -> str | None:
+def _objection(purchase: _PurchaseReplay, release: AuditedEntry) -> str | None:
     offer, data = purchase.offer, release.data
     if offer is None or data["intent_hash"] != purchase.intent_hash:
         return "for an intent that was not the current one"
@@ -192,5 +192,5 @@ def _objection(purchase: _Purchase, release: Read) -> str | None:
     return None
 
 
-def _in_time(entry: Read, offer: _Offer) -> bool:
+def _in_time(entry: AuditedEntry, offer: _Offer) -> bool:
     return datetime.fromisoformat(entry.data.get("clock", entry.at)) < offer.expires_at

@@ -7,27 +7,27 @@ from typing import Any
 
 import msgspec
 
-from ledger.journal.chain import Chained, Posted
-from ledger.journal.entry import JournalDamaged, Stored, parsed
+from ledger.journal.chain import ChainPosting, EntryHeader
+from ledger.journal.entry import JournalDamaged, StoredRow, parsed
 from ledger.journal.keys import signature_fits
 from ledger.values.canonical import Json, canonical, is_ordinary, refuse_float, sorted_json
 
 SIGNATURES_A_TASK = 64
 
 
-class Read(Chained, gc=False):
+class AuditedEntry(EntryHeader, gc=False):
     """An entry. `actor`, `data` and `postings` are only to be used when it was read in full."""
 
     actor: str
     data: Json
-    postings: list[Posted]
+    postings: list[ChainPosting]
 
 
-_in_full = msgspec.json.Decoder(Read, float_hook=refuse_float).decode
-_skim = msgspec.json.Decoder(Chained).decode
+_in_full = msgspec.json.Decoder(AuditedEntry, float_hook=refuse_float).decode
+_skim = msgspec.json.Decoder(EntryHeader).decode
 
 
-def read(row: Stored, in_full: bool = True) -> tuple[Read, bool] | JournalDamaged:
+def read(row: StoredRow, in_full: bool = True) -> tuple[AuditedEntry, bool] | JournalDamaged:
     """The entry and whether it is stored in canonical form, or what is wrong with the row."""
     seq, at, type, purchase, body, stored_hash, _ = row
     try:
@@ -43,19 +43,19 @@ def read(row: Stored, in_full: bool = True) -> tuple[Read, bool] | JournalDamage
     return _read_slowly(row)
 
 
-def _read_slowly(row: Stored) -> tuple[Read, bool] | JournalDamaged:
+def _read_slowly(row: StoredRow) -> tuple[AuditedEntry, bool] | JournalDamaged:
     """Anything unusual gets the same reading as it does at the gate."""
     try:
         entry = parsed(row)
     except JournalDamaged as damage:
         return damage.with_traceback(None)
-    postings = [Posted(one.account, one.amount, one.currency) for one in entry.postings]
+    postings = [ChainPosting(one.account, one.amount, one.currency) for one in entry.postings]
     try:
         is_canonical = canonical(entry.as_json()) == row.entry
     except ValueError:
         is_canonical = False
     fields: dict[str, Any] = dict(entry) | {"postings": postings}
-    return Read(**fields), is_canonical
+    return AuditedEntry(**fields), is_canonical
 
 
 def unfitting(signed: Sequence[tuple[str, str, str]], threads: Executor) -> set[tuple[str, ...]]:

@@ -27,19 +27,19 @@ class Shelved(Protocol):
     first_seq: int
 
 
-Kept = TypeVar("Kept", bound=Shelved)
+Item = TypeVar("Item", bound=Shelved)
 
 
-class Shelf(Generic[Kept]):
+class Shelf(Generic[Item]):
     """A value from `get` or `put` may be changed in place until the next call of either."""
 
-    def __init__(self, shape: type[Kept], stays: Callable[[Kept], bool] = lambda _: False) -> None:
-        self.at_hand: dict[str, Kept] = {}
+    def __init__(self, shape: type[Item], stays: Callable[[Item], bool] = lambda _: False) -> None:
+        self.at_hand: dict[str, Item] = {}
         self._decode, self._stays = msgspec.msgpack.Decoder(shape).decode, stays
         self._file: sqlite3.Connection | None = None
         self._room = MOST_IN_MEMORY
 
-    def put(self, name: str, value: Kept) -> Kept:
+    def put(self, name: str, value: Item) -> Item:
         """Only after `get` has been asked for this name."""
         # A value that is being replaced must not be put away, or its name would be there twice.
         if len(self.at_hand) >= self._room and name not in self.at_hand:
@@ -47,14 +47,14 @@ class Shelf(Generic[Kept]):
         self.at_hand[name] = value
         return value
 
-    def get(self, name: str) -> Kept | None:
+    def get(self, name: str) -> Item | None:
         found = self.peek(name)
         if found and self._file and name not in self.at_hand:
             self._file.execute("DELETE FROM shelf WHERE seq = ?", (found.first_seq,))
             self.put(name, found)
         return found
 
-    def peek(self, name: str) -> Kept | None:
+    def peek(self, name: str) -> Item | None:
         """As `get`, for reading only."""
         found = self.at_hand.get(name)
         if found is None and self._file:
@@ -62,7 +62,7 @@ class Shelf(Generic[Kept]):
             return self._decode(row[0]) if row else None
         return found
 
-    def __iter__(self) -> Iterator[Kept]:
+    def __iter__(self) -> Iterator[Item]:
         """Oldest first."""
         rows = self._file.execute("SELECT body FROM shelf ORDER BY seq") if self._file else ()
         at_hand = sorted(self.at_hand.values(), key=_age)

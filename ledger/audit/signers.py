@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from ledger.audit.findings import Problem
-from ledger.audit.rows import Read
+from ledger.audit.rows import AuditedEntry
 from ledger.journal import successors
 from ledger.journal.entry import JournalDamaged, outlived, untrusted
 from ledger.journal.keys import Trusted, retired_at
@@ -22,7 +22,7 @@ class Signers:
         retired = self._retired.get(key) or retired_at(self._trusted, key)
         return outlived(seq, retired) if retired is not None and seq >= retired else None
 
-    def rotate(self, entry: Read) -> JournalDamaged | None:
+    def rotate(self, entry: AuditedEntry) -> JournalDamaged | None:
         """Take a `key.rotated` entry whose signature fits its own key."""
         retired = successors.retired_by(entry.data, entry.key)
         # The folder may already know of this very retirement.

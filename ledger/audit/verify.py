@@ -9,11 +9,11 @@ from sqlalchemy import Connection, select, text
 from ledger.audit import exports, rows
 from ledger.audit.contents import ContentAudit
 from ledger.audit.findings import Finding, Problem, about
-from ledger.audit.walk import Walk
+from ledger.audit.sequence import SequenceAudit
 from ledger.journal import chain, tables
 from ledger.journal.chain import Progress
 from ledger.journal.checkpoints import Checkpoint
-from ledger.journal.entry import NO_HASH, STORED, JournalDamaged, Stored, check_signature
+from ledger.journal.entry import NO_HASH, STORED, JournalDamaged, StoredRow, check_signature
 from ledger.journal.entry_types import EntryType
 from ledger.journal.pause import SWITCHES
 from ledger.values.canonical import Json
@@ -68,16 +68,16 @@ def verify(
     """
     head = connection.execute(select(tables.head)).first()
     head_seq = head.seq if head and isinstance(head.seq, int) else 0
-    walk = Walk(trusted, head_seq, fast, checkpoints)
-    walk.run(chain.batches(connection, progress))
+    audit = SequenceAudit(trusted, head_seq, fast, checkpoints)
+    audit.run(chain.batches(connection, progress))
 
-    findings, contents = walk.findings, walk.contents
-    if walk.authentic_seq > head_seq:
+    findings, contents = audit.findings, audit.contents
+    if audit.authentic_seq > head_seq:
         beyond = f"lies beyond the journal's head, which is at {head_seq}"
-        findings.append(about(walk.authentic_seq, Problem.HEAD_DIFFERS, beyond))
-    elif walk.linked and (head.hash if head else NO_HASH) != walk.last_hash:
+        findings.append(about(audit.authentic_seq, Problem.HEAD_DIFFERS, beyond))
+    elif audit.linked and (head.hash if head else NO_HASH) != audit.last_hash:
         differs = "does not have the hash that the journal's head gives"
-        findings.append(about(walk.seq, Problem.HEAD_DIFFERS, differs))
+        findings.append(about(audit.seq, Problem.HEAD_DIFFERS, differs))
     mode = str(head.mode) if head else None
     if not fast:
         findings += _mode_findings(contents, mode, "the head says") if mode else ()
@@ -85,7 +85,7 @@ def verify(
         if contents.all_postings_known:
             findings += balance_findings(connection, contents.balances)
     findings += trigger_findings(connection)
-    return _verdict(walk, mode)
+    return _verdict(audit, mode)
 
 
 def verify_export(
@@ -96,13 +96,13 @@ def verify_export(
     checkpoints: Iterable[Checkpoint] = (),
 ) -> Verification:
     """As `verify`, with no database. `progress` counts bytes. Raises NotAnExport."""
-    walk = Walk(trusted, None, fast, checkpoints)
-    walk.run(exports.batches(file, progress))
-    if not walk.entries:
-        walk.findings.append(Finding(problem=Problem.MISSING, text="the file holds no entries"))
-    mode = next(iter(walk.contents.releases.modes), None)
-    walk.findings += _mode_findings(walk.contents, mode, "the first is in")
-    return _verdict(walk, mode)
+    audit = SequenceAudit(trusted, None, fast, checkpoints)
+    audit.run(exports.batches(file, progress))
+    if not audit.entries:
+        audit.findings.append(Finding(problem=Problem.MISSING, text="the file holds no entries"))
+    mode = next(iter(audit.contents.releases.modes), None)
+    audit.findings += _mode_findings(audit.contents, mode, "the first is in")
+    return _verdict(audit, mode)
 
 
 def verify_purchase(
@@ -128,7 +128,7 @@ def _is_sound(
     contents.all_postings_known = False
     own = connection.execute(STORED.where(journal.purchase == purchase)).all()
     pauses = connection.execute(STORED.where(journal.type.in_(SWITCHES))).all()
-    for row in sorted(map(Stored._make, {*own, *pauses})):
+    for row in sorted(map(StoredRow._make, {*own, *pauses})):
         if isinstance(found := rows.read(row), JournalDamaged) or contents.add(*found):
             return False
         check_signature(row, found[0].key, trusted)
@@ -144,15 +144,16 @@ def _is_sound(
     )
 
 
-def _opens(entry: rows.Read) -> bool:
+def _opens(entry: rows.AuditedEntry) -> bool:
     if entry.type == EntryType.PURCHASE_BOUGHT_BY_HAND:
         return entry.data.get("intent_hash") is None
     return entry.type == EntryType.INTENT_PROPOSED and entry.data["intent"]["revision"] == 1
 
 
-def _verdict(walk: Walk, mode: str | None) -> Verification:
-    found = (walk.entries, walk.last_hash, mode, walk.findings, walk.contents.releases.damaged)
-    return Verification(*found, len(walk.checkpoints), walk.acknowledged, walk.signers.followed)
+def _verdict(audit: SequenceAudit, mode: str | None) -> Verification:
+    damaged = audit.contents.releases.damaged
+    found = (audit.entries, audit.last_hash, mode, audit.findings, damaged)
+    return Verification(*found, len(audit.checkpoints), audit.acknowledged, audit.signers.followed)
 
 
 def _mode_findings(contents: ContentAudit, mode: str | None, source: str) -> Iterator[Finding]:

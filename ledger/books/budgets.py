@@ -15,7 +15,7 @@ from ledger.audit.findings import Problem
 from ledger.books import accounts
 from ledger.journal import tables
 from ledger.journal.database import Transaction
-from ledger.journal.entry import STORED, JournalDamaged, Stored, check_signature, parsed
+from ledger.journal.entry import STORED, JournalDamaged, StoredRow, check_signature, parsed
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 from ledger.values import periods
@@ -75,7 +75,7 @@ class Budget(Value):
         return self.everyone or person in self.members
 
 
-class Setting(Value):
+class BudgetSetting(Value):
     """The data of a `budget.set` entry."""
 
     budget: Budget
@@ -133,7 +133,7 @@ def set_budgets(
             check_change(transaction.connection, before, budget)
         # A copy with changes has skipped validation, and an entry can never be taken back.
         budget = Budget.model_validate(dict(budget))
-        setting = Setting(budget=budget, from_period=period_of(budget, now()))
+        setting = BudgetSetting(budget=budget, from_period=period_of(budget, now()))
         journal.append(transaction, EntryType.BUDGET_SET, None, setting.as_json(), actor=actor)
         latest[key] = budget
         changed.append(budget)
@@ -190,7 +190,7 @@ def left_for(connection: Connection, trusted: Collection[str], intent: Intent) -
     return _standing(connection, history, intent.budget, intent.period, intent.currency).left
 
 
-def limit_in(history: Sequence[Setting], period: str, currency: str) -> int:
+def limit_in(history: Sequence[BudgetSetting], period: str, currency: str) -> int:
     """A budget has nothing in another currency or kind of period, or from before it was made."""
     for setting in reversed(history):
         budget = setting.budget
@@ -209,7 +209,7 @@ def crossed(standing: Standing) -> int | None:
 
 
 def _standing(
-    connection: Connection, history: Sequence[Setting], name: str, period: str, currency: str
+    connection: Connection, history: Sequence[BudgetSetting], name: str, period: str, currency: str
 ) -> Standing:
     held_account, spent_account = (accounts.of_budget(name, period, p) for p in ("held", "spent"))
     columns = tables.balances.c
@@ -228,9 +228,9 @@ _SETTINGS = STORED.where(tables.journal.c.type == EntryType.BUDGET_SET)
 
 def _histories(
     connection: Connection, trusted: Collection[str], only: str | None = None
-) -> dict[str, list[Setting]]:
-    found: dict[str, list[Setting]] = {}
-    for row in map(Stored._make, connection.execute(_SETTINGS).all()):
+) -> dict[str, list[BudgetSetting]]:
+    found: dict[str, list[BudgetSetting]] = {}
+    for row in map(StoredRow._make, connection.execute(_SETTINGS).all()):
         if row.purchase is None:
             signer, key = _signer_and_budget(row)
             if only in (None, key):
@@ -239,7 +239,7 @@ def _histories(
     return found
 
 
-def _history(connection: Connection, trusted: Collection[str], name: str) -> list[Setting]:
+def _history(connection: Connection, trusted: Collection[str], name: str) -> list[BudgetSetting]:
     """One budget's entries. An approval holds the lock, so it checks no other's signatures."""
     key = accounts.budget_key(name)
     return _histories(connection, trusted, key).get(key, [])
@@ -247,7 +247,7 @@ def _history(connection: Connection, trusted: Collection[str], name: str) -> lis
 
 # Every step of a purchase reads these rows. A row that differs in any byte is read afresh.
 @lru_cache(MOST_REMEMBERED)
-def _signer_and_budget(row: Stored) -> tuple[str, str]:
+def _signer_and_budget(row: StoredRow) -> tuple[str, str]:
     entry = parsed(row)
     try:
         return entry.key, accounts.budget_key(entry.data["budget"]["name"])
@@ -256,5 +256,5 @@ def _signer_and_budget(row: Stored) -> tuple[str, str]:
 
 
 @lru_cache(MOST_REMEMBERED)
-def _setting(row: Stored) -> Setting:
-    return Setting.model_validate(parsed(row).data)
+def _setting(row: StoredRow) -> BudgetSetting:
+    return BudgetSetting.model_validate(parsed(row).data)

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, func, select
 
 from ledger.audit.findings import Problem
 from ledger.journal import sql, tables
-from ledger.journal.entry import NO_HASH, JournalDamaged, Stored, authentic, parsed
+from ledger.journal.entry import NO_HASH, JournalDamaged, StoredRow, authentic, parsed
 from ledger.values.canonical import Json
 
 BATCH = 1000
@@ -21,13 +21,13 @@ BATCH = 1000
 Progress = Callable[[int, int], None]
 
 
-class Posted(msgspec.Struct, gc=False):
+class ChainPosting(msgspec.Struct, gc=False):
     account: str
     amount: int
     currency: str
 
 
-class Columns(msgspec.Struct, gc=False):
+class LookupColumns(msgspec.Struct, gc=False):
     """The fields of an entry that its row repeats, for look-ups."""
 
     seq: int
@@ -36,17 +36,17 @@ class Columns(msgspec.Struct, gc=False):
     purchase: str | None
 
 
-class Chained(Columns, gc=False):
+class EntryHeader(LookupColumns, gc=False):
     prev: str
     key: str
 
 
-class Link(Chained, gc=False):
+class ChainEntry(EntryHeader, gc=False):
     """An entry whose `data` is left as JSON until someone asks."""
 
     actor: str
     data: msgspec.Raw
-    postings: list[Posted]
+    postings: list[ChainPosting]
     hash: str = ""
     signature: str = ""
 
@@ -54,17 +54,17 @@ class Link(Chained, gc=False):
         return msgspec.json.decode(self.data, type=dict)
 
 
-decode_link = msgspec.json.Decoder(Link).decode
+decode_entry = msgspec.json.Decoder(ChainEntry).decode
 
 
 def last_seq(connection: Connection) -> int:
     return connection.scalar(select(func.max(tables.journal.c.seq))) or 0
 
 
-def batches(connection: Connection, progress: Progress | None = None) -> Iterator[list[Stored]]:
+def batches(connection: Connection, progress: Progress | None = None) -> Iterator[list[StoredRow]]:
     """Rows, unchecked. Each batch is its own query, so the connection is free in between."""
     for rows in tuples(connection, None, last_seq(connection), progress):
-        yield list(map(Stored._make, rows))
+        yield list(map(StoredRow._make, rows))
 
 
 def tuples(
@@ -91,7 +91,7 @@ def stream(
     after_hash: str = NO_HASH,
     through: int | None = None,
     progress: Progress | None = None,
-) -> Iterator[Link]:
+) -> Iterator[ChainEntry]:
     """The entries that follow entry `after`, whose hash is `after_hash`, up to entry `through`.
 
     Raises JournalDamaged at the first damage. The signatures are checked at the end, so nothing
@@ -101,9 +101,9 @@ def stream(
     for row in chain.from_iterable(tuples(connection, after, through, progress)):
         seq, at, type, purchase, body, stored_hash, signature = row
         try:
-            link = decode_link(body)
+            link = decode_entry(body)
         except (ValueError, RecursionError):
-            parsed(Stored(*row))
+            parsed(StoredRow(*row))
             raise JournalDamaged(seq, "is not a journal entry", Problem.MALFORMED) from None
         if (
             link.prev != after_hash
@@ -113,7 +113,7 @@ def stream(
             or link.type != type
             or link.purchase != purchase
         ):
-            raise _damage(Stored(*row), after)
+            raise _damage(StoredRow(*row), after)
         after, after_hash = seq, stored_hash
         link.hash, link.signature = stored_hash, signature
         last_by_key[link.key] = row
@@ -121,10 +121,10 @@ def stream(
     if through is not None and after < through:
         raise JournalDamaged(after + 1, "is missing", Problem.MISSING)
     for row in last_by_key.values():
-        authentic(Stored(*row), trusted)
+        authentic(StoredRow(*row), trusted)
 
 
-def _damage(row: Stored, after: int) -> JournalDamaged:
+def _damage(row: StoredRow, after: int) -> JournalDamaged:
     """Only now is it worth finding out what is wrong."""
     parsed(row)
     kind = Problem.BROKEN_CHAIN if row.seq == after + 1 else Problem.MISSING

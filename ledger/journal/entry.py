@@ -28,7 +28,7 @@ STORED = select(
 STREAMED = STORED.execution_options(yield_per=1000)
 
 
-class Stored(NamedTuple):
+class StoredRow(NamedTuple):
     """A row of STORED, from anywhere."""
 
     seq: int
@@ -40,7 +40,7 @@ class Stored(NamedTuple):
     signature: str
 
 
-AnyRow = Row[*tuple[Any, ...]] | Stored
+AnyRow = Row[*tuple[Any, ...]] | StoredRow
 
 
 class JournalDamaged(Exception):

@@ -17,14 +17,14 @@ from ledger.journal.entry import (
     Entry,
     JournalDamaged,
     Posting,
-    Stored,
+    StoredRow,
     authentic,
     balanced,
     parsed,
 )
 from ledger.journal.entry_types import EntryType
 from ledger.journal.keys import NEXT_FILE, SIGNING_FILE, Keys, KeysError, load_signing
-from ledger.journal.successors import Rotation
+from ledger.journal.successors import KeyRotation
 from ledger.purchase.record import Record, read_record
 from ledger.values.canonical import Json, canonical, now, sha256, timestamp
 from ledger.values.intent import Mode
@@ -37,7 +37,7 @@ class _Tip(NamedTuple):
     hash: str = NO_HASH
     at: str = ""
     key: str | None = None
-    row: Stored | None = None
+    row: StoredRow | None = None
 
 
 class WrongMode(Exception):
@@ -99,7 +99,7 @@ class Journal:
         body = canonical(entry.as_json())
         entry_hash = sha256(body)
         signature = self.keys.sign(entry_hash)
-        row = Stored(entry.seq, entry.at, entry.type, entry.purchase, body, entry_hash, signature)
+        row = StoredRow(entry.seq, entry.at, entry.type, purchase, body, entry_hash, signature)
         sql.add(transaction.connection, row, postings)
         self._tip = _Tip(entry.seq, entry_hash, entry.at, entry.key, row)
         return entry
@@ -108,7 +108,7 @@ class Journal:
         """Journal the handover to this key, if a rotation, a crash or a restore left it owed."""
         tip = self._lock(transaction.connection)
         if tip.key and (steps := successors.leading_to(self.keys, tip.key)):
-            data = Rotation(handovers=tuple(steps)).as_json()
+            data = KeyRotation(handovers=tuple(steps)).as_json()
             self.append(transaction, EntryType.KEY_ROTATED, None, data, actor=actor)
             return self._tip
         return tip

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ledger.journal.database import run
-from ledger.journal.entry import Posting, Stored
+from ledger.journal.entry import Posting, StoredRow
 from ledger.journal.entry_types import EntryType
 
 # The cast reads a row as bytes even if someone has rewritten it as text.
@@ -32,7 +32,7 @@ _ENTRY = (
 _HEAD = "UPDATE journal_head SET seq = ?, hash = ?"
 
 
-def lock_tip(connection: Connection) -> tuple[int, str, int | None, Stored | None]:
+def lock_tip(connection: Connection) -> tuple[int, str, int | None, StoredRow | None]:
     """Lock the head. Returns its seq and hash, the last rotation's seq, and the last row."""
     dialect = connection.dialect.name
     if dialect != "sqlite":
@@ -40,10 +40,10 @@ def lock_tip(connection: Connection) -> tuple[int, str, int | None, Stored | Non
         run(connection, "SELECT 1 FROM journal_head FOR UPDATE")
     found = run(connection, _TIP[dialect])
     seq, head_hash, rotated, *last = found[0] if len(found) == 1 else (0, "", None, None)
-    return seq, head_hash, rotated, None if last[0] is None else Stored(*last)
+    return seq, head_hash, rotated, None if last[0] is None else StoredRow(*last)
 
 
-def add(connection: Connection, row: Stored, postings: Iterable[Posting]) -> None:
+def add(connection: Connection, row: StoredRow, postings: Iterable[Posting]) -> None:
     """Store an entry, and move the head and the balances with it."""
     sums: defaultdict[tuple[str, str], int] = defaultdict(int)
     for posting in postings:
@@ -61,7 +61,7 @@ def add(connection: Connection, row: Stored, postings: Iterable[Posting]) -> Non
 def rows(
     connection: Connection, after: int | None, through: int | None, size: int
 ) -> Sequence[tuple[Any, ...]]:
-    """The next rows, as plain tuples in the order of Stored."""
+    """The next rows, as plain tuples in the order of StoredRow."""
     dialect = connection.dialect.name
     query = f"SELECT {_COLUMNS[dialect]} FROM journal j WHERE seq BETWEEN ? AND ? ORDER BY seq"
     query = query if dialect == "sqlite" else query.replace("?", "%s")

@@ -12,7 +12,7 @@ from ledger.values.canonical import Json, Value, sha256
 FILE = "handovers.txt"
 
 
-class Handover(Value):
+class KeyHandover(Value):
     retired: str
     successor: str
     signature: str
@@ -22,16 +22,16 @@ class Handover(Value):
         return signature_fits(self.retired, _digest(self.retired, self.successor), self.signature)
 
 
-class Rotation(Value):
+class KeyRotation(Value):
     """The data of a `key.rotated` entry, which the last successor signs."""
 
-    handovers: tuple[Handover, ...]
+    handovers: tuple[KeyHandover, ...]
 
 
 def retired_by(data: Json, signer: str) -> list[str]:
     """The keys that a rotation retires, oldest first. None unless they lead to its signer."""
     try:
-        steps = Rotation.model_validate(data).handovers
+        steps = KeyRotation.model_validate(data).handovers
     except ValueError:
         return []
     keys = [*(step.retired for step in steps), signer]
@@ -42,16 +42,16 @@ def retired_by(data: Json, signer: str) -> list[str]:
 def hand_over(keys: Keys, successor: str) -> None:
     """Sign a handover from these keys, and keep it in their folder."""
     signature = keys.sign(_digest(keys.public, successor))
-    new = Handover(retired=keys.public, successor=successor, signature=signature)
+    new = KeyHandover(retired=keys.public, successor=successor, signature=signature)
     steps = dict.fromkeys([*_kept(keys.folder), new])
     lines = (f"{one.retired} {one.successor} {one.signature}\n" for one in steps)
     replace_private(keys.folder / FILE, "".join(lines))
 
 
-def leading_to(keys: Keys, earlier: str) -> Sequence[Handover]:
+def leading_to(keys: Keys, earlier: str) -> Sequence[KeyHandover]:
     """From the key `earlier` to these keys. Empty if the one was not handed over to the other."""
     to = {one.successor: one for one in _kept(keys.folder) if one.holds}
-    path: list[Handover] = []
+    path: list[KeyHandover] = []
     key = keys.public
     while key != earlier and key in to:
         path.insert(0, to.pop(key))
@@ -59,12 +59,12 @@ def leading_to(keys: Keys, earlier: str) -> Sequence[Handover]:
     return path if key == earlier else []
 
 
-def _kept(folder: Path) -> list[Handover]:
+def _kept(folder: Path) -> list[KeyHandover]:
     path = folder / FILE
     try:
         words = path.read_text(encoding="utf-8-sig").split() if path.exists() else []
         rows = zip(words[::3], words[1::3], words[2::3], strict=True)
-        return [Handover(retired=a, successor=b, signature=signed) for a, b, signed in rows]
+        return [KeyHandover(retired=a, successor=b, signature=signed) for a, b, signed in rows]
     except (OSError, ValueError):
         raise KeysError(f"{path} should hold two keys and a signature on each line") from None
 

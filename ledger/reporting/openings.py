@@ -23,7 +23,7 @@ from sqlalchemy import Connection
 from ledger.audit.rows import unfitting
 from ledger.audit.shelf import PART_BYTES
 from ledger.journal import chain
-from ledger.journal.chain import Link, Progress
+from ledger.journal.chain import ChainEntry, Progress
 from ledger.journal.entry import untrusted
 from ledger.journal.keys import Keys, retired_at, signature_holds
 from ledger.reporting.tally import Opening, Tally
@@ -136,7 +136,7 @@ def _name(at: str) -> str:
     return f"{at[:16].replace(':', '')}.opening"
 
 
-def _all_signed(entries: Iterator[Link]) -> Iterator[Link]:
+def _all_signed(entries: Iterator[ChainEntry]) -> Iterator[ChainEntry]:
     """The chain itself checks that each key is trusted."""
     with ThreadPoolExecutor(cpu_count()) as threads:
         while batch := list(islice(entries, chain.BATCH)):

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ledger.books import accounts
-from ledger.journal.chain import Link
+from ledger.journal.chain import ChainEntry
 from ledger.journal.entry_types import EntryType
 from ledger.purchase.state import FIRST_STATE, state_after
 
@@ -42,7 +42,7 @@ class ReportKey(Struct, frozen=True, array_like=True, gc=False):
     currency: str
 
 
-class _Intent(Struct, gc=False):
+class _IntentFields(Struct, gc=False):
     requester: str
     budget: str
     merchant: str
@@ -54,23 +54,23 @@ class _Intent(Struct, gc=False):
     purpose: str | None = None
 
 
-class _Proposal(Struct, gc=False):
-    intent: _Intent
+class _ProposalData(Struct, gc=False):
+    intent: _IntentFields
     intent_hash: str
 
 
-class _Money(Struct, gc=False):
+class _AmountData(Struct, gc=False):
     amount: int
     currency: str
 
 
-class _Settlement(Struct, gc=False):
+class _SettlementData(Struct, gc=False):
     parts: dict[str, Any]
 
 
-_proposal = msgspec.json.Decoder(_Proposal).decode
-_money = msgspec.json.Decoder(_Money).decode
-_settlement = msgspec.json.Decoder(_Settlement).decode
+_proposal = msgspec.json.Decoder(_ProposalData).decode
+_money = msgspec.json.Decoder(_AmountData).decode
+_settlement = msgspec.json.Decoder(_SettlementData).decode
 
 
 class PurchaseSums(Struct, array_like=True, gc=False):
@@ -105,7 +105,7 @@ class PurchaseSums(Struct, array_like=True, gc=False):
         requester = self.coding.person if self.coding else None
         return sorted([person for person in self.approved_by if person != requester])
 
-    def add(self, entry: Link) -> None:
+    def add(self, entry: ChainEntry) -> None:
         if read := _READERS.get(entry.type):
             read(self, entry)
         self.state, self.ended = state_after(
@@ -115,7 +115,7 @@ class PurchaseSums(Struct, array_like=True, gc=False):
         if entry.postings and self.coding:
             self._post(entry, self.coding.currency)
 
-    def _propose(self, entry: Link) -> None:
+    def _propose(self, entry: ChainEntry) -> None:
         proposal = _proposal(entry.data)
         intent = proposal.intent
         self.coding = ReportKey(
@@ -125,34 +125,34 @@ class PurchaseSums(Struct, array_like=True, gc=False):
         self.items, self.category, self.purpose = intent.lines, intent.category, intent.purpose
         self.steps, self.approved_by = len(intent.approvers), []
 
-    def _approve(self, entry: Link) -> None:
+    def _approve(self, entry: ChainEntry) -> None:
         self.approved_by.append(entry.actor)
 
-    def _release(self, entry: Link) -> None:
+    def _release(self, entry: ChainEntry) -> None:
         self.sums[AUTHORIZED] = _money(entry.data).amount
 
-    def _void(self, entry: Link) -> None:
+    def _void(self, entry: ChainEntry) -> None:
         self.sums[AUTHORIZED] = 0
 
-    def _charge(self, entry: Link) -> None:
+    def _charge(self, entry: ChainEntry) -> None:
         money = _money(entry.data)
         if self.coding and money.currency == self.coding.currency:
             self.sums[CHARGED] += money.amount
 
-    def _settle(self, entry: Link) -> None:
+    def _settle(self, entry: ChainEntry) -> None:
         parts = _settlement(entry.data).parts
         self.parts = (parts.get("tax") or 0, parts.get("shipping") or 0) if parts else None
 
-    def _refund(self, entry: Link) -> None:
+    def _refund(self, entry: ChainEntry) -> None:
         self.sums[REFUNDED] += _money(entry.data).amount
 
-    def _recode(self, entry: Link) -> None:
+    def _recode(self, entry: ChainEntry) -> None:
         data = entry.fields()
         self.category, self.purpose = data["category"], data["purpose"]
         if self.coding:
             self.coding = replace(self.coding, budget=data["budget"])
 
-    def _buy_by_hand(self, entry: Link) -> None:
+    def _buy_by_hand(self, entry: ChainEntry) -> None:
         data = entry.fields()
         self.coding = ReportKey(
             data["requester"], data["budget"], data["merchant"], BY_HAND_RAIL, data["currency"]
@@ -161,7 +161,7 @@ class PurchaseSums(Struct, array_like=True, gc=False):
         self.proposed_at, self.parts = self.proposed_at or entry.at, None
         self.items = [BoughtItem(data["description"], 1)]
 
-    def _post(self, entry: Link, currency: str) -> None:
+    def _post(self, entry: ChainEntry, currency: str) -> None:
         sums = self.sums
         expense = sums[EXPENSE]
         for posting in entry.postings:
@@ -183,7 +183,7 @@ class PurchaseSums(Struct, array_like=True, gc=False):
 
 
 # A table, since a `match` would look each member of the enum up again for every entry.
-_READERS: dict[str, Callable[[PurchaseSums, Link], None]] = {
+_READERS: dict[str, Callable[[PurchaseSums, ChainEntry], None]] = {
     EntryType.INTENT_PROPOSED: PurchaseSums._propose,
     EntryType.INTENT_APPROVED: PurchaseSums._approve,
     EntryType.AUTHORIZATION_RELEASED: PurchaseSums._release,

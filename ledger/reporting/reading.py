@@ -13,8 +13,8 @@ from sqlalchemy import Connection, func, select
 from ledger.audit.findings import Finding, Problem, about
 from ledger.audit.verify import balance_findings, trigger_findings, verify
 from ledger.journal import chain, tables
-from ledger.journal.chain import Link, Progress
-from ledger.journal.entry import STORED, JournalDamaged, Stored, authentic
+from ledger.journal.chain import ChainEntry, Progress
+from ledger.journal.entry import STORED, JournalDamaged, StoredRow, authentic
 from ledger.reporting.openings import Openings
 from ledger.reporting.tally import Opening, Tally
 from ledger.values.periods import Period
@@ -28,7 +28,7 @@ _FIRST_SEQ = select(func.min(_journal.seq))
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckScope:
     level: Literal["full", "chain"]
     first: int
     last: int
@@ -58,7 +58,7 @@ class Checked:
 @dataclass
 class CheckedTally:
     tally: Tally
-    checked: Checked
+    checked: CheckScope
     mode: str | None
     findings: list[Finding] = field(default_factory=list)
     # Left out of the tally, each with the number of its first row.
@@ -108,7 +108,7 @@ class EntryReader:
             self.openings.catch_up(connection, tally, head.seq, self.progress)
             if any(balance_findings(connection, tally.posted())):
                 return None
-            whole = Checked("chain", 1, head.seq, every_signature=True)
+            whole = CheckScope("chain", 1, head.seq, every_signature=True)
             return CheckedTally(tally, whole, str(head.mode))
         if opening:
             before = connection.scalar(select(_journal.hash).where(_journal.seq == opening.seq))
@@ -140,18 +140,18 @@ class EntryReader:
             if self.openings:
                 for at, size in months:
                     self.openings.keep_month(at, waiting.read(size))
-        checked = Checked("chain", after + 1, through, stopped_early=through < head.seq)
+        checked = CheckScope("chain", after + 1, through, stopped_early=through < head.seq)
         return CheckedTally(tally, checked, str(head.mode))
 
-    def _earlier(self, through: int, purchase: str) -> Iterator[Link]:
+    def _earlier(self, through: int, purchase: str) -> Iterator[ChainEntry]:
         query = STORED.where(_journal.purchase == purchase, _journal.seq <= through)
         for row in self.connection.execute(query).all():
             authentic(row, self.trusted)
-            yield chain.decode_link(row.entry)
+            yield chain.decode_entry(row.entry)
 
     def _in_full(self, tally: Tally, size: int) -> CheckedTally:
         verdict = verify(self.connection, self.trusted, self.progress)
-        checked = Checked("full", 1, size, every_signature=True)
+        checked = CheckScope("full", 1, size, every_signature=True)
         reading = CheckedTally(tally, checked, verdict.mode, list(verdict.findings))
         entries = self._undamaged(reading, verdict.damaged_purchases)
         while True:
@@ -166,7 +166,7 @@ class EntryReader:
             else:
                 return reading
 
-    def _undamaged(self, reading: CheckedTally, damaged: Collection[str]) -> Iterator[Link]:
+    def _undamaged(self, reading: CheckedTally, damaged: Collection[str]) -> Iterator[ChainEntry]:
         """The verdict is of this snapshot, so the signatures that it passed are not rechecked."""
         named = {finding.seq for finding in reading.findings}
         for rows in chain.batches(self.connection, self.progress):
@@ -177,9 +177,9 @@ class EntryReader:
                 if row.purchase is None and named and not self._sound(row, named):
                     reading.damaged_types.add(str(row.type))
                     continue
-                yield chain.decode_link(row.entry)
+                yield chain.decode_entry(row.entry)
 
-    def _sound(self, row: Stored, named: Collection[int | None]) -> bool:
+    def _sound(self, row: StoredRow, named: Collection[int | None]) -> bool:
         try:
             return authentic(row, self.trusted).seq not in named
         except JournalDamaged:

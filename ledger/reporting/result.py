@@ -10,7 +10,7 @@ import msgspec
 from ledger.audit.findings import Finding
 from ledger.journal.chain import Progress
 from ledger.reporting.figures import Figures, Group, ReportRow
-from ledger.reporting.reading import Checked
+from ledger.reporting.reading import CheckScope
 from ledger.reporting.selection import Selection
 from ledger.values.canonical import Json
 
@@ -26,7 +26,7 @@ class Report:
     # The period's last day, or today if that is sooner. Ages are counted to it.
     as_of: date
     mode: str | None
-    checked: Checked
+    checked: CheckScope
     verified: bool
     findings: list[Finding]
     # One `ReportRow` in JSON on each line.

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from ledger.books import accounts, budgets, lookups
 from ledger.journal.chain import Progress
 from ledger.journal.entry_types import EntryType
-from ledger.reporting.adding import Adder
+from ledger.reporting.builder import ReportBuilder
 from ledger.reporting.openings import Openings
 from ledger.reporting.reading import CheckedTally, EntryReader
 from ledger.reporting.result import Report
@@ -50,7 +50,7 @@ def summarize(
     )
     try:
         report.exceptions = list(_exceptions(reading, selection))
-        Adder(report, ("day" if short else "month") if timeline else None).add_all(reading)
+        ReportBuilder(report, ("day" if short else "month") if timeline else None).add_all(reading)
     finally:
         tally.shelf.close()
     report.budgets = list(_budgets(tally, selection, as_of))
@@ -99,7 +99,7 @@ def _budgets(tally: Tally, selection: Selection, day: date) -> Iterator[Json]:
             continue
         if selection.viewer and not selection.viewer.owns(key):
             continue
-        history = [budgets.Setting.model_validate(data) for data in entries]
+        history = [budgets.BudgetSetting.model_validate(data) for data in entries]
         budget = history[-1].budget
         touched = sorted({periods.containing(budget.period, one) for one in days})
         balances = tally.balances[budget.currency]

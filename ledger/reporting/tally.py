@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ledger.audit.shelf import Shelf
 from ledger.books import accounts
-from ledger.journal.chain import Link
+from ledger.journal.chain import ChainEntry
 from ledger.journal.entry import NO_HASH
 from ledger.journal.entry_types import EntryType
 from ledger.reporting.purchase import HELD, PurchaseSums
@@ -55,9 +55,9 @@ class Tally:
         # The last entry that was added.
         self.seq, self.hash = 0, NO_HASH
         # For a pass that began at an opening: a purchase's entries from before it.
-        self.earlier: Callable[[str], Iterable[Link]] | None = None
+        self.earlier: Callable[[str], Iterable[ChainEntry]] | None = None
         # Called with each entry up to the period's end, once it is added, and its purchase.
-        self.watch: Callable[[Link, PurchaseSums | None], None] | None = None
+        self.watch: Callable[[ChainEntry, PurchaseSums | None], None] | None = None
         # Called with the time and the packed opening of each month that the pass enters.
         self.on_month: Callable[[str, bytes], None] | None = None
         self.opening_balances: dict[str, dict[str, int]] = {}
@@ -83,7 +83,7 @@ class Tally:
         sums = (self._copied_balances(), self.exceptions, self.budgets, purchases)
         return msgspec.msgpack.encode(Opening(at, self.seq, self.hash, *sums, digest))
 
-    def add_all(self, entries: Iterable[Link]) -> None:
+    def add_all(self, entries: Iterable[ChainEntry]) -> None:
         """Entries after the period are passed over, so that their source can run to its end."""
         at_hand, balances, watch = self.shelf.at_hand, self.balances, self.watch
         for entry in entries:
@@ -124,12 +124,12 @@ class Tally:
             }
         )
 
-    def _find(self, name: str, entry: Link) -> PurchaseSums:
+    def _find(self, name: str, entry: ChainEntry) -> PurchaseSums:
         # One that an opening left out has no balance, and can take a cart only if unpaid.
         find = self.shelf.get if entry.type == EntryType.INTENT_PROPOSED else self.purchase
         return find(name) or self.shelf.put(name, PurchaseSums(name, entry.seq))
 
-    def _note(self, entry: Link) -> None:
+    def _note(self, entry: ChainEntry) -> None:
         data = entry.fields()
         if entry.type == EntryType.EXCEPTION_RAISED:
             where = {"seq": entry.seq, "at": entry.at, "purchase": entry.purchase}

@@ -6,7 +6,7 @@ from collections import Counter
 from datetime import date, timedelta
 from typing import IO
 
-from bot.finance.reports.journals import AccountingJournal, Journals
+from bot.finance.reports.journals import AccountingJournal, JournalBuilder
 from bot.finance.reports.tables import major, one_line
 from ledger.values.periods import Period
 
@@ -29,7 +29,7 @@ class Beancount:
                 text += _posting(account, amount, currency)
         self._scratch.write(text)
 
-    def finish(self, stream: IO[bytes], period: Period, journals: Journals) -> None:
+    def finish(self, stream: IO[bytes], period: Period, journals: JournalBuilder) -> None:
         write = (out := codecs.getwriter("utf-8")(stream)).write
         write(f'option "title" "Earmark, {period.name}"\n\n')
         first = period.first or self._first

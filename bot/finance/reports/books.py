@@ -13,7 +13,7 @@ from bot.finance.reports.beancount import Beancount
 from bot.finance.reports.chart import TOOLS, AccountChart
 from bot.finance.reports.files import file_name
 from bot.finance.reports.imports import QuickBooks, Xero
-from bot.finance.reports.journals import Journals
+from bot.finance.reports.journals import JournalBuilder
 from bot.home.accounting import AccountingSettings
 from ledger.journal.chain import Progress
 from ledger.reporting.reading import EntryReader
@@ -51,13 +51,13 @@ def write_books(
 ) -> Written:
     """Journals wait in a scratch file until every entry that they come from is proven."""
     chart = AccountChart(form, settings)
-    tries: list[tuple[Beancount | QuickBooks | Xero, Journals]] = []
+    tries: list[tuple[Beancount | QuickBooks | Xero, JournalBuilder]] = []
     with ExitStack() as stack:
 
         def new_tally() -> Tally:
             scratch = stack.enter_context(TemporaryFile("w+", encoding="utf-8", newline=""))
             tool = _tool(form, scratch, settings)
-            journals = Journals(period, zone, chart, currency, tool.add)
+            journals = JournalBuilder(period, zone, chart, currency, tool.add)
             stack.callback(journals.tally.shelf.close)
             tries.append((tool, journals))
             return journals.tally

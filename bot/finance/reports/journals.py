@@ -8,7 +8,7 @@ from datetime import date, tzinfo
 from bot.finance.reports.chart import AccountChart
 from bot.finance.reports.tables import bought
 from ledger.books import accounts
-from ledger.journal.chain import Link
+from ledger.journal.chain import ChainEntry
 from ledger.journal.entry_types import EntryType
 from ledger.reporting import purchase as sums
 from ledger.reporting.purchase import PurchaseSums
@@ -37,7 +37,7 @@ class AccountingJournal:
         return " ".join(filter(None, (self.purchase, self.what)))
 
 
-class Journals:
+class JournalBuilder:
     """Watches a tally, and hands on each entry of the period that moves money."""
 
     def __init__(
@@ -58,7 +58,7 @@ class Journals:
         self._zone, self._chart, self._currency, self._write = zone, chart, currency, write
         self._start = period.start(zone) or ""
 
-    def _watch(self, entry: Link, purchase: PurchaseSums | None) -> None:
+    def _watch(self, entry: ChainEntry, purchase: PurchaseSums | None) -> None:
         if not entry.postings and entry.type not in RECODINGS:
             return
         amounts = self._refiled(entry, purchase) if purchase else Counter()
@@ -84,7 +84,7 @@ class Journals:
         if lines and entry.at >= self._start:
             self._write(self._journal(entry, purchase, lines))
 
-    def _refiled(self, entry: Link, purchase: PurchaseSums) -> Counter[tuple[str, str, str]]:
+    def _refiled(self, entry: ChainEntry, purchase: PurchaseSums) -> Counter[tuple[str, str, str]]:
         """The ledger has one expense account, so a change of budget has no postings there."""
         coding, was = purchase.coding, purchase.filed
         moved: Counter[tuple[str, str, str]] = Counter()
@@ -100,7 +100,7 @@ class Journals:
         return moved
 
     def _journal(
-        self, entry: Link, purchase: PurchaseSums | None, lines: Lines
+        self, entry: ChainEntry, purchase: PurchaseSums | None, lines: Lines
     ) -> AccountingJournal:
         coding, items = (purchase.coding, purchase.items) if purchase else (None, [])
         return AccountingJournal(

@@ -63,7 +63,7 @@ class _Total:
             before = after
 
 
-class Adder:
+class ReportBuilder:
     def __init__(self, report: Report, chart_unit: str | None) -> None:
         self._report, self._selection, self._chart_unit = report, report.selection, chart_unit
         group_by = report.selection.group_by

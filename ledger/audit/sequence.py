@@ -12,10 +12,10 @@ from contextlib import suppress
 from ledger.audit import rows
 from ledger.audit.contents import ContentAudit
 from ledger.audit.findings import Finding, Problem, about
-from ledger.audit.rows import Read
+from ledger.audit.rows import AuditedEntry
 from ledger.audit.signers import Signers
 from ledger.journal.checkpoints import LOST, Checkpoint
-from ledger.journal.entry import NO_HASH, Entry, JournalDamaged, Stored, untrusted
+from ledger.journal.entry import NO_HASH, Entry, JournalDamaged, StoredRow, untrusted
 from ledger.journal.entry_types import EntryType
 from ledger.journal.keys import signature_fits
 
@@ -25,10 +25,10 @@ LONGEST_RUN = 20
 DECISIVE = frozenset((EntryType.KEY_ROTATED, EntryType.LEDGER_RESTORED))
 
 # A Finding stands for a line of an export that holds no row.
-Batch = Sequence[Stored | Finding]
+Batch = Sequence[StoredRow | Finding]
 
 
-class Walk:
+class SequenceAudit:
     def __init__(
         self,
         trusted: Collection[str],
@@ -47,7 +47,7 @@ class Walk:
         self._head_seq, self._fast = head_seq, fast
         self._hashes: dict[int, str | None] = dict.fromkeys(one.seq for one in self.checkpoints)
         self._restored_at: dict[str, int] = {}
-        self._last_by_key: dict[str, Stored] = {}
+        self._last_by_key: dict[str, StoredRow] = {}
         # The first row of a run of damage, how far it was moved or else its fault, and its length.
         self._run: tuple[int, int | str, int] | None = None
         # Damaged lines of an export since the last sound one. Each may have been the next entry.
@@ -72,11 +72,13 @@ class Walk:
         signed = [
             (found[0].key, row.hash, row.signature)
             for row, found in zip(batch, read, strict=True)
-            if type(row) is Stored and type(found) is tuple and (not fast or row.type in DECISIVE)
+            if type(row) is StoredRow
+            and type(found) is tuple
+            and (not fast or row.type in DECISIVE)
         ]
         unfitting = rows.unfitting(signed, threads)
         for row, found in zip(batch, read, strict=True):
-            if not isinstance(row, Stored):
+            if not isinstance(row, StoredRow):
                 self._unreadable(row)
             elif isinstance(found, JournalDamaged):
                 self._damaged(row, found)
@@ -85,7 +87,7 @@ class Walk:
                 self._add(row, *found, fits)
         self.entries += len(batch)
 
-    def _add(self, row: Stored, entry: Read, is_canonical: bool, fits: bool) -> None:
+    def _add(self, row: StoredRow, entry: AuditedEntry, is_canonical: bool, fits: bool) -> None:
         seq, decisive = entry.seq, entry.type in DECISIVE
         if not fits:
             damage: JournalDamaged | None = untrusted(seq)
@@ -141,7 +143,7 @@ class Walk:
         self.findings.append(finding)
         self._run = None
 
-    def _damaged(self, row: Stored, damage: JournalDamaged) -> None:
+    def _damaged(self, row: StoredRow, damage: JournalDamaged) -> None:
         # A forged row's number is no evidence that the numbers before it were ever used.
         if self._head_seq is None:
             self._unread += damage.kind != Problem.REORDERED
