@@ -10,7 +10,7 @@ from ledger.journal.entry import STORED, Entry, authentic
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 
-SWITCHES = (EntryType.PAYMENTS_PAUSED, EntryType.PAYMENTS_RESUMED)
+SWITCHES = PAUSED, RESUMED = (EntryType.PAYMENTS_PAUSED, EntryType.PAYMENTS_RESUMED)
 
 
 def in_force(connection: Connection, trusted: Collection[str]) -> Entry | None:
@@ -19,7 +19,7 @@ def in_force(connection: Connection, trusted: Collection[str]) -> Entry | None:
     latest = select(func.max(journal.seq)).where(journal.type.in_(SWITCHES))
     row = connection.execute(STORED.where(journal.seq == latest.scalar_subquery())).first()
     entry = authentic(row, trusted) if row else None
-    return entry if entry and entry.type == EntryType.PAYMENTS_PAUSED else None
+    return entry if entry and entry.type == PAUSED else None
 
 
 def switch(
@@ -29,6 +29,5 @@ def switch(
     journal.lock(transaction)
     if bool(in_force(transaction.connection, journal.keys.trusted)) == paused:
         return False
-    type = EntryType.PAYMENTS_PAUSED if paused else EntryType.PAYMENTS_RESUMED
-    journal.append(transaction, type, None, {"reason": reason}, actor=actor)
+    journal.append(transaction, PAUSED if paused else RESUMED, None, {"reason": reason}, (), actor)
     return True

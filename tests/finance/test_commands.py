@@ -103,7 +103,7 @@ def test_show_marks_a_purchase_by_hand_as_not_gated(office, run):
     ],
 )
 def test_show_on_a_long_ledger_still_finds_damage_to_its_purchase(office, run, monkeypatch, damage):
-    monkeypatch.setattr(story, "ALWAYS_IN_FULL_ENTRIES", 0)
+    monkeypatch.setattr(story, "SMALL_LEDGER_ENTRIES", 0)
     office.buy()
     by_hand(office)
     assert json.loads(run("show", PURCHASE, "--format", "json"))["checked"] == "purchase"
