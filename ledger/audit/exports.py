@@ -2,16 +2,17 @@
 
 import io
 import json
+import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any, TextIO
 
 import msgspec
 
 from ledger.audit.findings import Finding, Problem
-from ledger.journal.chain import BATCH
-from ledger.journal.entry import Stored
+from ledger.journal.chain import BATCH, LookupColumns, Progress
+from ledger.journal.entry import StoredRow
 from ledger.values.canonical import Json, canonical
 
 LONGEST_LINE_CHARACTERS = 4 * 2**20
@@ -21,30 +22,21 @@ _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _START = '{"entry":'
 _END = re.compile(r',"hash":"([0-9a-f]{64})","signature":"([0-9a-f]{128})"\}')
 _END_LENGTH = len(',"hash":"","signature":""}') + 64 + 128
+_columns = msgspec.json.Decoder(LookupColumns).decode
 
 
 class NotAnExport(ValueError):
     """The file cannot be a journal, so there is no point in listing findings."""
 
 
-class _Columns(msgspec.Struct, gc=False):
-    seq: int
-    at: str
-    type: str
-    purchase: str | None
-
-
-_columns = msgspec.json.Decoder(_Columns).decode
-
-
 def batches(
-    file: io.BufferedReader, progress: Callable[[int], None] | None = None
-) -> Iterator[list[Stored | Finding]]:
-    """`progress` is told of the characters read."""
+    file: io.BufferedReader, progress: Progress | None
+) -> Iterator[list[StoredRow | Finding]]:
+    """`progress` counts bytes."""
     if file.peek(2)[:2] in (b"\x1f\x8b", b"PK"):
         raise NotAnExport("it is compressed; unpack it first")
     wide = file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff")
-    batch: list[Stored | Finding] = []
+    batch: list[StoredRow | Finding] = []
     size = unreadable = 0
     with io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", errors="replace") as text:
         for number, line in _values(text):
@@ -59,8 +51,8 @@ def batches(
             size += len(line) + 1
             if len(batch) == BATCH or size > LONGEST_LINE_CHARACTERS:
                 yield batch
-                if progress:
-                    progress(size)
+                if progress and file.seekable():
+                    progress(file.tell(), os.fstat(file.fileno()).st_size)
                 batch, size = [], 0
     yield batch
 
@@ -89,7 +81,7 @@ def _values(text: TextIO) -> Iterator[tuple[int, str]]:
         yield first, "\n".join(parts)
 
 
-def _row(line: str) -> Stored:
+def _row(line: str) -> StoredRow:
     # As Earmark writes it, most entries stand in the line as the very bytes that were hashed.
     end = _END.fullmatch(line[-_END_LENGTH:]) if line.startswith(_START) else None
     body = line[len(_START) : -_END_LENGTH].encode() if end else b""
@@ -97,14 +89,11 @@ def _row(line: str) -> Stored:
         entry_hash, signature = end.groups()
     else:
         fields = _decode(line)
-        body, entry_hash, signature = (
-            canonical(fields["entry"]),
-            fields["hash"],
-            fields["signature"],
-        )
+        body = canonical(fields["entry"])
+        entry_hash, signature = fields["hash"], fields["signature"]
     columns = _columns(body)
     signed = (body, str(entry_hash), str(signature))
-    return Stored(columns.seq, columns.at, columns.type, columns.purchase, *signed)
+    return StoredRow(columns.seq, columns.at, columns.type, columns.purchase, *signed)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:

@@ -11,9 +11,10 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from ledger.audit.findings import Finding, Problem, about
-from ledger.audit.rows import Read
+from ledger.audit.rows import AuditedEntry
 from ledger.audit.shelf import Shelf
 from ledger.journal.entry_types import EntryType
+from ledger.journal.pause import SWITCHES
 from ledger.journal.tables import authorizations
 from ledger.values.canonical import canonical, sha256
 from ledger.values.intent import Intent
@@ -32,7 +33,7 @@ class _Offer(msgspec.Struct, array_like=True, gc=False):
     approved_by: dict[int, str] = {}
 
 
-class _Purchase(msgspec.Struct, array_like=True, gc=False):
+class _PurchaseReplay(msgspec.Struct, array_like=True, gc=False):
     first_seq: int
     intent_hash: str | None = None
     offer: _Offer | None = None
@@ -41,7 +42,8 @@ class _Purchase(msgspec.Struct, array_like=True, gc=False):
 
 
 class _Release(msgspec.Struct, array_like=True, gc=False):
-    seq: int
+    first_seq: int
+    intent_hash: str
     purchase: str
     terms: bytes
 
@@ -55,12 +57,12 @@ class ReleaseAudit:
         self.paused_at: int | None = None
         # The first intent of each mode.
         self.modes: dict[str, int] = {}
-        self._purchases, self._releases = Shelf(_Purchase), Shelf(_Release)
+        self._purchases, self._releases = Shelf(_PurchaseReplay), Shelf(_Release)
         self._release_count = 0
 
-    def add(self, entry: Read) -> Finding | None:
+    def add(self, entry: AuditedEntry) -> Finding | None:
         """Take the next sound entry."""
-        if entry.type in (EntryType.PAYMENTS_PAUSED, EntryType.PAYMENTS_RESUMED):
+        if entry.type in SWITCHES:
             self.paused_at = entry.seq if entry.type == EntryType.PAYMENTS_PAUSED else None
         if entry.purchase is None or entry.purchase in self.damaged:
             return None
@@ -105,22 +107,19 @@ class ReleaseAudit:
                 continue
             signed = (owner, owner if purchase.live_release == intent_hash else None, release.terms)
             if signed != (name, live_name, msgspec.msgpack.encode(terms)):
-                yield about(release.seq, problem, "differs from its row in authorizations")
-        for intent_hash, release in self._releases.items() if matched < self._release_count else ():
-            row = select(table.purchase).filter_by(intent_hash=intent_hash)
+                yield about(release.first_seq, problem, "differs from its row in authorizations")
+        for release in self._releases if matched < self._release_count else ():
+            row = select(table.purchase).filter_by(intent_hash=release.intent_hash)
             row = row if only is None else row.filter_by(purchase=only)
             if release.purchase not in self.damaged and connection.scalar(row) is None:
-                yield about(release.seq, problem, "is a release with no row in authorizations")
+                lacking = "is a release with no row in authorizations"
+                yield about(release.first_seq, problem, lacking)
 
-    def _of(self, entry: Read) -> _Purchase:
-        self._purchases.tidy()
+    def _of(self, entry: AuditedEntry) -> _PurchaseReplay:
         name = str(entry.purchase)
-        purchase = self._purchases.get(name)
-        if purchase is None:
-            self._purchases.put(name, purchase := _Purchase(entry.seq))
-        return purchase
+        return self._purchases.get(name) or self._purchases.put(name, _PurchaseReplay(entry.seq))
 
-    def _propose(self, purchase: _Purchase, entry: Read) -> Finding | None:
+    def _propose(self, purchase: _PurchaseReplay, entry: AuditedEntry) -> Finding | None:
         if sha256(canonical(entry.data["intent"])) != entry.data["intent_hash"]:
             return about(entry.seq, Problem.WRONG_INTENT_HASH, "gives a wrong hash for its intent")
         intent = Intent.model_validate(entry.data["intent"])
@@ -134,16 +133,15 @@ class ReleaseAudit:
         purchase.offer = None if purchase.ended else offer
         return None
 
-    def _release(self, purchase: _Purchase, entry: Read) -> Finding | None:
+    def _release(self, purchase: _PurchaseReplay, entry: AuditedEntry) -> Finding | None:
         name, intent_hash = str(entry.purchase), entry.data["intent_hash"]
         if not isinstance(intent_hash, str):
             raise TypeError("an intent's hash is text")
-        same, live = self._releases.peek(intent_hash), purchase.live_release
+        same, live = self._releases.get(intent_hash), purchase.live_release
         earlier = same or (self._releases.peek(live) if live else None)
         objection = _objection(purchase, entry)
         terms = msgspec.msgpack.encode([entry.data[term] for term in TERMS])
-        self._releases.tidy()
-        self._releases.put(intent_hash, _Release(entry.seq, name, terms))
+        self._releases.put(intent_hash, _Release(entry.seq, intent_hash, name, terms))
         self._release_count += same is None
         purchase.live_release, purchase.offer = intent_hash, None
         if self.paused_at:
@@ -152,19 +150,19 @@ class ReleaseAudit:
         if self._in_doubt(name, purchase):
             return None
         if earlier:
-            text = f"is a second release for {name}, after entry {earlier.seq}"
+            text = f"is a second release for {name}, after entry {earlier.first_seq}"
             return about(entry.seq, Problem.SECOND_RELEASE, text)
         if objection:
             return about(entry.seq, Problem.UNAPPROVED_RELEASE, f"releases {name} {objection}")
         return None
 
-    def _in_doubt(self, name: str, purchase: _Purchase | None) -> bool:
+    def _in_doubt(self, name: str, purchase: _PurchaseReplay | None) -> bool:
         """Whether a damaged or missing entry could explain what looks wrong with a purchase."""
         since = purchase.first_seq if purchase and purchase.intent_hash else 0
         return name in self.damaged or self.last_missing_seq > since
 
 
-def _approve(purchase: _Purchase, approval: Read) -> None:
+def _approve(purchase: _PurchaseReplay, approval: AuditedEntry) -> None:
     """An approval that is out of turn, late or by the wrong person fills nothing."""
     offer, step = purchase.offer, approval.data["step"]
     if offer is None or approval.data["intent_hash"] != purchase.intent_hash:
@@ -181,7 +179,7 @@ def _approve(purchase: _Purchase, approval: Read) -> None:
         offer.approved_by[step] = approval.actor
 
 
-def _objection(purchase: _Purchase, release: Read) -> str | None:
+def _objection(purchase: _PurchaseReplay, release: AuditedEntry) -> str | None:
     offer, data = purchase.offer, release.data
     if offer is None or data["intent_hash"] != purchase.intent_hash:
         return "for an intent that was not the current one"
@@ -194,5 +192,5 @@ def _objection(purchase: _Purchase, release: Read) -> str | None:
     return None
 
 
-def _in_time(entry: Read, offer: _Offer) -> bool:
+def _in_time(entry: AuditedEntry, offer: _Offer) -> bool:
     return datetime.fromisoformat(entry.data.get("clock", entry.at)) < offer.expires_at

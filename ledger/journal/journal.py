@@ -17,14 +17,14 @@ from ledger.journal.entry import (
     Entry,
     JournalDamaged,
     Posting,
-    Stored,
+    StoredRow,
     authentic,
     balanced,
     parsed,
 )
 from ledger.journal.entry_types import EntryType
 from ledger.journal.keys import NEXT_FILE, SIGNING_FILE, Keys, KeysError, load_signing
-from ledger.journal.successors import Rotation
+from ledger.journal.successors import KeyRotation
 from ledger.purchase.record import Record, read_record
 from ledger.values.canonical import Json, canonical, now, sha256, timestamp
 from ledger.values.intent import Mode
@@ -37,7 +37,7 @@ class _Tip(NamedTuple):
     hash: str = NO_HASH
     at: str = ""
     key: str | None = None
-    row: Stored | None = None
+    row: StoredRow | None = None
 
 
 class WrongMode(Exception):
@@ -66,7 +66,7 @@ class Journal:
     def append(
         self,
         transaction: Transaction,
-        type: str,
+        type: EntryType,
         purchase: str | None,
         data: Json,
         postings: Iterable[Posting] = (),
@@ -74,6 +74,7 @@ class Journal:
         decided_at: datetime | None = None,
     ) -> Entry:
         """`decided_at` is the moment that was compared with an expiry, so that an audit agrees."""
+        type.check(data)
         postings = tuple(posting for posting in postings if posting.amount)
         if not balanced(postings):
             raise ValueError(f"the postings of {type} do not sum to zero")
@@ -98,7 +99,7 @@ class Journal:
         body = canonical(entry.as_json())
         entry_hash = sha256(body)
         signature = self.keys.sign(entry_hash)
-        row = Stored(entry.seq, entry.at, entry.type, entry.purchase, body, entry_hash, signature)
+        row = StoredRow(entry.seq, entry.at, entry.type, purchase, body, entry_hash, signature)
         sql.add(transaction.connection, row, postings)
         self._tip = _Tip(entry.seq, entry_hash, entry.at, entry.key, row)
         return entry
@@ -107,7 +108,7 @@ class Journal:
         """Journal the handover to this key, if a rotation, a crash or a restore left it owed."""
         tip = self._lock(transaction.connection)
         if tip.key and (steps := successors.leading_to(self.keys, tip.key)):
-            data = Rotation(handovers=tuple(steps)).as_json()
+            data = KeyRotation(handovers=tuple(steps)).as_json()
             self.append(transaction, EntryType.KEY_ROTATED, None, data, actor=actor)
             return self._tip
         return tip
@@ -155,9 +156,8 @@ class Journal:
         """The journal can retire a key. Only the keys folder can bring a new one."""
         keys = self.keys
         retired: dict[str, int] = {}
-        for row in connection.execute(
-            STORED.where(tables.journal.c.type == EntryType.KEY_ROTATED)
-        ).all():
+        rotations = STORED.where(tables.journal.c.type == EntryType.KEY_ROTATED)
+        for row in connection.execute(rotations).all():
             if parsed(row).key not in keys.trusted:
                 lacking = (
                     "moves to a key that this home does not trust; if `earmark keys rotate` "

@@ -8,8 +8,9 @@ from typing import IO, Self
 import msgspec
 
 from ledger.audit.findings import Finding
+from ledger.journal.chain import Progress
 from ledger.reporting.figures import Figures, Group, ReportRow
-from ledger.reporting.reading import Checked, Progress
+from ledger.reporting.reading import CheckScope
 from ledger.reporting.selection import Selection
 from ledger.values.canonical import Json
 
@@ -25,10 +26,10 @@ class Report:
     # The period's last day, or today if that is sooner. Ages are counted to it.
     as_of: date
     mode: str | None
-    checked: Checked
+    checked: CheckScope
     verified: bool
     findings: list[Finding]
-    # One `Row` in JSON on each line.
+    # One `ReportRow` in JSON on each line.
     lines: IO[bytes]
     count: int = 0
     exceptions: list[Json] = field(default_factory=list)

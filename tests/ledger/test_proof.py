@@ -198,7 +198,7 @@ def test_a_restore_excuses_only_the_checkpoints_that_it_names(auditor):
     put_back()
     with office.database.read() as connection:
         lost = checkpoints.lost(connection, checkpoints.kept(auditor.folder))
-    office.append(
+    office.append_foreign(
         EntryType.LEDGER_RESTORED, {checkpoints.LOST: list(map(str, lost))}, purchase=None
     )
     assert "restore at entry 8 acknowledges" in auditor.run("ledger", "verify")
@@ -228,12 +228,12 @@ def test_after_rotations_old_entries_verify_and_a_running_server_moves_on(audito
 def test_a_retired_key_signs_nothing_later(auditor):
     office, old = auditor.office, auditor.office.keys
     auditor.run("keys", "rotate")
-    office.append("note", {})
+    office.append_foreign("note", {})
     office.rewrite(9, keys=old)
     assert auditor.of_home() == auditor.of_file(auditor.lines()) == [("retired_key", 9)]
     assert auditor.of_file(auditor.lines(), "--fast") == [("retired_key", 9)]
     with pytest.raises(JournalDamaged, match="retired at entry 8"):
-        office.append("note", {})
+        office.append_foreign("note", {})
     office.tamper("DELETE FROM journal WHERE seq = 8")
     with pytest.raises(JournalDamaged, match="retired at entry 8"):
         replica(office, old.folder).record()
@@ -267,19 +267,19 @@ def test_a_rotation_that_dies_at_any_step_loses_nothing(auditor, monkeypatch, st
         auditor.run("keys", "rotate", exit_code=9)
     restarted = replica(auditor.office, auditor.folder / "keys")
     for office in (auditor.office, restarted, auditor.office):
-        office.append("note", {})
+        office.append_foreign("note", {})
     auditor.run("keys", "rotate")
-    assert restarted.append("note", {}).key == load_keys(auditor.folder / "keys").public
+    assert restarted.append_foreign("note", {}).key == load_keys(auditor.folder / "keys").public
     assert auditor.of_home() == auditor.of_file(auditor.lines()) == []
 
 
 def test_an_older_database_under_newer_keys_journals_the_handovers_again(auditor):
     put_back = auditor.snapshot()
     for _ in range(2):
-        auditor.office.append("note", {})
+        auditor.office.append_foreign("note", {})
         auditor.run("keys", "rotate")
     put_back()
-    replica(auditor.office, auditor.folder / "keys").append("note", {})
+    replica(auditor.office, auditor.folder / "keys").append_foreign("note", {})
     assert [row.type for row in auditor.office.rows(tables.journal)[7:]] == ["key.rotated", "note"]
     assert auditor.of_home() == auditor.of_file(auditor.lines()) == []
 
@@ -290,15 +290,15 @@ def test_a_replica_with_its_own_folder_signs_only_once_it_has_the_new_key(office
     other = replica(office, shutil.copytree(own, theirs))
     rotation.rotate(office.journal)
     with pytest.raises(JournalDamaged, match="copy its keys folder"):
-        other.append("note", {})
+        other.append_foreign("note", {})
     shutil.copy(own / "trusted.txt", theirs)
     with pytest.raises(KeysError, match="is retired"):
-        other.append("note", {})
+        other.append_foreign("note", {})
     prepared = rotation.prepare(office.journal)
     shutil.copytree(own, theirs, dirs_exist_ok=True)
-    assert other.append("note", {}).key == office.journal.keys.public
+    assert other.append_foreign("note", {}).key == office.journal.keys.public
     rotation.rotate(office.journal)
-    assert other.append("note", {}).key == prepared
+    assert other.append_foreign("note", {}).key == prepared
     assert office.findings() == []
 
 
@@ -316,8 +316,8 @@ def test_a_release_while_paused_is_a_finding(auditor):
 
 def test_nobody_signs_off_their_own_reimbursement(auditor):
     data = {"person": "UREQUESTER", "amount": 2218, "currency": "USD"}
-    auditor.office.append("reimbursement.approved", data, actor="UFINANCE")
-    auditor.office.append("reimbursement.approved", data, actor="UREQUESTER")
+    auditor.office.append_foreign("reimbursement.approved", data, actor="UFINANCE")
+    auditor.office.append_foreign("reimbursement.approved", data, actor="UREQUESTER")
     assert auditor.of_home() == [("own_reimbursement", 9)]
 
 
