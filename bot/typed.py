@@ -7,6 +7,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from bot.decimals import read_decimal
+
 # Anything longer is no id and may be a secret pasted in the wrong place, so it is not repeated.
 LONGEST_ECHO = 20
 
@@ -53,12 +55,11 @@ def as_list(people: object) -> object:
     return listed_words(people) if isinstance(people, str) else people
 
 
-def _dollars(amount: object) -> str:
+def _dollars(amount: object) -> Decimal:
     text = re.sub(r"^(us ?\$|\$|usd)|(\$|usd|dollars?)$", "", plain(amount).lower()).strip()
-    # 1.000 and 50,00 mean different sums in different countries.
-    if not re.fullmatch(r"(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d\d?)?", text, re.ASCII):
+    if (dollars := read_decimal(text)) is None:
         raise ValueError("should be an amount of US dollars, such as 50 or $1,250.00")
-    return text.replace(",", "")
+    return dollars
 
 
 def refusal_at(path: tuple[int | str, ...], problem: str) -> ValidationError:

@@ -1,7 +1,7 @@
 """`earmark budget`: set, list and import."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
@@ -13,7 +13,9 @@ from rich.cells import cell_len
 
 from bot.cli.ledger.printing import FormatOption
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
-from bot.finance.budgets.amounts import DecimalMark, read_currency
+from bot.cli.terminal import printable
+from bot.decimals import DecimalMark
+from bot.finance.budgets.amounts import read_currency
 from bot.finance.budgets.changes import Defaults, UnusableInput, changed, read_period
 from bot.finance.budgets.importing import read_budgets
 from bot.finance.budgets.sheets import read_sheet
@@ -21,6 +23,7 @@ from bot.home.folder import Home
 from bot.typed import plain
 from ledger.books import budgets
 from ledger.books.budgets import Budget, BudgetInUse
+from ledger.journal.database import Transaction
 from ledger.journal.entry import SYSTEM
 from ledger.journal.journal import Journal
 from ledger.journal.keys import load_keys, load_trusted
@@ -50,13 +53,11 @@ def set_(
     typed = {"name": name, "amount": amount, "currency": currency, "period": period}
     typed |= {"owner": owner, "members": ",".join(members or ()), "account": account}
     defaults = Defaults(place.settings().time_zone.key, period="month")
-    with _refusing("Nothing was changed:", 2), _journal(place) as journal:
-        with journal.database.write() as transaction:
-            journal.lock(transaction)
-            before = budgets.budgets(transaction.connection, journal.keys.trusted).get(plain(name))
-            budget = changed(before, typed, defaults)
-            budgets.set_budget(journal, transaction, budget, SYSTEM)
-        typer.echo(_outcome(before, budget))
+    with _refusing("Nothing was changed:", 2), _editing(place) as (journal, transaction, existing):
+        before = existing.get(plain(name))
+        budget = changed(before, typed, defaults)
+        budgets.set_budget(journal, transaction, budget, SYSTEM)
+    typer.echo(_outcome(before, budget))
 
 
 @app.command("list")
@@ -75,11 +76,11 @@ def list_(home: HomeOption = DEFAULT_HOME, form: FormatOption = "table") -> None
     rows = [["Budget", "Period", "Currency", "Limit", "Held", "Spent", "Left"]]
     for budget, period, standing in found:
         figures = (f"{to_major(n, budget.currency):,f}" for n in asdict(standing).values())
-        rows.append([_printable(budget.name), period, budget.currency, *figures])
+        rows.append([printable(budget.name), period, budget.currency, *figures])
     heading, *lines = _aligned(rows, text_columns=3)
     typer.echo(f"{heading}\n{'-' * len(heading)}")
     for line, (budget, _, _) in zip(lines, found, strict=True):
-        typer.echo(f"{line}\n  {_printable(_people(budget))}")
+        typer.echo(f"{line}\n  {printable(_people(budget))}")
 
 
 @app.command("import")
@@ -105,9 +106,7 @@ def import_(
     defaults = Defaults(zone, kind, code or None, decimal_mark)
     with _refusing(f"Nothing was imported from {file}:", 1):
         rows = read_sheet(file, encoding, sheet)
-        with _journal(place) as journal, journal.database.write() as transaction:
-            journal.lock(transaction)
-            existing = budgets.budgets(transaction.connection, journal.keys.trusted)
+        with _editing(place) as (journal, transaction, existing):
             check = partial(budgets.check_change, transaction.connection)
             reading = read_budgets(rows, existing, defaults, check)
             if not dry_run:
@@ -122,9 +121,12 @@ def import_(
 
 
 @contextmanager
-def _journal(place: Home) -> Iterator[Journal]:
+def _editing(place: Home) -> Iterator[tuple[Journal, Transaction, Mapping[str, Budget]]]:
     with existing_database(place) as database:
-        yield Journal(database, load_keys(place.keys_folder), place.settings().mode)
+        journal = Journal(database, load_keys(place.keys_folder), place.settings().mode)
+        with database.write() as writing:
+            journal.lock(writing)
+            yield journal, writing, budgets.budgets(writing.connection, journal.keys.trusted)
 
 
 @contextmanager
@@ -132,7 +134,7 @@ def _refusing(heading: str, exit_code: int) -> Iterator[None]:
     try:
         yield
     except (UnusableInput, BudgetInUse) as error:
-        problems = (f"  {_printable(problem)}" for problem in str(error).split("\n"))
+        problems = (f"  {printable(problem)}" for problem in str(error).split("\n"))
         typer.echo("\n".join([heading, *problems]), err=True)
         raise typer.Exit(exit_code if isinstance(error, UnusableInput) else 1) from None
 
@@ -143,17 +145,13 @@ def _outcome(before: Budget | None, budget: Budget) -> str:
     if before and (before.amount, before.currency) != (budget.amount, budget.currency):
         was = f" (was {show(before.amount, before.currency)})"
     terms = f"{show(budget.amount, budget.currency)} a {budget.period}{was}"
-    return _printable(f"{change}: {budget.name}, {terms}; {_people(budget)}")
+    return printable(f"{change}: {budget.name}, {terms}; {_people(budget)}")
 
 
 def _people(budget: Budget) -> str:
     members = "everyone" if budget.everyone else " ".join(budget.members) or "nobody"
     account = f"; account {budget.account}" if budget.account else ""
     return f"owner {budget.owner}; members {members}{account}"
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _aligned(rows: list[list[str]], text_columns: int) -> Iterator[str]:

@@ -123,17 +123,13 @@ def _purchase(facts: Facts) -> str:
 
 
 def _stage(stage: Stage, facts: Facts) -> str:
-    shown = []
+    shown, owner = [], facts.budget_owner if OWNER in stage.named else ""
     for name in stage.named:
         if name == OWNER and facts.budget_owner not in (None, facts.requester):
             shown.append(f"{facts.budget_owner} (the budget's owner)")
         elif is_group(name):
             shown.append(f"{'every' if stage.all else 'any'} member of group {name}")
-        elif name not in (
-            OWNER,
-            facts.requester,
-            facts.budget_owner if OWNER in stage.named else "",
-        ):
+        elif name not in (OWNER, facts.requester, owner):
             shown.append(name)
     return (" and " if stage.all else " or ").join(dict.fromkeys(shown)) or "nobody"
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 from text_to_num import text2num  # type: ignore[import-untyped]
 
 from bot.assistant.reader.text import simplified, whole
+from bot.decimals import BY_POINTS, read_decimal
 
 _WORD = (
     r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
@@ -44,11 +45,10 @@ def count_of(written: str) -> int | None:
 
 
 def _digits(written: str) -> Decimal | None:
-    if whole(r"\d+(?:\.\d{1,2})?|0\.\d+|[1-9]\d{0,2}(?:,\d{3})+(?:\.\d{1,2})?", written):
-        return Decimal(written.replace(",", ""))
-    if whole(r"\d+,\d{1,2}|\d{1,3}(?:\.\d{3})+,\d{1,2}|\d{1,3}(?:\.\d{3}){2,}", written):
-        return Decimal(written.replace(".", "").replace(",", "."))
-    return None
+    value = read_decimal(written, most_decimals=None if written.startswith("0.") else 2)
+    if value is None and not whole(r"\d+\.\d{3}", written):
+        return read_decimal(written, ",", BY_POINTS)
+    return value
 
 
 def _chinese(written: str) -> Decimal | None:

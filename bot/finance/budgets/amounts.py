@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from decimal import Decimal
-from typing import Literal
 
 from babel import Locale
 from babel.numbers import get_currency_precision, is_currency
 
+from bot.decimals import BY_ANY_CUSTOM, DecimalMark, read_decimal
 from bot.typed import plain, quoted
 from ledger.values.money import to_minor
-
-DecimalMark = Literal[".", ","]
 
 # The currencies that a sign or word can mean. A bare $ is US dollars unless another is named.
 _DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP")
@@ -63,8 +60,7 @@ def mark_shown(amounts: Iterable[str]) -> DecimalMark | None:
 
 def read_amount(text: str, currency: str, mark: DecimalMark | None = None) -> int:
     """In minor units. `mark` settles a number such as 1.200, and no other."""
-    # In 1.200,- the dash stands for no cents.
-    typed = re.sub(r"(?<=[0-9][.,])[-–]{1,2}(?![0-9])", "00", plain(text))
+    typed = without_dash(plain(text))
     if re.match(r"[^0-9]*[-−(].*[0-9]|.*[0-9] ?[-−]$", typed[:LONGEST_AMOUNT]):
         raise ValueError(f"{quoted(typed)} is below zero")
     found = _PARTS.fullmatch(typed) if len(typed) <= LONGEST_AMOUNT else None
@@ -81,13 +77,14 @@ def read_amount(text: str, currency: str, mark: DecimalMark | None = None) -> in
             raise ValueError(_two_readings(number, decimals))
     else:
         mark = _own_mark(number) or "."
-    whole, _, fraction = number.partition(mark)
-    grouped = (
-        r"[0-9]+|[1-9][0-9]{0,2}([.,'’ ])([0-9]{3}\1)*[0-9]{3}|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"
-    )
-    if not re.fullmatch(grouped, whole) or not re.fullmatch(r"[0-9]*", fraction):
+    if (major := read_decimal(number, mark, BY_ANY_CUSTOM, most_decimals=None)) is None:
         raise _not_an_amount(typed)
-    return to_minor(Decimal(f"{re.sub(r'[^0-9]', '', whole)}.{fraction}0"), currency)
+    return to_minor(major, currency)
+
+
+def without_dash(text: str) -> str:
+    """In 1.200,- the dash stands for no cents."""
+    return re.sub(r"(?<=[0-9][.,])[-–]{1,2}(?![0-9])", "00", text)
 
 
 def _own_mark(number: str) -> DecimalMark | None:

@@ -1,34 +1,25 @@
 """From typed fields to a budget. What is left blank stays as it is."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from bot.finance.budgets.amounts import DecimalMark, read_amount, read_currency, signs_in
+from bot.decimals import DecimalMark
+from bot.finance.budgets.amounts import read_amount, read_currency, signs_in
 from bot.typed import listed_words, person_id, plain, quoted
 from ledger.books.budgets import Budget
 from ledger.values.canonical import Json
 from ledger.values.periods import PeriodKind
 
-PERIOD_WORDS: dict[PeriodKind, tuple[str, ...]] = {
-    "month": ("month", "monthly", "months", "mo", "m", "月", "每月", "月度"),
-    "quarter": ("quarter", "quarterly", "quarters", "qtr", "q", "季", "季度", "每季度"),
-    "year": (
-        "year",
-        "yearly",
-        "years",
-        "annual",
-        "annually",
-        "annum",
-        "yr",
-        "y",
-        "年",
-        "每年",
-        "年度",
-    ),
+PERIOD_WORDS: dict[PeriodKind, str] = {
+    "month": "month monthly months mo m 月 每月 月度",
+    "quarter": "quarter quarterly quarters qtr q 季 季度 每季度",
+    "year": "year yearly years annual annually annum yr y 年 每年 年度",
 }
+PERIODS = {word: kind for kind, words in PERIOD_WORDS.items() for word in words.split()}
 EVERYONE = ("everyone", "everybody", "all", "all staff", "*", "所有人", "全员")
 # What a spreadsheet has where there is nothing to say.
 BLANKS = ("", "-", "–", "—", "n/a")
@@ -39,7 +30,15 @@ class UnusableInput(Exception):
 
     def __init__(self, *problems: str) -> None:
         super().__init__("\n".join(problems))
-        self.problems = problems
+
+
+@contextmanager
+def unusable(where: str = "") -> Iterator[None]:
+    """A value that cannot be read makes the whole input unusable."""
+    try:
+        yield
+    except (ValueError, UnusableInput) as error:
+        raise UnusableInput(f"{where}{error}") from None
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,8 @@ def is_blank(text: str) -> bool:
 
 def read_period(text: str) -> PeriodKind:
     word = plain(text).lower().removeprefix("per ").removeprefix("every ").strip("/. ")
-    for kind, words in PERIOD_WORDS.items():
-        if word in words:
-            return kind
+    if word in PERIODS:
+        return PERIODS[word]
     raise ValueError(f"{quoted(text)} is not how often a budget renews: month, quarter or year")
 
 

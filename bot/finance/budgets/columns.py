@@ -1,11 +1,11 @@
 """Finding the header of a sheet of budgets, and what each of its columns means."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from bot.finance.budgets.amounts import meanings, read_currency
-from bot.finance.budgets.changes import PERIOD_WORDS, UnusableInput
+from bot.finance.budgets.changes import PERIODS, UnusableInput, unusable
 from bot.typed import plain
 from ledger.values.periods import PeriodKind
 
@@ -25,7 +25,7 @@ HEADINGS = {
 # This heading is over the names in some sheets and over the amounts in others.
 BUDGET = ("budget", "预算")
 _FIELDS = {word: field for field, words in HEADINGS.items() for word in words.split()}
-_PERIODS = {word: kind for kind, words in PERIOD_WORDS.items() for word in words if len(word) > 2}
+_PERIODS = {word: kind for word, kind in PERIODS.items() if len(word) > 2}
 _FILLER = re.compile(r"slack|ids?|in|per|s|(fy)?(20)?[0-9]{2}|fy")
 SCALED = re.compile(
     r"\b(thousands|millions)\b|[$€£('’]000s?\b|\b000'?s\b|\(\W?[km]\W?\)|[$€£][km]\b|\bk[$€£]"
@@ -65,17 +65,22 @@ def read_header(cells: Sequence[str]) -> BudgetHeader:
             found["amount"].append(index)
     for field, indexes in found.items():
         if len(indexes) > 1 and (field != "name" or keys[indexes[0]] == keys[indexes[1]]):
-            both = " and ".join(repr(plain(cells[index])) for index in indexes[:2])
-            raise UnusableInput(f"{both} could each be the {field}; rename or remove one")
+            raise ambiguous(cells, indexes, field)
     columns = {field: indexes[0] for field, indexes in found.items() if indexes}
     words = _words(cells[columns["amount"]]) if "amount" in columns else []
-    try:
-        currency = next((read_currency(word) for word in words if _is_currency(word)), None)
-    except ValueError as error:
-        raise UnusableInput(str(error)) from None
-    return BudgetHeader(
-        columns, currency, next((_PERIODS[w] for w in words if w in _PERIODS), None)
-    )
+    period = next((_PERIODS[word] for word in words if word in _PERIODS), None)
+    return BudgetHeader(columns, currency_among(words), period)
+
+
+def ambiguous(cells: Sequence[str], indexes: Sequence[int], field: str) -> UnusableInput:
+    both = " and ".join(repr(plain(cells[index])) for index in indexes[:2])
+    return UnusableInput(f"{both} could each be the {field}; rename or remove one")
+
+
+def currency_among(words: Iterable[str]) -> str | None:
+    """The currency that a heading names, as in "Amount (EUR)"."""
+    with unusable():
+        return next((read_currency(word) for word in words if meanings(word)), None)
 
 
 def _words(heading: str) -> list[str]:
@@ -83,14 +88,10 @@ def _words(heading: str) -> list[str]:
     return re.findall(r"[a-z]*[$€£¥₹]|[^\W_]+", spaced.casefold())
 
 
-def _is_currency(word: str) -> bool:
-    return bool(meanings(word))
-
-
 def _key(heading: str) -> str:
     """The heading without its currency, period, year or "Slack ID"."""
     words = _words(heading)
     if "".join(words) in _FIELDS:
         return "".join(words)
-    kept = (w for w in words if not (w in _PERIODS or _is_currency(w) or _FILLER.fullmatch(w)))
+    kept = (w for w in words if not (w in _PERIODS or meanings(w) or _FILLER.fullmatch(w)))
     return "".join(kept)

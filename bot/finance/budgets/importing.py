@@ -5,9 +5,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from bot.finance.budgets.amounts import mark_shown
-from bot.finance.budgets.changes import Defaults, UnusableInput, changed, is_blank, read_period
+from bot.finance.budgets.changes import (
+    Defaults,
+    UnusableInput,
+    changed,
+    is_blank,
+    read_period,
+    unusable,
+)
 from bot.finance.budgets.columns import SCALED, BudgetHeader, read_header
-from bot.finance.budgets.sheets import Cell, Sheet
+from bot.finance.budgets.sheets import Cell, Sheet, cell_at
 from bot.typed import plain
 from ledger.books.accounts import budget_key
 from ledger.books.budgets import Budget, BudgetInUse
@@ -31,16 +38,15 @@ def read_budgets(
     check_change: Callable[[Budget, Budget], None],
 ) -> BudgetSheet:
     """Raises Refused with every problem, each under its row's number."""
-    headings = [plain(cell.text) for cell in sheet.rows[sheet.header_index]]
+    headings = [plain(text) for text in sheet.headings]
     header = _header(sheet, headings)
     body = [
         (number, row)
-        for number, row in enumerate(sheet.rows, start=1)
-        if number > sheet.header_index + 1
-        and any(cell.unworked or not is_blank(cell.text) for cell in row)
+        for number, row in sheet.body()
+        if any(cell.unworked or not is_blank(cell.text) for cell in row)
         and [plain(cell.text) for cell in row] != headings
     ]
-    amounts = (_cells(header, row).get("amount", Cell("")) for _, row in body)
+    amounts = (cell_at(row, header.columns.get("amount")) for _, row in body)
     mark = defaults.mark or mark_shown(cell.text for cell in amounts if not cell.is_number)
     defaults = replace(defaults, mark=mark)
 
@@ -49,7 +55,7 @@ def read_budgets(
     if unused := [repr(text) for index, text in enumerate(headings) if text and index not in used]:
         reading.notes.append(f"Columns not read: {', '.join(unused)}.")
     for number, row in body:
-        cells = _cells(header, row)
+        cells = {name: cell_at(row, index) for name, index in header.columns.items()}
         name = plain(cells["name"].text)
         before = existing.get(name)
         if before is None and (what := _not_a_budget(cells, row, last=number == body[-1][0])):
@@ -82,14 +88,8 @@ def _header(sheet: Sheet, headings: list[str]) -> BudgetHeader:
             raise UnusableInput(
                 f"row {number}: {scale[0]!r} scales the amounts; write them in full"
             )
-    try:
+    with unusable(f"row {sheet.header_index + 1}: "):
         return read_header(headings)
-    except UnusableInput as error:
-        raise UnusableInput(f"row {sheet.header_index + 1}: {error}") from None
-
-
-def _cells(header: BudgetHeader, row: list[Cell]) -> dict[str, Cell]:
-    return {name: row[i] if i < len(row) else Cell("") for name, i in header.columns.items()}
 
 
 def _not_a_budget(cells: dict[str, Cell], row: list[Cell], last: bool) -> str | None:
@@ -103,12 +103,9 @@ def _not_a_budget(cells: dict[str, Cell], row: list[Cell], last: bool) -> str | 
     if last and filled <= {"amount", "currency"}:
         return "a total" if "amount" in filled else "a note"
     # A name alone could be a budget that nobody filled in, so only a plain remark passes.
-    remark = re.match(r"[#*]|(notes?|source|generated|exported|printed)\b", _first(row), re.I)
+    first = next((plain(cell.text) for cell in row if not is_blank(cell.text)), "")
+    remark = re.match(r"[#*]|(notes?|source|generated|exported|printed)\b", first, re.I)
     return "a note" if remark and len(filled) <= 1 else None
-
-
-def _first(row: list[Cell]) -> str:
-    return next((plain(cell.text) for cell in row if not is_blank(cell.text)), "")
 
 
 def _check_width(header: BudgetHeader, headings: list[str], row: list[Cell]) -> None:

@@ -56,11 +56,26 @@ class Cell:
     unworked: bool = False
 
 
+EMPTY = Cell("")
+
+
+def cell_at(row: Sequence[Cell], index: int | None) -> Cell:
+    return row[index] if index is not None and index < len(row) else EMPTY
+
+
 @dataclass(frozen=True)
 class Sheet:
     # Row n is at index n - 1.
     rows: list[list[Cell]]
     header_index: int
+
+    @property
+    def headings(self) -> list[str]:
+        return [cell.text for cell in self.rows[self.header_index]]
+
+    def body(self) -> Iterator[tuple[int, list[Cell]]]:
+        """The rows under the header, each with its number."""
+        return enumerate(self.rows[self.header_index + 1 :], start=self.header_index + 2)
 
 
 def read_sheet(path: Path, encoding: str = "utf-8-sig", title: str | None = None) -> Sheet:
@@ -102,7 +117,7 @@ def _text(text: str, layout: Layout) -> Sheet:
     for separator in SEPARATORS:
         index = _header_index(_csv_rows(text, separator, strict=False), layout)
         if index is not None:
-            return Sheet(_within_limits(_csv_rows(text, separator, strict=True), layout), index)
+            return _sheet(_csv_rows(text, separator, strict=True), index, layout)
     raise UnusableInput(layout.no_header)
 
 
@@ -135,7 +150,8 @@ def _workbook(data: bytes, title: str | None, layout: Layout) -> Sheet:
             headers = {
                 sheet.title: _header_index(_workbook_rows(sheet, formulas[sheet.title]), layout)
                 for sheet in results.worksheets
-                if (sheet.title.casefold() == title.casefold() if title else _is_shown(sheet))
+                if sheet.title.casefold() == (title or "").casefold()
+                or (not title and sheet.sheet_state == "visible")
             }
             if title and not headers:
                 raise UnusableInput(f"it has no sheet {title!r}, only {results.sheetnames}")
@@ -145,9 +161,7 @@ def _workbook(data: bytes, title: str | None, layout: Layout) -> Sheet:
                 several += "; choose one with --sheet"
                 raise UnusableInput(several if found else layout.no_header)
             name, index = found.popitem()
-            return Sheet(
-                _within_limits(_workbook_rows(results[name], formulas[name]), layout), index
-            )
+            return _sheet(_workbook_rows(results[name], formulas[name]), index, layout)
     except UnusableInput:
         raise
     except Exception as error:
@@ -156,10 +170,6 @@ def _workbook(data: bytes, title: str | None, layout: Layout) -> Sheet:
         raise UnusableInput(
             f"it is not a sound XLSX workbook ({cause}); save it as XLSX or CSV"
         ) from None
-
-
-def _is_shown(sheet: Any) -> bool:
-    return bool(sheet.sheet_state == "visible")
 
 
 def _workbook_rows(results: Any, formulas: Any) -> Iterator[list[Cell]]:
@@ -171,14 +181,11 @@ def _workbook_rows(results: Any, formulas: Any) -> Iterator[list[Cell]]:
         yield [_cell(*pair) for pair in zip(worked, written, strict=True)]
 
 
-_EMPTY = Cell("")
-
-
 def _cell(worked: Any, written: Any) -> Cell:
     value = worked.value
     if value is None:
         unworked = written.data_type == "f" and worked.data_type == "n"
-        return Cell("", unworked=True) if unworked else _EMPTY
+        return Cell("", unworked=True) if unworked else EMPTY
     if type(value) not in (int, float):
         return Cell(str(value))
     # A spreadsheet keeps 15 digits; any beyond them are noise from binary fractions.
@@ -197,8 +204,8 @@ def _header_index(rows: Iterable[list[Cell]], layout: Layout) -> int | None:
     return next((index for index, row in enumerate(texts) if layout.is_header(row)), None)
 
 
-def _within_limits(rows: Iterable[list[Cell]], layout: Layout) -> list[list[Cell]]:
+def _sheet(rows: Iterable[list[Cell]], header_index: int, layout: Layout) -> Sheet:
     found = list(islice(rows, layout.most_rows + 1))
     if len(found) > layout.most_rows:
         raise UnusableInput(f"it has more than {layout.most_rows:,} rows, counting empty ones")
-    return found
+    return Sheet(found, header_index)

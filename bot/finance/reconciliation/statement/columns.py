@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.finance.budgets.amounts import meanings, read_currency
+from bot.finance.budgets.amounts import meanings
 from bot.finance.budgets.changes import UnusableInput
+from bot.finance.budgets.columns import ambiguous, currency_among
 from bot.typed import plain
 
 # Without spaces, accents or punctuation. Of several dates or amounts, the earliest here wins.
@@ -77,19 +78,14 @@ def read_header(cells: Sequence[str]) -> StatementHeader:
         )
     for field in MONEY:
         if len(same := found[field]) > 1 and keys[same[0]] == keys[same[1]]:
-            both = " and ".join(repr(plain(cells[index])) for index in same[:2])
-            raise UnusableInput(f"{both} could each be the {field}; rename or remove one")
+            raise ambiguous(cells, same, field)
     columns = {field: indexes[0] for field, indexes in found.items() if indexes}
     unused = ("amount",) if {"debit", "credit"} <= columns.keys() else ()
     for field in unused or (("debit", "credit") if "amount" in columns else ()):
         columns.pop(field, None)
     words = (word for field in MONEY if field in columns for word in _words(cells[columns[field]]))
-    try:
-        currency = next((read_currency(word) for word in words if meanings(word)), None)
-    except ValueError as error:
-        raise UnusableInput(str(error)) from None
     width = max(index for index, cell in enumerate(cells) if plain(cell)) + 1
-    return StatementHeader(columns, texts, currency, width)
+    return StatementHeader(columns, texts, currency_among(words), width)
 
 
 def named_header(typed: str) -> StatementHeader:

@@ -4,26 +4,22 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
+from bot.decimals import DecimalMark
 from bot.finance.budgets.amounts import (
-    DecimalMark,
     mark_shown,
     meanings,
     read_amount,
     read_currency,
     signs_in,
+    without_dash,
 )
-from bot.finance.budgets.changes import UnusableInput
-from bot.finance.budgets.sheets import Cell, Layout, Sheet, as_sheet, as_text, read_bytes
+from bot.finance.budgets.changes import UnusableInput, unusable
+from bot.finance.budgets.sheets import Cell, Layout, Sheet, as_sheet, as_text, cell_at, read_bytes
 from bot.finance.reconciliation.lines import Movement
-from bot.finance.reconciliation.statement import ofx
-from bot.finance.reconciliation.statement.columns import (
-    MONEY,
-    StatementHeader,
-    is_header,
-    named_header,
-    read_header,
-)
+from bot.finance.reconciliation.statement import columns, ofx
+from bot.finance.reconciliation.statement.columns import MONEY, StatementHeader, is_header
 from bot.finance.reconciliation.statement.dates import Order, is_date, order_shown, read_date
 from bot.typed import plain, quoted
 
@@ -91,8 +87,8 @@ def read_statement(path: Path, spelling: Spelling = Spelling()) -> BankStatement
 def _table(data: bytes, spelling: Spelling) -> tuple[Sheet, StatementHeader]:
     if spelling.columns is None:
         sheet = as_sheet(data, spelling.encoding, spelling.sheet, LAYOUT)
-        return sheet, read_header([cell.text for cell in sheet.rows[sheet.header_index]])
-    header = named_header(spelling.columns)
+        return sheet, columns.read_header(sheet.headings)
+    header = columns.named_header(spelling.columns)
 
     def is_first(cells: Sequence[str]) -> bool:
         place = header.columns["date"]
@@ -111,22 +107,22 @@ def _table(data: bytes, spelling: Spelling) -> tuple[Sheet, StatementHeader]:
 
 def _from_sheet(sheet: Sheet, header: StatementHeader, spelling: Spelling) -> BankStatement:
     statement, rows = BankStatement(), {}
-    for number, cells in enumerate(sheet.rows[sheet.header_index + 1 :], sheet.header_index + 2):
+    for number, cells in sheet.body():
         row = _Row(header, cells)
         if row.holds_no_movement():
             statement.skipped_rows += [number] if any(plain(cell.text) for cell in cells) else []
         else:
             rows[number] = row
     typed = (row.cell(name) for row in rows.values() for name in MONEY)
-    mark = spelling.decimal_mark or mark_shown(_signed(c.text)[0] for c in typed if not c.is_number)
-    try:
+    sizes = (_signed(cell.text).size for cell in typed if not cell.is_number)
+    mark = spelling.decimal_mark or mark_shown(sizes)
+    with unusable():
         order = spelling.dates or order_shown(row.text("date") for row in rows.values())
-    except ValueError as error:
-        raise UnusableInput(str(error)) from None
-    marks = {_signed(row.text("amount"))[2] for row in rows.values()} - {0}
+    amounts = [_signed(row.text("amount")) for row in rows.values()]
+    marks = {amount.direction for amount in amounts} - {0}
     # Where only credits are marked, the rest are debits, and the other way round.
     unmarked = -marks.pop() if len(marks) == 1 else 0
-    signed = any(_signed(row.text("amount"))[1] for row in rows.values())
+    signed = any(amount.negative for amount in amounts)
     # A Type column may as well hold Sale or Fee. With signs, it counts only if it always gives a
     # direction. Without them nothing else tells money back from money out.
     ways = [row.way for row in rows.values()]
@@ -134,7 +130,7 @@ def _from_sheet(sheet: Sheet, header: StatementHeader, spelling: Spelling) -> Ba
     usually_negative = {name for name in MONEY if _is_mostly_negative(rows.values(), name)}
     directed = set()
     for number, row in rows.items():
-        try:
+        with unusable(f"row {number}: "):
             row.require_whole()
             currency = row.currency(spelling.currency) or "USD"
             if "amount" in header.columns:
@@ -142,8 +138,6 @@ def _from_sheet(sheet: Sheet, header: StatementHeader, spelling: Spelling) -> Ba
             else:
                 amount, knows = row.debit_less_credit(currency, mark, usually_negative), True
             day = read_date(row.text("date"), order)
-        except ValueError as error:
-            raise UnusableInput(f"row {number}: {error}") from None
         if amount:
             directed.add(knows)
             statement.currency_assumed |= row.currency(spelling.currency) is None
@@ -158,7 +152,7 @@ def _from_sheet(sheet: Sheet, header: StatementHeader, spelling: Spelling) -> Ba
 
 
 def _is_mostly_negative(rows: Collection["_Row"], column: str) -> bool:
-    signs = [_signed(text)[1] for row in rows if re.search("[1-9]", text := row.text(column))]
+    signs = [_signed(text).negative for row in rows if re.search("[1-9]", text := row.text(column))]
     return 2 * sum(signs) > len(signs)
 
 
@@ -168,15 +162,14 @@ class _Row:
     cells: list[Cell]
 
     def cell(self, name: str) -> Cell:
-        index = self.header.columns.get(name, len(self.cells))
-        return self.cells[index] if index < len(self.cells) else Cell("")
+        return cell_at(self.cells, self.header.columns.get(name))
 
     def text(self, name: str) -> str:
         return plain(self.cell(name).text)
 
     @property
     def description(self) -> str:
-        texts = (plain(self.cells[i].text) for i in self.header.texts if i < len(self.cells))
+        texts = (plain(cell_at(self.cells, index).text) for index in self.header.texts)
         return " ".join(dict.fromkeys(filter(None, texts)))[:LONGEST_DESCRIPTION]
 
     @property
@@ -215,7 +208,7 @@ class _Row:
         if self.text("currency"):
             return read_currency(self.text("currency"))
         cells = [self.cell(name) for name in MONEY]
-        signs = [s for cell in cells for s in (*signs_in(_signed(cell.text)[0]), cell.sign) if s]
+        signs = [s for cell in cells for s in (*signs_in(_signed(cell.text).size), cell.sign) if s]
         if given and (not signs or given in meanings(signs[0])):
             return given
         return self.header.currency or (read_currency(signs[0]) if signs else None)
@@ -239,7 +232,7 @@ class _Row:
         """An amount against its column's usual sign is a reversal."""
         debit, credit = (
             self._size(name, currency, mark)
-            * (1 if _signed(self.text(name))[1] == (name in usually_negative) else -1)
+            * (1 if _signed(self.text(name)).negative == (name in usually_negative) else -1)
             for name in ("debit", "credit")
         )
         if debit and credit:
@@ -250,21 +243,26 @@ class _Row:
         cell = self.cell(name)
         if not self._filled(name):
             return 0
-        return read_amount(_signed(cell.text)[0], currency, "." if cell.is_number else mark)
+        return read_amount(_signed(cell.text).size, currency, "." if cell.is_number else mark)
 
     def _filled(self, name: str) -> bool:
         return self.cell(name).unworked or self.text(name).casefold() not in NOTHING
 
 
-def _signed(text: str) -> tuple[str, bool, int]:
-    """The amount without its sign; whether it had a minus; 1 if marked DR, and -1 if CR."""
+class _Signed(NamedTuple):
+    size: str
+    negative: bool
+    # 1 if marked DR, and -1 if CR.
+    direction: int
+
+
+def _signed(text: str) -> _Signed:
     text, direction = plain(text).lstrip("'"), 0
     if found := re.fullmatch(r"(.*[0-9].*?) ?(?<![a-z])(cr|dr)\.?", text[:80], re.IGNORECASE):
         text, direction = found[1], 1 if found[2].lower() == "dr" else -1
-    # In 1.200,- the dash stands for no cents.
-    text = re.sub(r"(?<=[0-9][.,])[-–]{1,2}(?![0-9])", "00", text)
+    text = without_dash(text)
     found = re.fullmatch(
         r"([^0-9]*)\((.*)\)([^0-9]*)|([^0-9]*)[-−–](.*)|(.*[0-9][^0-9]*)[-−–]", text[:80]
     )
     bare = "".join(filter(None, found.groups())).strip() if found else text
-    return re.sub(r"^([^0-9.,]*)(?=[.,][0-9])", r"\g<1>0", bare), bool(found), direction
+    return _Signed(re.sub(r"^([^0-9.,]*)(?=[.,][0-9])", r"\g<1>0", bare), bool(found), direction)
