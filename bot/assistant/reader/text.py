@@ -13,20 +13,24 @@ LINK = r"[\ue000-\uefff]"
 _FIRST_LINK = 0xE000
 CUT = " , "
 
-_SIMPLIFIED = (
-    "买订帮给个两万块钱预内过这盒张条只双台节装册袋颗辆顶桶卷对组换删别点几来还务办会议发货运单"
-    "号递么吗谢请们员备注选记评价贵远离须时间后钟礼周为总计约币欧镑账户门团队从红蓝绿黄颜银纸笔"
-    "电标键盘线夹带机饭面饮鸡鱼虾葱姜蒜酱汤馆厅湘粤鲁东韩坏损错没经签达样销话说刚当减数量调设与"
-    "边场类应该够烦并种专欢优惯统转车飞票汇儿现进问题么啊寸码页层将无顾虑迟迟复续购里盏碗麻准确认"
-)
-_TRADITIONAL = (
-    "買訂幫給個兩萬塊錢預內過這盒張條隻雙臺節裝冊袋顆輛頂桶捲對組換刪別點幾來還務辦會議發貨運單"
-    "號遞麼嗎謝請們員備註選記評價貴遠離須時間後鐘禮週為總計約幣歐鎊賬戶門團隊從紅藍綠黃顏銀紙筆"
-    "電標鍵盤線夾帶機飯麵飲雞魚蝦蔥薑蒜醬湯館廳湘粵魯東韓壞損錯沒經簽達樣銷話說剛當減數量調設與"
-    "邊場類應該夠煩並種專歡優慣統轉車飛票匯兒現進問題麼啊吋碼頁層將無顧慮遲遲復續購裡盞碗麻準確認"
-)
-_OTHER_FORM = dict(zip(_SIMPLIFIED, _TRADITIONAL, strict=True))
-_TO_SIMPLIFIED = str.maketrans(_TRADITIONAL, _SIMPLIFIED)
+
+@cache
+def _to_simplified() -> dict[int, str]:
+    """Character by character, so that a word keeps its length and the reader its places."""
+    from opencc import OpenCC
+
+    every = [chr(code) for code in range(0x4E00, 0xA000)]
+    pairs = zip(every, OpenCC("t2s").convert(" ".join(every)).split(), strict=True)
+    # OpenCC takes Taiwan's inch for a character of its own.
+    return {ord(old): new for old, new in pairs if old != new} | {ord("吋"): "寸"}
+
+
+@cache
+def _traditional_forms() -> dict[str, str]:
+    forms: dict[str, str] = {}
+    for code, character in _to_simplified().items():
+        forms[character] = forms.get(character, "") + chr(code)
+    return forms
 
 
 @cache
@@ -34,7 +38,7 @@ def pattern(source: str) -> re.Pattern[str]:
     """Compiled to ignore case and take traditional characters; `\\b` sees only Latin words."""
     written, in_class, escaped = [], False, False
     for character in source:
-        if other := _OTHER_FORM.get(character):
+        if other := _traditional_forms().get(character):
             written.append(character + other if in_class else f"[{character}{other}]")
         else:
             written.append(character)
@@ -46,7 +50,7 @@ def pattern(source: str) -> re.Pattern[str]:
 
 def simplified(word: str) -> str:
     """A keyword in the form that the reader's tables use."""
-    return word.translate(_TO_SIMPLIFIED).lower()
+    return word.translate(_to_simplified()).lower()
 
 
 def has(source: str, text: str) -> bool:
