@@ -13,12 +13,7 @@ BY_ANY_CUSTOM = r"[1-9]\d{0,2}([.,'’ ])(\d{3}\1)*\d{3}|[1-9]\d?(,\d\d)+,\d{3}"
 
 
 def read_decimal(
-    text: str,
-    mark: DecimalMark = ".",
-    grouping: str = BY_COMMAS,
-    *,
-    most_digits: int | None = None,
-    most_decimals: int | None = 2,
+    text: str, mark: DecimalMark = ".", grouping: str = BY_COMMAS, *, most_decimals: int | None = 2
 ) -> Decimal | None:
     """None unless `text` is a number alone, with no sign or currency."""
     whole, point, fraction = text.partition(mark)
@@ -27,6 +22,6 @@ def read_decimal(
         return None
     if point and not re.fullmatch(r"\d+", fraction, re.ASCII):
         return None
-    if len(digits) > (most_digits or len(digits)) or len(fraction) > (most_decimals or len(text)):
+    if most_decimals is not None and len(fraction) > most_decimals:
         return None
     return Decimal(f"{digits}.{fraction}")

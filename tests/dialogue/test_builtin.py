@@ -195,3 +195,13 @@ def test_a_message_past_the_limits_is_asked_about_and_never_cut_short():
     assert (long.items, topics(long)) == ((), ["item"])
     many = read("buy " + ", ".join(f"cable{number}" for number in range(MOST_ITEMS + 1)))
     assert (len(many.items), topics(many)) == (MOST_ITEMS, ["item"])
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "quantity"),
+    [("訂書釘三盒", "訂書釘", 3), ("採購５個鼠標墊", "鼠標墊", 5), ("整倆鼠標墊", "鼠標墊", 2)],
+)
+def test_traditional_characters_are_read_and_kept_as_typed(text, query, quantity):
+    request = read(text)
+    assert [(item.query, item.quantity) for item in request.items] == [(query, quantity)]
+    assert not request.questions

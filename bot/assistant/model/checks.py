@@ -5,9 +5,9 @@ from decimal import Decimal, InvalidOperation
 from bot.assistant.model.reply import Reply, ReplyBudget, ReplyChange, ReplyItem
 from bot.assistant.reader.budget import take_money
 from bot.assistant.reader.changes import stated_items
-from bot.assistant.reader.items import described
+from bot.assistant.reader.items import amended, described, how_many
 from bot.assistant.reader.numbers import NUMBER, count_of, value_of
-from bot.assistant.reader.text import HAN, UnreadText, pattern, simplified
+from bot.assistant.reader.text import HAN, UnreadText, pattern, simplified, without
 from bot.assistant.reader.timing import take_deadline, take_schedule
 from bot.assistant.reader.vocabulary import MEASURE
 from bot.purchase.cart.request import (
@@ -40,7 +40,7 @@ def stated_budget(budget: ReplyBudget) -> SpendLimit | None:
 
 def _words(text: str) -> set[str]:
     found = pattern(rf"[{HAN}]|[^\x00-/:-@\[-`{{-\x7f{HAN}]+").findall(simplified(text))
-    return {pattern(r"(?<=..)(?:ies|es|s|e|y)$").sub("", each) for each in found}
+    return {without(r"(?<=..)(?:ies|es|s|e|y)$", each) for each in found}
 
 
 class CheckedReply:
@@ -89,17 +89,16 @@ class CheckedReply:
         general = [each for each in ruled.questions if each.item is None or reply.act == "change"]
         if items and not ruled.items:
             general = [each for each in general if each.topic != "item"]
-        return ruled.model_copy(
-            update={
-                "act": reply.act,
-                "items": items,
-                "changes": changes,
-                "budget": budget,
-                "sort": ruled.sort or reply.sort,
-                "merchant": ruled.merchant or self._quoted(reply.merchant, "merchant"),
-                "purpose": ruled.purpose or self._quoted(reply.purpose, "purpose"),
-                "questions": tuple(dict.fromkeys([*general, *self._questions])),
-            }
+        return amended(
+            ruled,
+            act=reply.act,
+            items=items,
+            changes=changes,
+            budget=budget,
+            sort=ruled.sort or reply.sort,
+            merchant=ruled.merchant or self._quoted(reply.merchant, "merchant"),
+            purpose=ruled.purpose or self._quoted(reply.purpose, "purpose"),
+            questions=tuple(dict.fromkeys([*general, *self._questions])),
         )
 
     def _without_items(self, reply: Reply) -> Request:
@@ -131,11 +130,10 @@ class CheckedReply:
 
         for each in offered[:MOST_ITEMS]:
             source = _closest(each, unmatched)
-            if source is None and any(_words(each.query) <= _words(kept.query) for kept in items):
+            witness = None if source is None else unmatched[source]
+            if not witness and any(_words(each.query) <= _words(kept.query) for kept in items):
                 self.dropped.append("item: repeated")
-            elif item := self._item(
-                each, None if source is None else unmatched[source], len(items)
-            ):
+            elif item := self._item(each, witness, len(items)):
                 keep(item, source)
                 unmatched.pop(-1 if source is None else source, None)
         for source, item in unmatched.items():
@@ -164,42 +162,30 @@ class CheckedReply:
             counts = self._counts - {item.pack_size, offered.pack_size}
             if witness:
                 counts -= {count_of(each) for each in pattern(r"\d+").findall(witness.query)}
-            if (
-                quantity in counts
-                and 1 <= quantity <= LARGEST_QUANTITY
-                and not item.quantity_stated
-            ):
-                self._ask_quantity(index, item.quantity, quantity)
+            if _is_count(quantity, counts) and not item.quantity_stated:
+                self._questions.append(how_many(index, (item.quantity, quantity)))
             else:
                 self.dropped.append(f"quantity {quantity}: not what the words count")
         elif not witness and self._counts - {1} and not self._ruled.items:
-            self._ask_quantity(index, 1, *filter(None, self._counts))
+            self._questions.append(how_many(index, (1, *self._counts)))
         known = [name for each in self._ruled.items for name in each.allergies]
         allergies = self._names([*item.allergies, *known], offered.allergies, "allergy")
         if _words(" ".join(known)) - _words(" ".join(offered.allergies)):
             self.dropped.append("allergy: the model left one out")
         wanted = _words(item.query)
         unwanted = [name for name in offered.exclude if not _words(name) <= wanted]
-        return item.model_copy(
-            update={
-                "url": item.url or url,
-                "allergies": allergies,
-                "exclude": self._names([*item.exclude, *allergies], unwanted, "exclusion"),
-                "spice": item.spice
-                or (offered.spice if self._said & {"spic", "hot", "辣"} else None),
-                "note": item.note or self._quoted(offered.note, "note"),
-            }
+        return amended(
+            item,
+            url=item.url or url,
+            allergies=allergies,
+            exclude=self._names([*item.exclude, *allergies], unwanted, "exclusion"),
+            spice=item.spice or (offered.spice if self._said & {"spic", "hot", "辣"} else None),
+            note=item.note or self._quoted(offered.note, "note"),
         )
 
     def _names(self, ruled: list[str], offered: list[str], what: str) -> tuple[str, ...]:
         quoted = filter(None, (self._quoted(name, what) for name in offered[:MOST_ITEMS]))
         return tuple(dict.fromkeys([*ruled, *quoted]))
-
-    def _ask_quantity(self, index: int | None, *counts: int) -> None:
-        choices = sorted({each for each in counts if 0 < each <= LARGEST_QUANTITY})[:5]
-        self._questions.append(
-            Question(topic="quantity", item=index, choices=tuple(map(str, choices)))
-        )
 
     def _changes(self, offered: list[ReplyChange]) -> tuple[Change, ...]:
         ruled = self._ruled
@@ -216,9 +202,11 @@ class CheckedReply:
             item = self._item(each.item, None, None) if each.item else None
             if each.kind in ("quantity", "more"):
                 count = abs(each.quantity or 0)
-                if count in self._counts and 1 <= count <= LARGEST_QUANTITY:
+                if _is_count(count, self._counts):
                     # The rules saw no correction here, so the figure alone is not enough.
-                    self._ask_quantity(None, *([count] if each.kind == "quantity" else []))
+                    self._questions.append(
+                        how_many(None, [count] if each.kind == "quantity" else [])
+                    )
                 else:
                     self.dropped.append(f"quantity {each.quantity}: not what the words count")
             elif (item or each.kind in ("remove", "cheaper", "undo")) and (
@@ -237,16 +225,15 @@ class CheckedReply:
             return ruled
         if offered:
             self.dropped.append("budget: the message names no such money")
-            used = {
-                figure for each in self._ruled.items for figure in (each.quantity, each.pack_size)
-            }
-            if (
-                budget
-                and budget.amount > 0
-                and Decimal(offered.amount) in (self._figures & self._counts) - used
-            ):
+            used = {n for each in self._ruled.items for n in (each.quantity, each.pack_size)}
+            spare = (self._figures & self._counts) - used
+            if budget and budget.amount > 0 and Decimal(offered.amount) in spare:
                 self._questions.append(Question(topic="budget"))
         return None
+
+
+def _is_count(quantity: int, counts: set[int | None]) -> bool:
+    return quantity in counts and 1 <= quantity <= LARGEST_QUANTITY
 
 
 def _closest(offered: ReplyItem, ruled: dict[int, Item]) -> int | None:

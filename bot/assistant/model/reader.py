@@ -3,20 +3,21 @@
 import json
 import time
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeVar
 
 import openai
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from bot.assistant.model import page_elements
 from bot.assistant.model.checks import CheckedReply
-from bot.assistant.model.reply import INSTRUCTIONS, Reply
+from bot.assistant.model.reply import CHOICE_INSTRUCTIONS, INSTRUCTIONS, Chosen, Reply
 from bot.assistant.reader.builtin import BuiltinReader
 from bot.purchase.cart.request import LONGEST_MESSAGE, Context, ModelCall, Reading
 from bot.redaction import redact
 
 ATTEMPTS = 2
 LONGEST_REPLY_TOKENS = 4000
+MOST_ELEMENTS = 200
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class ModelReader:
@@ -52,14 +53,18 @@ class ModelReader:
         }
         calls = []
         for _ in range(ATTEMPTS):
-            reply, call = self._call(json.dumps(data, ensure_ascii=False))
+            reply, call = self._call(INSTRUCTIONS, data, Reply)
             calls.append(call)
             if call.outcome != "off_schema":
                 break
         return reply, tuple(calls)
 
     def choose(self, private: Sequence[str], goal: str, elements: Sequence[str]) -> int | None:
-        return page_elements.choose(self._client, self._model, private, goal, elements)
+        """Which of a page's visible elements serves a goal. The model can only name a number."""
+        shown = {n: redact(text, private) for n, text in enumerate(elements[:MOST_ELEMENTS])}
+        data = {"goal": redact(goal, private), "elements": shown}
+        chosen, _ = self._call(CHOICE_INSTRUCTIONS, data, Chosen)
+        return chosen.number if chosen and chosen.number in shown else None
 
     def check(self) -> str | None:
         """What is wrong with the model's settings, in words that repeat nothing the server said."""
@@ -77,7 +82,7 @@ class ModelReader:
             return "The model's server could not be reached. Check the base URL and the API key."
         return None
 
-    def _call(self, data: str) -> tuple[Reply | None, ModelCall]:
+    def _call(self, task: str, data: object, shape: type[Shape]) -> tuple[Shape | None, ModelCall]:
         started = time.monotonic()
         reply = usage = None
         outcome: Literal["used", "off_schema", "failed"]
@@ -85,10 +90,10 @@ class ModelReader:
             completion = self._client.chat.completions.parse(
                 model=self._model,
                 messages=[
-                    {"role": "system", "content": INSTRUCTIONS},
-                    {"role": "user", "content": data},
+                    {"role": "system", "content": task},
+                    {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
                 ],
-                response_format=Reply,
+                response_format=shape,
                 max_completion_tokens=LONGEST_REPLY_TOKENS,
             )
             usage, reply = completion.usage, completion.choices[0].message.parsed

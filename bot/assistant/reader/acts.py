@@ -105,7 +105,25 @@ _UNSUPPORTED = (
     r"|\b(?:transfer|wire|venmo|send|reimburse|lend)\b.{0,20}(?:[$€£]\d|money|dollars|bucks)"
     r"(?!.{0,12}(?:gift|max))(?<!under \$\d)"
     r"|\bpay (?:my|the|this|our) (?:\w+ )?(?:rent|bill|invoice)|机票|火车票|高铁票|订.{0,5}酒店"
-    r"|打个?车|叫.?[辆个]?(?:出租)?车|转账|轉帳|汇款|[给向].{1,6}转 ?\d|发红包"
+    r"|打个?车|叫.?[辆个]?(?:出租)?车|转[账帐]|汇款|[给向].{1,6}转 ?\d|发红包"
+)
+_PAST_ORDER = (
+    r"^(?:the |my )?order\b(?! (?:\d|an?\b|me|some))|refund|return|update|status"
+    r"|[买订]的|了[吗没]|多久"
+)
+_WORKPLACE = (
+    r"(?:my|our) (?:usual |default )?office is (?:in |the )?(.+)"
+    r"|i (?:work|sit) (?:in|at|from) (?:the )?(.+?)(?: office)?|我在(.+?)(?:办公室|上班|办公)"
+)
+_DISLIKE = (
+    r".{0,20}?(?:\b(?:(?:don't|dont|do not|never|can't) "
+    r"(?:like|eat|want|buy|order|get|use|drink)|hate|dislike|avoid|no) |不吃|不要|不喜欢"
+    r"|别买|不喝)(.+?)(?: (?:in|on|for) (?:my |our )?(.+))?"
+)
+_LIKE = r".{0,20}?\b(?:prefer|like|love|use|buy|want|get|order) (.+?)(?: (?:for|when buying) (.+))?"
+_CHINESE_LIKE = (
+    r"我们?(?:喜欢|只用|习惯用)(?P<a>.+?)(?:的(?P<b>.+)|的)?"
+    r"|买?(?P<c>.*?)[都只就]?(?:要|买|用|选)(?P<d>.+?)(?:的(?P<e>.+)|的)?"
 )
 _REMEMBER = (
     r"(?:please )?(?:remember(?! to (?:get|buy|order|add))|from now on|keep in mind"
@@ -121,24 +139,13 @@ def plain_act(message: UnreadText, context: Context) -> dict[str, Any] | None:
         if whole(words, text):
             return {"act": "other", "topic": topic}
     if found := whole(_REMEMBER, without_filler(text)):
-        return {
-            "act": "other",
-            "topic": "remember",
-            "preferences": _preferences(found[1] or found[2], context),
-        }
+        preferences = _preferences(found[1] or found[2], context)
+        return {"act": "other", "topic": "remember", "preferences": preferences}
     clauses = [without_filler(each) for each in split(message.text)]
     if any(has(_END_STANDING, each) for each in (without_filler(text), *clauses)):
         return {"act": "cancel", "standing": True}
-    buying = any(
-        bought(each)
-        for each in clauses
-        if not whole(_CANCEL, each)
-        and not has(
-            r"^(?:the |my )?order\b(?! (?:\d|an?\b|me|some))|refund|return|update|status"
-            r"|[买订]的|了[吗没]|多久",
-            each,
-        )
-    )
+    new = (each for each in clauses if not whole(_CANCEL, each) and not has(_PAST_ORDER, each))
+    buying = any(map(bought, new))
     correcting = has(rf"(?:{UNDO})(?!.{{0,2}}单)|\b(?:instead|make it)\b|[改换]成", text)
     if any(whole(_CANCEL, each) for each in clauses) and not buying and not correcting:
         return {"act": "cancel"}
@@ -159,43 +166,17 @@ def _preferences(words: str, context: Context) -> tuple[Preference, ...]:
         if office.lower() in words.lower():
             return (*found, Preference(kind="office", value=office))
     for clause in map(tidy, pattern(r"[,;。]|\. | and (?=i |we )").split(message.text)):
-        place = whole(
-            r"(?:my|our) (?:usual |default )?office is (?:in |the )?(.+)"
-            r"|i (?:work|sit) (?:in|at|from) (?:the )?(.+?)(?: office)?"
-            r"|我在(.+?)(?:办公室|上班|办公)",
-            clause,
-        )
-        avoid = whole(
-            r".{0,20}?(?:\b(?:(?:don't|dont|do not|never|can't) "
-            r"(?:like|eat|want|buy|order|get|use|drink)|hate|dislike|avoid|no) |不吃|不要|不喜欢"
-            r"|别买|不喝)(.+?)(?: (?:in|on|for) (?:my |our )?(.+))?",
-            clause,
-        )
-        brand = whole(
-            r".{0,20}?\b(?:prefer|like|love|use|buy|want|get|order) (.+?)"
-            r"(?: (?:for|when buying) (.+))?",
-            clause,
-        )
-        chinese = whole(
-            r"我们?(?:喜欢|只用|习惯用)(?P<a>.+?)(?:的(?P<b>.+)|的)?"
-            r"|买?(?P<c>.*?)[都只就]?(?:要|买|用|选)(?P<d>.+?)(?:的(?P<e>.+)|的)?",
-            clause,
-        )
-        if place:
+        if place := whole(_WORKPLACE, clause):
             found.append(Preference(kind="office", value=place[place.lastindex or 0]))
-        elif avoid:
-            found += [
-                Preference(kind="exclude", value=name, subject=avoid[2])
-                for name in listed(avoid[1])
-            ]
-        elif brand:
+        elif avoid := whole(_DISLIKE, clause):
+            names = listed(avoid[1])
+            found += [Preference(kind="exclude", value=name, subject=avoid[2]) for name in names]
+        elif brand := whole(_LIKE, clause):
             value, subject = brand[1], brand[2]
             if not subject and (named := whole(rf"({BRAND}|(?-i:[A-Z]\S+)) (.+)", value)):
                 value, subject = named[1], named[2]
             found.append(Preference(kind="brand", value=value, subject=subject))
-        elif chinese:
-            subject = chinese["b"] or chinese["c"] or chinese["e"]
-            found.append(
-                Preference(kind="brand", value=chinese["a"] or chinese["d"], subject=subject)
-            )
+        elif liked := whole(_CHINESE_LIKE, clause):
+            subject = liked["b"] or liked["c"] or liked["e"]
+            found.append(Preference(kind="brand", value=liked["a"] or liked["d"], subject=subject))
     return tuple(found)

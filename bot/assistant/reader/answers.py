@@ -24,12 +24,10 @@ def bare_answer(message: UnreadText, context: Context) -> dict[str, Any] | None:
         case "quantity" if phrase.counted and not phrase.item.query:
             if phrase.doubt is not None:
                 choices = tuple(map(str, phrase.doubt))
-                return {
-                    "questions": (Question(topic="quantity", item=asked.item, choices=choices),)
-                }
-            return {
-                "changes": (Change(kind="quantity", target=target, quantity=phrase.item.quantity),)
-            }
+                again = Question(topic="quantity", item=asked.item, choices=choices)
+                return {"questions": (again,)}
+            change = Change(kind="quantity", target=target, quantity=phrase.item.quantity)
+            return {"changes": (change,)}
         case "people" if found := whole(
             rf"(?:for |we are |we're )?({NUMBER}) ?(?:people|of us|个?人|[个位])?", text
         ):

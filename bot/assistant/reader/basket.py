@@ -4,16 +4,17 @@ from bot.assistant.reader.changes import (
     Correction,
     added,
     bare_noun,
+    correction,
     line_named,
     read_correction,
     swapped,
 )
 from bot.assistant.reader.clauses import asks_for_more, bought, run_out, split, without_filler
 from bot.assistant.reader.diet import excluded
-from bot.assistant.reader.items import Phrase, described, read_phrase
+from bot.assistant.reader.items import ItemPhrase, described, read_phrase
 from bot.assistant.reader.numbers import DIGITS, NUMBER, WORDS, count_of
-from bot.assistant.reader.remarks import PEOPLE, is_abstract, is_remark, names_nothing
-from bot.assistant.reader.text import HAN, UnreadText, has, pattern, whole
+from bot.assistant.reader.remarks import PEOPLE, is_abstract, is_aside, is_remark
+from bot.assistant.reader.text import HAN, UnreadText, has, pattern, whole, without
 from bot.assistant.reader.vocabulary import CLASSIFIER, MEASURE, PRODUCT, PROSE
 from bot.purchase.cart.request import LARGEST_QUANTITY, Change, Item
 
@@ -41,6 +42,7 @@ _DETAIL = (
 )
 # With no cart, there is nothing for the suggested thing to replace.
 _SUGGESTING = r"^(?:how|what) about (?=an? |some )(?!.*instead)"
+_FURTHER = r"^(?:and|plus)\b|\b(?:too|as well)\b|还有"
 _IN_STOCK = rf"(?:剩下?|[现在还只已]有|了) ?{NUMBER} ?{CLASSIFIER}了?$"
 _EMPTY = (
     r"(?:(?:also|too|please|it|them|each|budget|is|the|max|total|tops|no|asap|today|on|for|of|by"
@@ -52,7 +54,7 @@ _EMPTY = (
 class Basket:
     def __init__(self, message: UnreadText, cart: tuple[str, ...], *, purposeful: bool) -> None:
         """`purposeful`: the message named a budget, a merchant or the like, so it is shopping."""
-        self.phrases: list[Phrase] = []
+        self.phrases: list[ItemPhrase] = []
         self.corrections: list[Correction] = []
         # Numbers that nothing accounted for.
         self.strays: list[int] = []
@@ -62,7 +64,7 @@ class Basket:
         self._cart = cart
         self._lacking: list[str] = []
         # Unknown words that are products after all if the list goes on with one.
-        self._unplaced: list[Phrase] = []
+        self._unplaced: list[ItemPhrase] = []
         # Before the clause that asks for a thing come greetings and reasons.
         self._leading_up = False
         self.exclusions: tuple[str, ...] = ()
@@ -88,15 +90,15 @@ class Basket:
         if whole(_EMPTY, clause):
             return
         if self.phrases and (names := self._ruled_out(clause)):
-            self._amend(exclude=self.phrases[-1].item.exclude + names)
+            self.phrases[-1].amend(exclude=self.phrases[-1].item.exclude + names)
             return
         lines = self._cart + tuple(each.item.query for each in self.phrases)
-        if not self._cart and bare_noun(suggested := pattern(_SUGGESTING).sub("", clause)):
+        if not self._cart and bare_noun(suggested := without(_SUGGESTING, clause)):
             clause = suggested
         corrections = read_correction(clause, self._message, lines)
         if corrections and not self._restocks(clause, corrections[0].change):
-            for correction in corrections:
-                self._correct(correction)
+            for each in corrections:
+                self._correct(each)
         elif names := self._ruled_out(clause):
             self._rule_out(names)
         elif (words := bought(clause)) is not None:
@@ -123,17 +125,13 @@ class Basket:
 
     def _ruled_out(self, clause: str) -> tuple[str, ...]:
         names = () if clause.endswith("了") or run_out(clause) else excluded(clause)
-        return () if any(has(PROSE, name) or names_nothing(name) for name in names) else names
+        return () if any(map(is_aside, names)) else names
 
     def _rule_out(self, names: tuple[str, ...]) -> None:
         if (self.corrections or self._cart) and all(whole(rf"{NUMBER}.?", name) for name in names):
             return
-        if (
-            self._cart
-            and len(names) == 1
-            and any(line.lower().endswith(names[0].lower()) for line in self._cart)
-        ):
-            self.corrections.append(Correction(Change(kind="remove", target=names[0])))
+        if len(names) == 1 and any(line.lower().endswith(names[0].lower()) for line in self._cart):
+            self.corrections.append(correction("remove", target=names[0]))
         elif not has(
             r"^(?:bad|really|yet|now|way|much|thanks|me|good|quite|one|at all|comment|clue)\b",
             names[0],
@@ -154,23 +152,17 @@ class Basket:
         last = self.corrections[-1].change.kind if self.corrections else None
         variant = not bare_noun(query) and not phrase.item.url
         if last == "remove" and not phrase.counted and line_named(query, self._cart):
-            self.corrections.append(Correction(Change(kind="remove", target=query)))
+            self.corrections.append(correction("remove", target=query))
         elif last == "add" and query:
             self.corrections.append(added(phrase))
         elif self._lacking and not self.phrases and not phrase.counted and has(PRODUCT, query):
             self._lacking.append(query)
         elif self._cart and not self.phrases:
-            if variant or (
-                line_named(query, self._cart) and (phrase.counted or query != bare_noun(query))
-            ):
+            is_restated = phrase.counted or query != bare_noun(query)
+            is_further = phrase.counted or has(_FURTHER, self._message.text)
+            if variant or (line_named(query, self._cart) and is_restated):
                 self.corrections += swapped(phrase, None, self._cart)
-            elif phrase.item.url or (
-                has(PRODUCT, query)
-                and (
-                    phrase.counted
-                    or has(r"^(?:and|plus)\b|\b(?:too|as well)\b|还有", self._message.text)
-                )
-            ):
+            elif phrase.item.url or (has(PRODUCT, query) and is_further):
                 self._take(phrase, clause)
         elif not self.phrases and variant and self.rethinking and not self._shopping:
             self.corrections += swapped(phrase, None, ())
@@ -188,7 +180,7 @@ class Basket:
         elif query and not self.chatty and f"{clause}:" not in self._message.text:
             self._unplaced.append(phrase)
 
-    def _is_talk(self, phrase: Phrase, clause: str) -> bool:
+    def _is_talk(self, phrase: ItemPhrase, clause: str) -> bool:
         item = phrase.item
         if has(PROSE, item.query) or has(_IN_STOCK, clause) or len(item.query.split()) > 12:
             return True
@@ -200,40 +192,31 @@ class Basket:
         asking = clause.endswith(("吗", "嗎", "了"))
         return asking or is_remark(item.query) or (self._leading_up and not listed)
 
-    def _is_product(self, phrase: Phrase) -> bool:
+    def _is_product(self, phrase: ItemPhrase) -> bool:
         item = phrase.item
         if has(r"^(?:more )?(?:thing|time)s?\b", item.query):
             return False
         named = has(PRODUCT, item.query) or item.brand or item.size or item.unit or item.pack_size
-        counted = (phrase.counted or item.quantity_stated or self._polite) and bool(item.query)
-        return bool(
-            named
-            or counted
-            or (
-                self._shopping
-                and item.query
-                and not has(r"\b(?:get|buy|order|need)\b|[买订]", self._message.text)
-            )
-        )
+        counted = phrase.counted or item.quantity_stated or self._polite
+        has_verb = has(r"\b(?:get|buy|order|need)\b|[买订]", self._message.text)
+        return bool(named or (item.query and (counted or (self._shopping and not has_verb))))
 
-    def _take(self, phrase: Phrase, words: str) -> None:
+    def _take(self, phrase: ItemPhrase, words: str) -> None:
         item = phrase.item
         if self.phrases and self._describes_last(phrase, words):
             return
         if not item.query and not item.url and self._lacking:
-            named = described(self._lacking.pop())
-            phrase.item = named.model_copy(
-                update=item.model_dump(include={"quantity", "quantity_stated", "unit", "pack_size"})
-            )
+            count = item.model_dump(include={"quantity", "quantity_stated", "unit", "pack_size"})
+            phrase.item = described(self._lacking.pop()).model_copy(update=count)
         # A remark may trail the name with no comma: "pens we ran out".
         elif remark := pattern(
             r" (?:we|i|i'm|we're|it's|they|that|which|if|when|as|the old|mine)\b.*"
         ).search(item.query):
             self._note_strays(remark[0])
-            phrase.item = item.model_copy(update={"query": item.query[: remark.start()]})
+            phrase.amend(query=item.query[: remark.start()])
         self.phrases.append(phrase)
 
-    def _describes_last(self, phrase: Phrase, words: str) -> bool:
+    def _describes_last(self, phrase: ItemPhrase, words: str) -> bool:
         """Joins "pens, blue, 3 boxes" into one item."""
         item, last = phrase.item, self.phrases[-1]
         taken_back = self.rethinking and phrase.counted and not last.item.query
@@ -246,29 +229,22 @@ class Basket:
             or (words.endswith("的") and not phrase.counted)
             or whole(rf"[\d.]+ ?{MEASURE}", item.query)
         )
-        completes = (not last.item.query or not bare_noun(last.item.query)) and not (
-            last.counted and phrase.counted
-        )
+        both_counted = last.counted and phrase.counted
+        completes = not bare_noun(last.item.query) and not both_counted
         if (item.url and last.item.url) or not (detail or completes):
             return False
         if not item.query and item.pack_size and item.quantity == 1 and item.unit == last.item.unit:
             # 三盒口罩，一盒50个 says what a box holds.
-            self._amend(pack_size=item.pack_size)
+            last.amend(pack_size=item.pack_size)
             return True
         if item.query and item.quantity_stated and last.item.quantity_stated and last.item.query:
             # "2 blue pens and 3 black" names a second item by its colour alone.
             noun = bare_noun(last.item.query).partition(" for ")[0]
-            query = noun if item.query.startswith("for ") else f"{item.query} {noun}"
-            phrase.item = item.model_copy(update={"query": query})
+            phrase.amend(query=noun if item.query.startswith("for ") else f"{item.query} {noun}")
             return False
-        if (
-            phrase.counted
-            and last.counted
-            and last.doubt is None
-            and item.quantity != last.item.quantity
-        ):
+        if both_counted and last.doubt is None and item.quantity != last.item.quantity:
             if has(r"\beach\b|每", words):
-                self._amend(pack_size=item.quantity)
+                last.amend(pack_size=item.quantity)
                 return True
             last.doubt = (last.item.quantity, item.quantity)
         elif phrase.counted and last.item.quantity_stated and whole(DIGITS, words):
@@ -276,46 +252,41 @@ class Basket:
             last.doubt = (last.item.quantity, item.quantity)
         elif phrase.counted:
             last.doubt, last.counted = phrase.doubt, True
-            self._amend(
-                quantity=item.quantity, quantity_stated=item.quantity_stated, unit=item.unit
-            )
-        extra = pattern(r"^(?:preferably|ideally|in) | (?:ones?|kind|type)$|^最好是?").sub(
-            "", item.query
-        )
+            last.amend(quantity=item.quantity, quantity_stated=item.quantity_stated, unit=item.unit)
+        extra = without(r"^(?:preferably|ideally|in) | (?:ones?|kind|type)$|^最好是?", item.query)
         trailing = completes or has(r"^(?:with|for|compatible|cartridges)\b|^每", extra)
         names = filter(None, (last.item.query, extra) if trailing else (extra, last.item.query))
-        joined = described(pattern(rf"(?<=[{HAN}]) (?=[{HAN}])").sub("", " ".join(names)))
-        self._amend(
+        joined = described(without(rf"(?<=[{HAN}]) (?=[{HAN}])", " ".join(names)))
+        last.amend(
             **joined.model_dump(include={"query", "colour", "brand", "size"}),
             pack_size=item.pack_size or last.item.pack_size,
             url=item.url or last.item.url,
         )
         return True
 
-    def _correct(self, correction: Correction) -> None:
+    def _correct(self, found: Correction) -> None:
         """A correction in the same message as its items is applied at once."""
-        change = correction.change
+        change = found.change
         if not self.phrases or self._cart:
-            self.corrections.append(correction)
+            self.corrections.append(found)
         elif change.kind == "add" and change.item:
-            self.phrases.append(Phrase(change.item, correction.doubt, change.item.quantity_stated))
+            self.phrases.append(ItemPhrase(change.item, found.doubt, change.item.quantity_stated))
         elif change.kind == "quantity" and len(self.phrases) == 1:
-            self._amend(quantity=change.quantity or 1, quantity_stated=True)
-            self.phrases[-1].doubt = correction.doubt
+            self.phrases[-1].amend(quantity=change.quantity or 1, quantity_stated=True)
+            self.phrases[-1].doubt = found.doubt
         elif change.kind == "refine" and change.item and not self.phrases[-1].item.colour:
-            self._describes_last(Phrase(described(change.item.query)), "")
+            self._describes_last(ItemPhrase(described(change.item.query)), "")
         elif change.kind != "cheaper":
             self.unclear = True
-
-    def _amend(self, **fields: object) -> None:
-        self.phrases[-1].item = self.phrases[-1].item.model_copy(update=fields)
 
     def _note_strays(self, words: str) -> None:
         self.strays += [count_of(found[0]) or 0 for found in pattern(_FIGURE).finditer(words)]
 
     def _finish(self) -> None:
         if not self.phrases and not self.corrections and not self._cart:
-            self.phrases = [Phrase(described(name)) for name in self._lacking if has(PRODUCT, name)]
+            self.phrases = [
+                ItemPhrase(described(name)) for name in self._lacking if has(PRODUCT, name)
+            ]
             # Said to a buying bot, a name and nothing else is a request.
             if not self.phrases and not self.chatty and not has(r"\?", self._message.text):
                 self.phrases = [each for each in self._unplaced if len(each.item.query.split()) < 7]
@@ -331,16 +302,11 @@ class Basket:
         # "2 blue and 3 black pens": the first borrows the second's noun.
         for one, following in zip(self.phrases, self.phrases[1:], strict=False):
             if one.item.colour and not bare_noun(one.item.query):
-                one.item = one.item.model_copy(
-                    update={"query": f"{one.item.query} {bare_noun(following.item.query)}"}
-                )
+                one.amend(query=f"{one.item.query} {bare_noun(following.item.query)}")
         if self.exclusions and self.phrases:
             for each in self.phrases:
-                each.item = each.item.model_copy(
-                    update={"exclude": self.exclusions + each.item.exclude}
-                )
+                each.amend(exclude=self.exclusions + each.item.exclude)
         elif self.exclusions and self._cart:
-            self.corrections.append(
-                Correction(Change(kind="refine", item=Item(query="", exclude=self.exclusions)))
-            )
+            excluding = Item(query="", exclude=self.exclusions)
+            self.corrections.append(correction("refine", item=excluding))
         self.strays = [each if each <= LARGEST_QUANTITY else 0 for each in self.strays]

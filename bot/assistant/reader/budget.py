@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Literal
 
 from bot.assistant.reader.numbers import CHINESE, DIGITS, NUMBER, NUMERAL, WORDS, count_of, value_of
-from bot.assistant.reader.text import CUT, HAN, UnreadText, has, pattern, whole
+from bot.assistant.reader.text import CUT, HAN, UnreadText, has, pattern, whole, without
 from bot.assistant.reader.vocabulary import CLASSIFIER, MEAL, UNIT
 from bot.purchase.cart.request import Context, Question, SpendLimit
 from ledger.values.money import MoneyError, to_minor
@@ -110,6 +110,16 @@ _RECOUNT = (
     r"(?:\b(?:wait|actually|sorry|no|i mean)|不对|错了)[, ]+$"
     r"|\b(?:bump|increase|raise|take|bring) [a-z ]{2,30} up to $"
 )
+_GIFT_CARD = r"^ ?(?:\w{1,15} ){0,2}(?:gift ?cards?|vouchers?)|^.{0,5}(?:礼品卡|购物卡)"
+_SOLD_BY_THE_LUMP = r"(?:橡皮|蛋糕|皂|电池|板|硬盘|布|[成要来为]) ?$"
+_FLOOR = (
+    r"(?:\b(?:at least|over|above|more than|min(?:imum)?|from|by|another|extra|add|was|not)"
+    r"|至少|高于|超过|[加减多少]|(?<![\w ])-|^-| -) ?$"
+)
+_RUNS_ON = (
+    r"^(?:[a-z\d]|[.,]\d| ?(?:以上|起|or more|more\b|less\b|cheaper|extra\b(?! l)|\+|off\b|m\b"
+    r"|million|per (?!order)|a (?:day|week|month)|/))"
+)
 _PEOPLE = (
     r"(?:\b(?:for|feed|feeds|there are|we are|we're|we have) (?:each of |all )?"
     r"(?:the |our |my )?)?"
@@ -190,16 +200,12 @@ def take_money(message: UnreadText, context: Context) -> Money:
 def _take_purpose(kept: list[str]) -> str | None:
     """The words that name a budget: "office supplies" in "office supplies budget is $25"."""
     head, named = pattern(r"(?s)(.*[,.;:!\n]|)(.*)").findall(kept[-2])[0]
-    if not whole(r"[a-z &'-]{2,40}", named) or has(
-        r"\b(?:get|buy|order|need|want|actually)\b", named
-    ):
-        return None
-    if not head and not has(r"suppl|^ ?(?:the|our|my) |team|office|marketing|event|snack ", named):
-        return None
-    if head and not has(r"suppl|team|office|marketing|event", named):
+    cues = "suppl|team|office|marketing|event" + ("" if head else "|^ ?(?:the|our|my) |snack ")
+    is_request = has(r"\b(?:get|buy|order|need|want|actually)\b", named)
+    if is_request or not whole(r"[a-z &'-]{2,40}", named) or not has(cues, named):
         return None
     kept[-2] = head
-    return pattern(r"^(?:the|our|my) ").sub("", named.strip())
+    return without(r"^(?:the|our|my) ", named.strip())
 
 
 def _judge(
@@ -228,10 +234,7 @@ def _judge(
     )
     if not found["sign"] and has(r"[a-z#]$|[a-z]-$", lead) and not before:
         return "other"
-    if (
-        has(r"^ ?(?:\w{1,15} ){0,2}(?:gift ?cards?|vouchers?)|^.{0,5}(?:礼品卡|购物卡)", following)
-        and not cued
-    ):
+    if has(_GIFT_CARD, following) and not cued:
         return "other"
     weight, lump = whole(r"pounds?", name), whole("块|刀", name)
     if weight and not found["sign"] and not (cued and (ends or after)):
@@ -240,12 +243,8 @@ def _judge(
         if not ends and not after:
             return "other"
         if has(rf"[{HAN}] ?$", lead) and not after:
-            return (
-                "other"
-                if has(r"(?:橡皮|蛋糕|皂|电池|板|硬盘|布|[成要来为]) ?$", lead)
-                else "unclear"
-            )
-    if name == "元" and has("^[气氣宵]", following):
+            return "other" if has(_SOLD_BY_THE_LUMP, lead) else "unclear"
+    if name == "元" and has("^[气宵]", following):
         return "other"
     if not (found["sign"] or found["again"] or name or has("grand", found["scale"] or "")):
         if not strong and not after and has(_RECOUNT, lead):
@@ -264,24 +263,9 @@ def _judge(
             return "other"
         if not strong and (value_of(found["figure"]) or 0) <= 12 and not found["scale"]:
             return "unclear"
-    floor = (
-        r"(?:\b(?:at least|over|above|more than|min(?:imum)?|from|by|another|extra|add|was|not)"
-        r"|至少|高于|超过|[加减多少]|(?<![\w ])-|^-| -) ?$"
-    )
-    if has(floor, lead) and not has(rf"{_WEAK}|[不别最至顶]", before) and not found["low"]:
+    if has(_FLOOR, lead) and not has(rf"{_WEAK}|[不别最至顶]", before) and not found["low"]:
         return "money" if lead.endswith("- ") else "unclear"
-    if (
-        found["rough"]
-        or found["either"]
-        or has(
-            r"^(?:[a-z\d]|[.,]\d| ?(?:以上|起|or more|more\b|less\b|cheaper|extra\b(?! l)|\+|off\b"
-            r"|m\b"
-            r"|million|per (?!order)|a (?:day|week|month)|/))",
-            following,
-        )
-    ):
-        return "unclear"
-    return "money"
+    return "unclear" if found["rough"] or found["either"] or has(_RUNS_ON, following) else "money"
 
 
 def _budget(
@@ -302,7 +286,7 @@ def _budget(
     if whole("cents?", found["name"] or ""):
         value /= 100
     if tenths := found["tenths"]:
-        fraction = value_of(pattern(r"and|cents|毛").sub("", tenths)) or Decimal(0)
+        fraction = value_of(without(r"and|cents|毛", tenths)) or Decimal(0)
         value += fraction / (100 if "cents" in tenths.lower() else 10)
     per = per_named(f"{before} | {found['after']}")
     lead = found.string[max(0, found.start() - 12) : found.start()]

@@ -7,23 +7,22 @@ from bot.assistant.reader.answers import bare_answer
 from bot.assistant.reader.basket import Basket
 from bot.assistant.reader.budget import Money, take_money
 from bot.assistant.reader.changes import (
-    Correction,
     added,
     bare_noun,
+    correction,
     line_named,
     stated_items,
     swapped,
 )
 from bot.assistant.reader.diet import Diet, take_diet
 from bot.assistant.reader.figures import balanced
-from bot.assistant.reader.items import Phrase, read_phrase
+from bot.assistant.reader.items import ItemPhrase, how_many, read_phrase
 from bot.assistant.reader.numbers import NUMBER
 from bot.assistant.reader.text import UnreadText, has, pattern
 from bot.assistant.reader.timing import take_deadline, take_schedule
 from bot.assistant.reader.vocabulary import CLASSIFIER, COLOUR, PORTION
 from bot.assistant.reader.wishes import take_distance, take_payer, take_wishes
 from bot.purchase.cart.request import (
-    LARGEST_QUANTITY,
     LONGEST_MESSAGE,
     MOST_ITEMS,
     Change,
@@ -54,6 +53,7 @@ _UNREAD_MONEY = (
     r"|(?:预算|价格|不超过).{0,6}[\d十百千]|[\d十百千](?:以[内下]|出头|之间|左右)"
     r"|[百千万][多来]?的|[\u4e00-\u9fff] \d{3,5}$"
 )
+_ALTERING = r"\b(?:make|raise|lower|increase|bump|change|set|actually|instead)\b|[改调提加降]"
 _PER_HEAD = (
     r"\b(?:for )?(?:each|every|per) (?:person|desk|of us|one|employee)\b|\beveryone\b|每个?人|人手"
 )
@@ -69,10 +69,8 @@ def _read(text: str, context: Context) -> Request:
     language = message.language
     if len(text) > LONGEST_MESSAGE:
         # The part that was cut off may hold the budget.
-        act = "change" if context.cart else "buy"
-        return Request.model_validate(
-            {"act": act, "language": language, "questions": [{"topic": "item"}]}
-        )
+        asked = (Question(topic="item"),)
+        return Request(act="change" if context.cart else "buy", language=language, questions=asked)
     if fields := plain_act(message, context):
         return Request(language=language, **fields)
     if fields := bare_answer(message, context):
@@ -82,7 +80,7 @@ def _read(text: str, context: Context) -> Request:
 
 def _read_shopping(message: UnreadText, context: Context) -> Request:
     said = message.text
-    fields: dict[str, Any] = take_payer(message)
+    fields: dict[str, Any] = {"language": message.language} | take_payer(message)
     fields["repeat_last"] = bool(message.take(_AS_LAST_TIME, " "))
     fields["within_metres"] = take_distance(message)
     fields["schedule"], questions = take_schedule(message)
@@ -110,11 +108,8 @@ def _read_things(
     if fields["repeat_last"]:
         message.take(r"\b(?:minus|leave out)\b", ", without")
     priced = bool(money.budget or money.questions)
-    purposeful = (
-        priced
-        or diet != Diet()
-        or any(fields.get(name) for name in ("schedule", "merchant", "sort", "pay_from", "purpose"))
-    )
+    named = ("schedule", "merchant", "sort", "pay_from", "purpose")
+    purposeful = priced or diet != Diet() or any(map(fields.get, named))
     basket = Basket(message, context.cart, purposeful=purposeful or bool(of_each))
     if of_each and all(each.counted for each in basket.phrases):
         # Everything has its count already, so "150 each" is likelier a price.
@@ -122,9 +117,7 @@ def _read_things(
     for phrase in basket.phrases:
         if of_each and not phrase.counted:
             shared = read_phrase(of_each[0][1] or of_each[0][2], message)
-            phrase.item = phrase.item.model_copy(
-                update=shared.item.model_dump(include={"quantity", "quantity_stated", "unit"})
-            )
+            phrase.amend(**shared.item.model_dump(include={"quantity", "quantity_stated", "unit"}))
             phrase.doubt, phrase.counted = shared.doubt, True
     if money.budget and money.budget.per == "person" and not money.people:
         if not context.cart and (people := _portions(basket.phrases)):
@@ -137,13 +130,7 @@ def _read_things(
         questions.append(Question(topic="item"))
 
     if fields["repeat_last"] and (removals := _left_out(basket)):
-        return Request(
-            act="buy",
-            language=message.language,
-            changes=removals,
-            questions=tuple(questions),
-            **fields,
-        )
+        return Request(act="buy", changes=removals, questions=tuple(questions), **fields)
 
     # A price or a day in a remark ("I paid $5 for mine") changes nothing.
     remark = not has(r"\bi'll (?:pay|cover)\b", said) and has(
@@ -154,60 +141,36 @@ def _read_things(
     timed = (fields["deadline"] or timing_questions) and (
         context.asked or has(r"\b(?:by|before|within|deliver|arrive|need)|[前内到]", said)
     )
-    adjusts = not remark and (
-        priced
-        or timed
-        or diet != Diet()
-        or any(fields.get(name) for name in ("sort", "office", "merchant", "pay_from"))
-    )
+    adjustable = ("sort", "office", "merchant", "pay_from")
+    adjusts = not remark and (priced or timed or diet != Diet() or any(map(fields.get, adjustable)))
     needed = has(r"\bneed", said) and (timed or priced)
     if basket.chatty and not (
         needed or has(r"budget|under|max|allerg|spic|预算|以内|过敏|辣", said)
     ):
         adjusts = False
-    rebudgets = (
-        priced
-        and not basket.phrases
-        and has(
-            r"\b(?:make|raise|lower|increase|bump|change|set|actually|instead)\b|[改调提加降]", said
-        )
-    )
+    rebudgets = priced and not basket.phrases and has(_ALTERING, said)
     # "I want the black ones" is about a cart, even if there is none.
     restyles = bool(basket.phrases) and all(
         (each.item.colour or (each.counted and basket.rethinking))
         and not (each.item.url or bare_noun(each.item.query))
         for each in basket.phrases
     )
-    redirects = (fields.get("pay_from") or fields.get("office")) and not (
-        basket.phrases or basket.asks_to_buy or fields["repeat_last"] or remark
-    )
-    if (
-        basket.corrections
-        or rebudgets
-        or restyles
-        or redirects
-        or (context.cart and (basket.phrases or adjusts))
-    ):
-        change = _as_change(
-            basket, diet, context, questions, fields | {"language": message.language}
-        )
+    asks_to_buy = basket.phrases or basket.asks_to_buy or fields["repeat_last"]
+    redirects = (fields.get("pay_from") or fields.get("office")) and not (asks_to_buy or remark)
+    corrects = basket.corrections or rebudgets or restyles or redirects
+    if corrects or (context.cart and (basket.phrases or adjusts)):
+        change = _as_change(basket, diet, context, questions, fields)
         if change.changes or change.questions or adjusts or rebudgets or redirects:
             return change
         return Request(act="other", language=message.language)
-    if not (
-        basket.phrases or basket.asks_to_buy or fields["repeat_last"] or (priced and not remark)
-    ):
+    if not (asks_to_buy or (priced and not remark)):
         return Request(act="other", language=message.language)
 
     phrases = [each for each in basket.phrases if each.item.query or each.item.url]
-    if len(phrases) > MOST_ITEMS or (
-        not fields["repeat_last"]
-        and (not phrases or any(each.counted and each not in phrases for each in basket.phrases))
-    ):
+    lone_count = any(each.counted and each not in phrases for each in basket.phrases)
+    if len(phrases) > MOST_ITEMS or (not fields["repeat_last"] and (not phrases or lone_count)):
         questions.append(Question(topic="item"))
-    if fields["repeat_last"] and any(
-        each.counted and each not in phrases for each in basket.phrases
-    ):
+    if fields["repeat_last"] and lone_count:
         questions.append(Question(topic="quantity"))
     # "Two each of red and blue pens" is more lines than the words spell out.
     if has(r"\beach of\b|\bof each\b|各", said) and any(
@@ -225,18 +188,12 @@ def _read_things(
         elif money.people and not phrase.item.quantity_stated and not shared_out:
             phrase.doubt = phrase.doubt or (1, money.people)
         if phrase.doubt is not None:
-            questions.append(_how_many(index, phrase.doubt))
+            questions.append(how_many(index, phrase.doubt))
         questions += _conflicts(index, phrase)
     if basket.strays and phrases:
-        questions.append(_how_many(len(phrases) - 1, (phrases[-1].item.quantity, *basket.strays)))
+        questions.append(how_many(len(phrases) - 1, (phrases[-1].item.quantity, *basket.strays)))
     items = tuple(diet.laid_over(each.item) for each in phrases)
-    return Request(
-        act="buy",
-        language=message.language,
-        items=items,
-        questions=tuple(dict.fromkeys(questions)),
-        **fields,
-    )
+    return Request(act="buy", items=items, questions=tuple(dict.fromkeys(questions)), **fields)
 
 
 def _as_change(
@@ -250,21 +207,21 @@ def _as_change(
         else:
             corrections += swapped(phrase, None, context.cart)
     if diet != Diet():
-        corrections.append(Correction(Change(kind="refine", item=diet.laid_over(Item(query="")))))
+        corrections.append(correction("refine", item=diet.laid_over(Item(query=""))))
     changes: list[Change] = []
-    for correction in corrections[:MOST_ITEMS]:
-        change = correction.change
-        if correction.doubt is not None:
+    for found in corrections[:MOST_ITEMS]:
+        change = found.change
+        if found.doubt is not None:
             line = line_named(change.target or "", context.cart)
             index = context.cart.index(line) if line else 0 if len(context.cart) == 1 else None
             if change.kind == "add":
                 index = len(context.cart) + sum(each.kind == "add" for each in changes)
             # The buttons set a quantity, so they cannot offer a step such as "a few more".
-            questions.append(_how_many(index, () if change.kind == "more" else correction.doubt))
-        if correction.doubt is None or change.item:
+            questions.append(how_many(index, () if change.kind == "more" else found.doubt))
+        if found.doubt is None or change.item:
             changes.append(change)
     if basket.strays:
-        questions.append(_how_many(None, tuple(basket.strays)))
+        questions.append(how_many(None, tuple(basket.strays)))
     if len(corrections) > MOST_ITEMS:
         questions.append(Question(topic="item"))
     items = () if context.cart else stated_items(changes)
@@ -285,7 +242,7 @@ def _left_out(basket: Basket) -> tuple[Change, ...]:
     return (*changes, *(Change(kind="remove", target=name) for name in basket.exclusions))
 
 
-def _portions(phrases: list[Phrase]) -> int | None:
+def _portions(phrases: list[ItemPhrase]) -> int | None:
     """Twenty lunches feed twenty people. Two pizzas, or mains with drinks, say nothing."""
     if len(phrases) != 1 or not phrases[0].counted or phrases[0].doubt is not None:
         return None
@@ -293,12 +250,7 @@ def _portions(phrases: list[Phrase]) -> int | None:
     return item.quantity if has(PORTION, item.unit or item.query) else None
 
 
-def _how_many(index: int | None, counts: tuple[int, ...]) -> Question:
-    choices = sorted({each for each in counts if 0 < each <= LARGEST_QUANTITY})[:5]
-    return Question(topic="quantity", item=index, choices=tuple(map(str, choices)))
-
-
-def _conflicts(index: int, phrase: Phrase) -> list[Question]:
+def _conflicts(index: int, phrase: ItemPhrase) -> list[Question]:
     words = pattern(r"[^ ]+").findall(phrase.item.query.lower())
     return [
         Question(topic="conflict", item=index, choices=(name, f"no {name}"))

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from bot.assistant.reader.items import Phrase, read_phrase
+from bot.assistant.reader.items import ItemPhrase, read_phrase
 from bot.assistant.reader.numbers import NUMBER
-from bot.assistant.reader.remarks import is_remark, names_nothing
+from bot.assistant.reader.remarks import is_aside, is_remark
 from bot.assistant.reader.text import UnreadText, has, pattern, tidy, whole
-from bot.assistant.reader.vocabulary import BRAND, CLASSIFIER, COLOUR, PROSE, SIZE, UNIT
+from bot.assistant.reader.vocabulary import BRAND, CLASSIFIER, COLOUR, SIZE, UNIT
 from bot.purchase.cart.request import Change, Item
 
 UNDO = (
@@ -71,35 +71,34 @@ class Correction:
     doubt: tuple[int, ...] | None = None
 
 
+def correction(kind: str, doubt: tuple[int, ...] | None = None, **fields: object) -> Correction:
+    return Correction(Change.model_validate({"kind": kind, **fields}), doubt)
+
+
 def read_correction(clause: str, message: UnreadText, cart: tuple[str, ...]) -> list[Correction]:
     if has(UNDO, clause):
-        return [Correction(Change(kind="undo"))]
+        return [correction("undo")]
     if has(_CHEAPER, clause):
-        return [Correction(Change(kind="cheaper", target=line_named(clause, cart)))]
+        return [correction("cheaper", target=line_named(clause, cart))]
     if found := whole(_REMOVE, clause):
         phrase = read_phrase(found[found.lastgroup or 0], message)
         target = phrase.item.query or None
-        if target and (has(rf"^(?:by|in|off|to|on)\b|{PROSE}", target) or names_nothing(target)):
+        if target and (has(r"^(?:by|in|off|to|on)\b", target) or is_aside(target)):
             return []
         if phrase.counted:
-            return [
-                Correction(
-                    Change(kind="more", target=target, quantity=-phrase.item.quantity), phrase.doubt
-                )
-            ]
-        return [Correction(Change(kind="remove", target=target))]
+            return [correction("more", phrase.doubt, target=target, quantity=-phrase.item.quantity)]
+        return [correction("remove", target=target)]
     if whole(r"(?:double|triple|halve) .{2,30}|翻倍|加倍|减半", clause) and has(
         r" (?:it|that|the)\b|[倍半]", clause
     ):
-        return [Correction(Change(kind="quantity"), ())]
+        return [correction("quantity", doubt=())]
     if found := whole(_SWAP, clause):
         old = next((found[name] for name in "adehj" if found[name]), "")
         new = next(found[name] for name in "bcfgiklmno" if found[name])
         if has(r"\bfrom \w+$|^从|quantity|qty|amount|number|colou?r|size|order|数量|颜色", old):
             old = line_named(old, cart) or ""
         phrase = read_phrase(new, message)
-        aside = has(PROSE, phrase.item.query) or names_nothing(phrase.item.query)
-        aside |= has(r"(?:meeting|会议|[开例周]会)$", old)
+        aside = is_aside(phrase.item.query) or has(r"(?:meeting|会议|[开例周]会)$", old)
         if not aside and not has(r"^(?:quick|fast|so|happen|work|sense|stop|天)\b", new):
             return swapped(phrase, read_phrase(old, message).item.query or None, cart)
     if found := whole(_MORE, clause):
@@ -107,51 +106,43 @@ def read_correction(clause: str, message: UnreadText, cart: tuple[str, ...]) -> 
         count = found["a"] or found["b"] or "1"
         phrase = read_phrase(f"{count} {rest.strip()}", message)
         query = phrase.item.query
-        if (
-            has(r"^ ?(?:thing|time)s?\b|^ ?day\b", rest)
-            or has(PROSE, query)
-            or names_nothing(query)
-        ):
+        if has(r"^ ?(?:thing|time)s?\b|^ ?day\b", rest) or is_aside(query):
             return []
         fewer = has("fewer|less|少|减", found["way"] or found["zhway"] or "")
         if not query or fewer or line_named(query, cart) or (found["way"] and not cart):
             step = -phrase.item.quantity if fewer else phrase.item.quantity
-            return [
-                Correction(Change(kind="more", target=query or None, quantity=step), phrase.doubt)
-            ]
+            return [correction("more", phrase.doubt, target=query or None, quantity=step)]
         return [added(phrase)]
     if found := whole(_ADD, clause):
         phrase = read_phrase(found[found.lastgroup or 0], message)
         if phrase.counted and not phrase.item.query and not phrase.item.url:
-            return [Correction(Change(kind="more", quantity=phrase.item.quantity), phrase.doubt)]
+            return [correction("more", phrase.doubt, quantity=phrase.item.quantity)]
         query = phrase.item.query
         explicit = phrase.counted or has(r"\badd\b|加", clause)
-        aside = has(rf"^to\b|{PROSE}", query) or names_nothing(query)
+        aside = has(r"^to\b", query) or is_aside(query)
         if (query or phrase.item.url) and not aside and (explicit or not is_remark(query)):
             return [added(phrase)]
     return []
 
 
-def added(phrase: Phrase) -> Correction:
-    return Correction(Change(kind="add", item=phrase.item), phrase.doubt)
+def added(phrase: ItemPhrase) -> Correction:
+    return correction("add", phrase.doubt, item=phrase.item)
 
 
-def swapped(phrase: Phrase, target: str | None, cart: tuple[str, ...]) -> list[Correction]:
+def swapped(phrase: ItemPhrase, target: str | None, cart: tuple[str, ...]) -> list[Correction]:
     """What "make it X" means: a count, a variant of the same thing, or another thing."""
     item = phrase.item
     noun = bare_noun(item.query)
     same_line = noun and any(noun.lower().rstrip("s") in line.lower() for line in cart)
     if item.url or (noun and not same_line):
-        return [Correction(Change(kind="replace", target=target, item=item), phrase.doubt)]
+        return [correction("replace", phrase.doubt, target=target, item=item)]
     target = target or noun or None
-    corrections = []
+    found = []
     if phrase.counted:
-        corrections.append(
-            Correction(Change(kind="quantity", target=target, quantity=item.quantity), phrase.doubt)
-        )
+        found.append(correction("quantity", phrase.doubt, target=target, quantity=item.quantity))
     if item.colour or item.brand or item.size or item.pack_size:
-        corrections.append(Correction(Change(kind="refine", target=target, item=item)))
-    return corrections
+        found.append(correction("refine", target=target, item=item))
+    return found
 
 
 def stated_items(changes: Iterable[Change]) -> tuple[Item, ...]:

@@ -7,7 +7,7 @@ from bot.assistant.reader.changes import bare_noun
 from bot.assistant.reader.diet import EXCLUDING
 from bot.assistant.reader.numbers import NUMBER, NUMERAL
 from bot.assistant.reader.remarks import is_remark, names_nothing
-from bot.assistant.reader.text import HAN, LINK, has, pattern, tidy, whole
+from bot.assistant.reader.text import HAN, LINK, has, pattern, tidy, whole, without
 from bot.assistant.reader.vocabulary import CLASSIFIER, COLOUR, MEASURE, PLAIN_UNIT, PRODUCT
 from bot.purchase.cart.request import Item
 
@@ -151,7 +151,7 @@ def _unrun(clause: str) -> list[str]:
 
 
 def without_filler(clause: str) -> str:
-    return pattern(_FILLER).sub("", clause).strip()
+    return without(_FILLER, clause).strip()
 
 
 def bought(clause: str) -> str | None:
@@ -165,7 +165,7 @@ def bought(clause: str) -> str | None:
     if has(_NOT_A_THING, after):
         return None
     # Chinese may put the thing first: 签字笔买两盒.
-    thing = pattern(r"帮我们?|帮忙|给我们?|[再也还就先]$").sub("", before).strip()
+    thing = without(r"帮我们?|帮忙|给我们?|[再也还就先]$", before).strip()
     if whole(rf"(?:{NUMBER}|几) ?{CLASSIFIER}.?|", after) and (
         has(PRODUCT, thing) or (after and not thing.isascii() and not is_remark(thing))
     ):

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from bot.assistant.reader.text import HAN, UnreadText, has, pattern, tidy, whole
+from bot.assistant.reader.items import amended
+from bot.assistant.reader.text import HAN, UnreadText, has, pattern, tidy, whole, without
 from bot.purchase.cart.request import Item, Level
 
 _FOOD = r"(?:tree nuts?|[a-z]{2,20})"
@@ -18,7 +19,7 @@ _ALLERGY = (
     r"(?:\b(?:severe|bad|serious) )?"
     rf"\b(?P<b>{_FOOD}(?:(?: and | or |/){_FOOD})?) (?:allerg(?:y|ies)|intoleran(?:t|ce))\b"
     rf"|(?:我们?|有人|有?同事|他|她)?对(?P<c>[{HAN}、]{{1,14}}?)(?:严重)?过敏"
-    r"|(?:我们?|有人|有?同事)?(?P<d>花生|海鲜|海鮮|坚果|堅果|牛奶|鸡蛋|芒果|麸质|乳糖"
+    r"|(?:我们?|有人|有?同事)?(?P<d>花生|海鲜|坚果|牛奶|鸡蛋|芒果|麸质|乳糖"
     rf"|[{HAN}]{{1,2}}?)(?:过敏|不耐受)"
 )
 _SPICE: dict[Level, str] = {
@@ -57,13 +58,12 @@ class Diet:
     clashing_spice: tuple[str, ...] = ()
 
     def laid_over(self, item: Item) -> Item:
-        return item.model_copy(
-            update={
-                "allergies": tuple(dict.fromkeys(item.allergies + self.allergies)),
-                "exclude": tuple(dict.fromkeys(item.exclude + self.allergies)),
-                "spice": self.spice or item.spice,
-                "note": self.note or item.note,
-            }
+        return amended(
+            item,
+            allergies=tuple(dict.fromkeys(item.allergies + self.allergies)),
+            exclude=tuple(dict.fromkeys(item.exclude + self.allergies)),
+            spice=self.spice or item.spice,
+            note=self.note or item.note,
         )
 
 
@@ -99,5 +99,5 @@ def listed(words: str) -> tuple[str, ...]:
         r"^(?:(?:the|any|an?|no|from) )+| (?:ones?|please|pls|kind|brand|though)$|(?:牌子?)?的$"
         r"|[以之]外.*|的?(?:其[他它]|别的)?都(?:行|可以).*"
     )
-    bare = (pattern(padding).sub("", tidy(name.strip("() "))) for name in names)
+    bare = (without(padding, tidy(name.strip("() "))) for name in names)
     return tuple(filter(None, bare))

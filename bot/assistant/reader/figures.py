@@ -9,9 +9,9 @@ from difflib import get_close_matches
 from re import Match, escape, search
 
 from bot.assistant.reader.budget import CURRENCY
-from bot.assistant.reader.items import MODEL_LINE, NAMED
+from bot.assistant.reader.items import MODEL_LINE, NAMED, how_many
 from bot.assistant.reader.numbers import NUMBER, NUMERAL, count_of
-from bot.assistant.reader.text import HAN, has, pattern, whole
+from bot.assistant.reader.text import HAN, has, pattern, simplified, whole, without
 from bot.assistant.reader.vocabulary import BRAND, CLASSIFIER, MEASURE, PRODUCT, UNIT
 from bot.purchase.cart.request import LARGEST_QUANTITY, MOST_ITEMS, Item, Question, Request
 
@@ -38,7 +38,7 @@ _FIGURE = (
     rf"(?:(?P<half>half[ -](?:a )?|半)|(?P<many>{NUMBER}) ?)?(?P<dozen>doz(?:en)?\b"
     rf"|(?<=[半\d{NUMERAL}])"
     r"打(?![印火包孔]))(?P<over> and a half)?"
-    r"|(?P<word>[俩倆仨]|\b(?:twice|double(?![ -]\w)|triple(?![ -]\w)|couple|few|several|trio|both"
+    r"|(?P<word>[俩仨]|\b(?:twice|double(?![ -]\w)|triple(?![ -]\w)|couple|few|several|trio|both"
     r"|as many|same (?:number|amount|of|for)|a spare(?=,|$)|(?<=and )another one"
     rf"|half(?! and| &)(?<!and half)(?<!& half)|grand|fiver|tenner)\b|[几半](?={CLASSIFIER})"
     rf"|双份|也一样|备用$|翻倍|双倍)"
@@ -46,7 +46,7 @@ _FIGURE = (
 )
 _CURRENCY_LEFT = (
     rf"[$¢-¥฿₠-₿]|(?<![a-z])(?!pounds?|won|[块刀元圆欧]){CURRENCY}|(?:usd|rmb)\b|块钱|毛\d"
-    rf"|[\d{NUMERAL}] ?(?:元(?![气氣宵])|毛(?![巾笔毯衣线血])|角(?![尺架形板]))"
+    rf"|[\d{NUMERAL}] ?(?:元(?![气宵])|毛(?![巾笔毯衣线血])|角(?![尺架形板]))"
 )
 _MONEY = (
     rf"{_CURRENCY_LEFT}|\bbudget\b(?![ -]friendly)(?<!no budget)|预算(?!不限|充足)(?<!没有预算)"
@@ -111,10 +111,10 @@ def balanced(request: Request, priced: str, unpriced: str) -> Request:
     )
     if not asked & {"quantity", "item"}:
         if counts or untraced or either or (nameless and request.act == "change"):
-            questions.append(_how_many(request, counts))
+            questions.append(_about_strays(request, counts))
         else:
             questions += [
-                Question(topic="quantity", item=index, choices=(str(each.quantity),))
+                how_many(index, [each.quantity])
                 for index, each in enumerate(request.items if request.act == "buy" else ())
                 if _hides_a_count(each, priced) or each in nameless
             ]
@@ -165,7 +165,7 @@ def _value(found: Match[str]) -> int | None:
         many = count_of(found["many"] or "1") or 0
         return 6 if found["half"] else 12 * many + 6 * bool(found["over"])
     if found["word"]:
-        return {"俩": 2, "倆": 2, "仨": 3}.get(found["word"])
+        return {"俩": 2, "仨": 3}.get(simplified(found["word"]))
     return None if has(r"^0\d", found[0]) else count_of(found["number"])
 
 
@@ -238,18 +238,16 @@ def _may_limit(found: Match[str], request: Request) -> bool:
     if has(r"^ ?k\b", after := found.string[found.end() :]):
         return not has(rf"^ ?k(?: [a-z]+s\b|{CLASSIFIER})", after)
     value = _value(found)
-    if request.budget:
-        return value is None or value > 12
-    return value is None or value > 4
+    return value is None or value > (12 if request.budget else 4)
 
 
 def _money_in_doubt(request: Request, priced: str, unpriced: str) -> bool:
     if not request.budget:
-        return has(_MONEY, pattern(_ROLES["face value"]).sub("", unpriced))
+        return has(_MONEY, without(_ROLES["face value"], unpriced))
     clauses = pattern(r"[,;!?\n。]|\.(?!\d)| and |和").split(priced)
     amounts = [each for each in clauses if has(NUMBER, each) and each.strip() not in unpriced]
     if request.budget.per == "total" and (
-        has(r"\bfor (?:one|1)\b", priced) or has(_SCOPE, pattern(_CONTENTS).sub("", unpriced))
+        has(r"\bfor (?:one|1)\b", priced) or has(_SCOPE, without(_CONTENTS, unpriced))
     ):
         return True
     # "A $20 mouse and a keyboard" limits one line, which a budget cannot say.
@@ -269,7 +267,7 @@ def _money_in_doubt(request: Request, priced: str, unpriced: str) -> bool:
     )
 
 
-def _how_many(request: Request, strays: list[Match[str]]) -> Question:
+def _about_strays(request: Request, strays: list[Match[str]]) -> Question:
     if request.act == "change" or not request.items:
         return Question(topic="quantity")
     index = max(
@@ -280,6 +278,4 @@ def _how_many(request: Request, strays: list[Match[str]]) -> Question:
             at,
         ),
     )
-    counts = {request.items[index].quantity, *(_value(each) or 0 for each in strays)}
-    choices = sorted(each for each in counts if 0 < each <= LARGEST_QUANTITY)[:5]
-    return Question(topic="quantity", item=index, choices=tuple(map(str, choices)))
+    return how_many(index, (request.items[index].quantity, *map(_value, strays)))

@@ -1,9 +1,14 @@
 """Reads one product phrase: how many, of what, in what pack."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from re import Match
+from typing import TypeVar
+
+from pydantic import BaseModel
 
 from bot.assistant.reader.numbers import NUMBER, NUMERAL, WORDS, count_of
-from bot.assistant.reader.text import HAN, LINK, UnreadText, has, pattern, tidy, whole
+from bot.assistant.reader.text import HAN, LINK, UnreadText, has, pattern, tidy, whole, without
 from bot.assistant.reader.vocabulary import (
     BRAND,
     CLASSIFIER,
@@ -14,7 +19,9 @@ from bot.assistant.reader.vocabulary import (
     SIZE,
     UNIT,
 )
-from bot.purchase.cart.request import LARGEST_QUANTITY, Item
+from bot.purchase.cart.request import LARGEST_QUANTITY, Item, Question
+
+Model = TypeVar("Model", bound=BaseModel)
 
 _PADDING = (
     r"^(?:(?:me|us|some|the|of|more|new|another|extra(?! large| small| long| fine)|just|only|about"
@@ -48,6 +55,7 @@ _VAGUE = (
     r"|\w{1,9} and a half(?: dozen)?\b|(?:several|lots|tons|loads|plenty|many|enough|dozens"
     r"|hundreds)(?: of)?\b"
 )
+_DOZENS = rf"(?:(half)[ -](?:a )?|an? (half[ -])?|({NUMBER}) ?)?(?:dozen|doz)\b( and a half)?"
 _PACKS = (
     rf"(?<![\w.])({NUMBER})(?:-(?:packs?|pk|count|ct|pieces?|pcs?|rolls?|sheets?)"
     r"| ?(?:pack|pk|count|ct))\b(?: of\b)?",
@@ -80,12 +88,24 @@ _MARKED = (
 
 
 @dataclass
-class Phrase:
+class ItemPhrase:
     """An item as read. `doubt` holds the quantities to offer when its count is unsure."""
 
     item: Item
     doubt: tuple[int, ...] | None = None
     counted: bool = False
+
+    def amend(self, **fields: object) -> None:
+        self.item = amended(self.item, **fields)
+
+
+def amended(model: Model, **fields: object) -> Model:
+    return model.model_copy(update=fields)
+
+
+def how_many(index: int | None, counts: Iterable[int | None] = ()) -> Question:
+    choices = sorted({each for each in counts if each and 0 < each <= LARGEST_QUANTITY})[:5]
+    return Question(topic="quantity", item=index, choices=tuple(map(str, choices)))
 
 
 @dataclass
@@ -100,19 +120,24 @@ class _Parts:
     def cut(self, start: int, end: int) -> None:
         self.text = " ".join(f"{self.text[:start]} {self.text[end:]}".split())
 
+    def take(self, source: str) -> Match[str] | None:
+        """Cuts off what the text starts with, if it matches."""
+        if found := pattern(source).match(self.text):
+            self.cut(*found.span())
+        return found
+
     def doubt(self, *guesses: int | None) -> None:
         self.counts.append(None)
         self.guesses += [each for each in guesses if each]
 
 
-def read_phrase(words: str, message: UnreadText) -> Phrase:
+def read_phrase(words: str, message: UnreadText) -> ItemPhrase:
     link = pattern(LINK).search(words)
     negative = has(r"^-\d", words)
     words = tidy(pattern(LINK).sub(" ", words))
     parts = _Parts(_trim(words), article=has(r"^another\b", words))
-    if thousands := pattern(_THOUSANDS).match(parts.text):
+    if parts.take(_THOUSANDS):
         parts.doubt()
-        parts.cut(*thousands.span())
     if marked := pattern(_MARKED).search(parts.text):
         parts.counts.append(count_of(marked[marked.lastgroup or 0]))
         parts.cut(*marked.span())
@@ -124,9 +149,7 @@ def read_phrase(words: str, message: UnreadText) -> Phrase:
         _chinese_count(parts)
     _later_count(parts)
     query = _trim(pattern(r"\( ?\)|[()【】「」]|^\"|(?<!\d)\"").sub(" ", parts.text))
-    query = pattern(rf"(?<=[{HAN}]) (?=[{HAN}])|(?<=色)的|(?<=\bfor )(?:my|our|the) ").sub(
-        "", query
-    )
+    query = without(rf"(?<=[{HAN}]) (?=[{HAN}])|(?<=色)的|(?<=\bfor )(?:my|our|the) ", query)
     if whole(
         rf"ones?|it|them|those|these|new ones?|{UNIT}(?<!cup)(?<!cups)|东西|新|something|stuff"
         r"|things?",
@@ -135,25 +158,22 @@ def read_phrase(words: str, message: UnreadText) -> Phrase:
         query = ""
     counts = set(parts.counts)
     sure = len(counts) == 1 and 1 <= (parts.counts[0] or 0) <= LARGEST_QUANTITY
-    offered = sorted(
-        {n for n in (*parts.counts, *parts.guesses) if n and 0 < n <= LARGEST_QUANTITY}
+    offered = {n for n in (*parts.counts, *parts.guesses) if n and 0 < n <= LARGEST_QUANTITY}
+    item = amended(
+        described(query),
+        quantity=parts.counts[0] if sure else 1,
+        quantity_stated=sure or (parts.article and not counts),
+        unit=parts.unit,
+        pack_size=parts.pack_size,
+        url=message.link(link[0]) if link else None,
     )
-    item = described(query).model_copy(
-        update={
-            "quantity": parts.counts[0] if sure else 1,
-            "quantity_stated": sure or (parts.article and not counts),
-            "unit": parts.unit,
-            "pack_size": parts.pack_size,
-            "url": message.link(link[0]) if link else None,
-        }
-    )
-    return Phrase(item, None if sure or not counts else tuple(offered), bool(counts))
+    return ItemPhrase(item, None if sure or not counts else tuple(sorted(offered)), bool(counts))
 
 
 def described(query: str) -> Item:
     """An item with the colour, brand and size that its own words name."""
     colours = pattern(COLOUR).findall(query)
-    brand = pattern(BRAND).search(pattern(r"\bfor\b.*").sub("", query))
+    brand = pattern(BRAND).search(without(r"\bfor\b.*", query))
     size = pattern(SIZE).search(query)
     return Item(
         query=query,
@@ -164,11 +184,7 @@ def described(query: str) -> Item:
 
 
 def _trim(words: str) -> str:
-    return tidy(
-        pattern(_TRAILING).sub(
-            "", pattern(_PADDING).sub("", tidy(words) if words[:1] != "-" else words)
-        )
-    )
+    return tidy(without(_TRAILING, without(_PADDING, tidy(words) if words[:1] != "-" else words)))
 
 
 def _leading_count(parts: _Parts) -> None:
@@ -176,36 +192,29 @@ def _leading_count(parts: _Parts) -> None:
     span = pattern(
         rf"(?:between )?({NUMBER}) ?(?:-|~|to|or|and) ?({NUMBER})(?: |$)(?!{MEASURE})"
     ).match(text)
-    dozens = pattern(
-        rf"(?:(half)[ -](?:a )?|an? (half[ -])?|({NUMBER}) ?)?(?:dozen|doz)\b( and a half)?"
-    ).match(text)
     number = pattern(rf"({NUMBER})(?: |$|(?={PLAIN_UNIT}|box\b))(?!{MEASURE})").match(text)
     if pattern(NAMED).match(text):
         return
-    if dozens:
+    if dozens := parts.take(_DOZENS):
         many = count_of(dozens[3]) if dozens[3] else 1
         halves = 1 if dozens[1] or dozens[2] else many and 2 * many + bool(dozens[4])
         parts.counts.append(halves and 6 * halves)
-        parts.cut(*dozens.span())
     elif span and not (has(r"^[a-z]+-[a-z]+ ?$", span[0]) and count_of(span[0])):
         parts.doubt(count_of(span[1]), count_of(span[2]))
         parts.cut(*span.span())
-    elif vague := pattern(_VAGUE).match(text):
+    elif vague := parts.take(_VAGUE):
         parts.doubt(*((2, 3) if has("couple", vague[0]) else (3, 5, 10)))
-        parts.cut(*vague.span())
     elif number and not has(rf"^ ?(?:{CLASSIFIER}|打(?!印))", text[number.end() :]):
         _counted(parts, number[1], number.end())
     elif feature := whole(rf"({NUMBER}) {FEATURE}.*[^s]s(?: (?:for|with|in) .*)?", text):
         parts.doubt(1, count_of(feature[1]))
-    elif article := pattern(r"(?:an?(?: single)?|single)\b(?![-/&])").match(text):
+    elif parts.take(r"(?:an?(?: single)?|single)\b(?![-/&])"):
         parts.article = True
-        parts.cut(*article.span())
-    parts.text = pattern(_PADDING).sub("", parts.text)
-    packs = pattern(rf"({NUMBER})[ -](?:packs|pieces?|pcs|rolls?|sheets?)\b(?: of\b)?")
-    if (parts.counts or parts.article) and (pack := packs.match(parts.text)):
+    parts.text = without(_PADDING, parts.text)
+    packs = rf"({NUMBER})[ -](?:packs|pieces?|pcs|rolls?|sheets?)\b(?: of\b)?"
+    if (parts.counts or parts.article) and (pack := parts.take(packs)):
         parts.pack_size = count_of(pack[1])
         parts.unit = "pack" if has("pack", pack[0]) else None
-        parts.cut(*pack.span())
     unit = pattern(
         rf"((?:big|large|small|[\d.]+[ -]?{MEASURE}) )?(?:({UNIT})(?: of\b|$)"
         rf"|({PLAIN_UNIT})(?! for)"
@@ -216,10 +225,9 @@ def _leading_count(parts: _Parts) -> None:
         parts.cut(*unit.span())
         if unit[1] and unit[1][0].isdigit():
             parts.text = f"{parts.text} {unit[1].strip()}"
-        if inner := pattern(rf"({NUMBER})(?: |$)(?!{MEASURE}|pack|count|ct\b)").match(parts.text):
+        if inner := parts.take(rf"({NUMBER})(?: |$)(?!{MEASURE}|pack|count|ct\b)"):
             parts.pack_size = count_of(inner[1])
-            parts.cut(*inner.span())
-    parts.text = pattern(r"(?<=lb|oz|kg) of\b|(?<=lbs) of\b|(?<=pounds) of\b").sub("", parts.text)
+    parts.text = without(r"(?<=lb|oz|kg) of\b|(?<=lbs) of\b|(?<=pounds) of\b", parts.text)
 
 
 def _counted(parts: _Parts, written: str, end: int) -> None:
@@ -253,12 +261,10 @@ def _chinese_count(parts: _Parts) -> None:
     hidden = pattern(NAMED).sub(lambda name: "_" * len(name[0]), parts.text)
     found = list(pattern(_CHINESE_COUNT).finditer(hidden))
     if not found:
-        if pair := pattern(r"[俩倆仨]").match(parts.text):
+        if pair := parts.take("[俩仨]"):
             parts.counts.append(3 if pair[0] == "仨" else 2)
-            parts.cut(*pair.span())
-        elif one := pattern(r"[个個份杯]|[把台盒瓶箱](?!式|灯|燈|饭|装|子)").match(parts.text):
+        elif parts.take("[个份杯]|[把台盒瓶箱](?!式|灯|饭|装|子)"):
             parts.article = True
-            parts.cut(*one.span())
         elif has("^(?:[廿卅].|[很好许]多|一批|一堆|若干|[少大]量)", parts.text):
             parts.doubt()
             parts.cut(0, 2)
@@ -275,10 +281,8 @@ def _chinese_count(parts: _Parts) -> None:
     if first["unit"] == "打":
         parts.counts.append(6 if written == "半" else count and 12 * count)
     elif count is None:
-        figures = [
-            count_of(each) for each in pattern(r"\d+|[一二两三四五六七八九]").findall(written)
-        ]
-        parts.doubt(*(figures or [2, 3, 5]))
+        figures = pattern(r"\d+|[一二两三四五六七八九]").findall(written)
+        parts.doubt(*(map(count_of, figures) if figures else (2, 3, 5)))
     else:
         parts.counts.append(count)
     parts.unit = None if has("[个打]", first["unit"]) else first["unit"]
@@ -296,11 +300,8 @@ def _later_count(parts: _Parts) -> None:
     found = after.search(parts.text)
     if found and not has(rf"(?:{MODEL_LINE}) $", parts.text[: found.start()]):
         count = count_of(found[1])
-        if (
-            parts.counts
-            and not parts.pack_size
-            and has("pcs|pieces|rolls|bags|cans|bottles", found[0])
-        ):
+        is_contents = has("pcs|pieces|rolls|bags|cans|bottles", found[0])
+        if parts.counts and not parts.pack_size and is_contents:
             parts.pack_size = count
         else:
             parts.counts.append(count and count * (12 if found[3] else 1))
@@ -322,10 +323,7 @@ def _later_count(parts: _Parts) -> None:
     ):
         # Unknown words before a number may be a verb, and then the number is the count.
         lead = parts.text[: loose.start()]
-        if not parts.article and not has(
-            rf"{BRAND}|{MODEL_LINE}|\b(?:for|with)\b",
-            lead,
-        ):
+        if not parts.article and not has(rf"{BRAND}|{MODEL_LINE}|\b(?:for|with)\b", lead):
             parts.doubt(1, count_of(loose[1]))
     elif lone := pattern(rf"(\d{{1,2}})(?=[{HAN}])(?!{MEASURE}|合)").match(parts.text):
         parts.doubt(1, count_of(lone[1]))

@@ -49,12 +49,12 @@ _SENTENCE = (
 
 def is_remark(words: str) -> bool:
     """For words that came with no verb of buying and no count."""
-    return (
-        has(PROSE, words)
-        or names_nothing(words)
-        or has(_SENTENCE, words)
-        or (has(_OPENING, words) and not has(rf"(?:{PRODUCT})$", words))
-    )
+    is_opening = has(_OPENING, words) and not has(rf"(?:{PRODUCT})$", words)
+    return is_aside(words) or has(_SENTENCE, words) or is_opening
+
+
+def is_aside(words: str) -> bool:
+    return has(PROSE, words) or names_nothing(words)
 
 
 def names_nothing(words: str) -> bool:

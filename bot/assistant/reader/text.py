@@ -61,6 +61,10 @@ def whole(source: str, text: str) -> re.Match[str] | None:
     return pattern(source).fullmatch(text)
 
 
+def without(source: str, text: str) -> str:
+    return pattern(source).sub("", text)
+
+
 def tidy(text: str) -> str:
     return " ".join(text.split()).strip(" ,.;:!?-–—~。、'/&+")
 

@@ -14,6 +14,7 @@ CLOSE_OF_BUSINESS = time(17)
 STANDING_ORDER_TIME = time(9)
 
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_CHINESE_DAYS = {name: day for day, name in enumerate("一二三四五六日")} | {"天": 6}
 _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?s?\b"
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -167,11 +168,7 @@ def _day(said: str, today: date) -> date:
 def _weekdays(said: str) -> tuple[int, ...]:
     days = [_DAYS.index(each[:3]) for each in pattern(rf"\b{_WEEKDAY}").findall(said)]
     if has("周|星期|礼拜", said):
-        days = [
-            "一二三四五六日".index(each)
-            for each in said.replace("天", "日")
-            if each in "一二三四五六日"
-        ]
+        days = [_CHINESE_DAYS[each] for each in said if each in _CHINESE_DAYS]
         if len(days) == 2 and has("到|至", said):
             days = list(range(days[0], days[1] + 1))
     return tuple(sorted(set(days)))

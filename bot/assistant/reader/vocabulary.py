@@ -65,7 +65,7 @@ BRAND = (
     r"|kleenex|clorox"
     r"|lysol|purell|bounty|charmin|dixie|keurig|nespresso|lavazza|starbucks|folgers|lipton|twinings"
     r"|la ?croix|ticonderoga|fellowes|fiskars|microsoft|ikea|muji|five star)\b"
-    r"|得力|晨光|南孚|罗技|羅技|小米(?!粥|辣)|华为|華為|联想|聯想|惠普|戴尔|三菱|百乐|斑马"
+    r"|得力|晨光|南孚|罗技|小米(?!粥|辣)|华为|联想|惠普|戴尔|三菱|百乐|斑马"
     r"|农夫山泉|雀巢|三只松鼠|维达|清风"
 )
 # Evidence that a message with no verb names a product. With a verb, any words may.

@@ -15,7 +15,7 @@ _SORTS = {
     r"(?: (?:one|ones|option) you can find| you can find| possible)?|最便宜的?|价格最低的?",
     "nearest": r"\b(?:nearest|closest)\b|(?:离我|距离)最近的?|最近的",
     "fastest": r"\b(?:fastest|quickest)(?: delivery| shipping)?\b|\basap\b|\bas soon as possible"
-    r"|\burgent(?:ly)?\b|(?:配?送得?)?最快的?|尽快|盡快|越快越好|加急|急用",
+    r"|\burgent(?:ly)?\b|(?:配?送得?)?最快的?|尽快|越快越好|加急|急用",
 }
 _DISTANCE = (
     rf"(?:\b(?:within|under|less than) )(?P<a>{NUMBER}|a) ?"
@@ -30,7 +30,7 @@ _MERCHANT = (
     r"^(?:(?:get|buy|order) (?:it|them|this|these) )?from (?P<e>[\w-]{2,40}?)(?:\.com)? instead\b|"
     rf"\b(?:from|on|at|via|off) (?P<a>{_SHOPS})(?:\.com)?\b(?! ?basics)"
     r"|\bfrom (?P<b>(?-i:[A-Z][\w'&]{1,20}(?: [A-Z][\w'&]{1,20}){0,3}))"
-    r"|[在从去用]?(?P<c>京东|淘宝|淘寶|天猫|拼多多|美团|饿了么|亚马逊)上?的?"
+    r"|[在从去用]?(?P<c>京东|淘宝|天猫|拼多多|美团|饿了么|亚马逊)上?的?"
     rf"|[在从去](?P<d>[{HAN}a-z]{{2,10}}?)(?=[买订点](?!书))"
 )
 _PAYER = (
