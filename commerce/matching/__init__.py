@@ -4,6 +4,6 @@ from commerce.matching.check import Check, Match
 from commerce.matching.grouping import group_by_merchant
 from commerce.matching.judging import judge
 from commerce.matching.ranking import cheaper_than, rank
-from commerce.matching.terms import search_terms
+from commerce.matching.wanted import search_terms
 
 __all__ = ["Check", "Match", "cheaper_than", "group_by_merchant", "judge", "rank", "search_terms"]

@@ -6,7 +6,7 @@ from commerce.listing import Listing
 from commerce.matching.check import Check
 from commerce.matching.evidence import ListingText
 from commerce.matching.lexicon import COLOURS, PARTS
-from commerce.matching.product import check_quality, mentions
+from commerce.matching.product import check_quality, mentions, met
 from commerce.matching.words import Word, is_typo, joined, literal_words, spans, text_of
 
 
@@ -42,9 +42,7 @@ def check_colour(
         return Check("colour", wanted.text, "confirmed" if found else "inferred")
     if others or not found:
         return Check("colour", wanted.text, "missed", " and ".join(text_of(others).split()) or None)
-    if any(word.stem == wanted.stem for word in found):
-        return Check("colour", wanted.text, "confirmed")
-    return Check("colour", wanted.text, "inferred", found[0].text)
+    return met("colour", wanted, found)
 
 
 def check_brand(brand: str, listing: Listing) -> Check:

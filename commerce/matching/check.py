@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from commerce.listing import Listing
+from commerce.listing import Listing, Wish
 
 Kind = Literal[
     "product", "colour", "brand", "size", "pack_size", "exclude", "allergy", "merchant", "deadline"
@@ -27,3 +27,9 @@ class Match:
     exact: bool
     pack_size: int | None
     within_limit: bool
+
+
+def match_of(wish: Wish, listing: Listing, checks: list[Check], pack_size: int | None) -> Match:
+    exact = all(check.verdict != "missed" for check in checks)
+    within_limit = wish.spend_limit is None or listing.price * wish.quantity <= wish.spend_limit
+    return Match(listing, tuple(checks), exact, pack_size, within_limit)

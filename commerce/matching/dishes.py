@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from commerce.listing import Listing, Wish
-from commerce.matching.check import Check, Kind, Match, Verdict
+from commerce.matching.check import Check, Kind, Match, Verdict, match_of
 from commerce.matching.restrictions import check_allergy
 
 _SAME = {
@@ -65,9 +65,8 @@ def is_any_meal(query: str) -> bool:
 def _distance(query: str, listing: Listing) -> int | None:
     """0 for the dish itself, 1 for a style of it, 2 for it as a meal. None for another thing."""
     if is_any_meal(query):
-        is_side = any(
-            map(_SIDE.search, (_name(listing.title), *listing.description.split("\n")[1:]))
-        )
+        labels = (_name(listing.title), *listing.description.split("\n")[1:])
+        is_side = any(map(_SIDE.search, labels))
         if is_side or (re.search("辣|spicy", query) and not _heat(listing)):
             return None
         return 0 if _STAPLE.search(_name(listing.title)) else 1
@@ -126,13 +125,7 @@ def _judge(wish: Wish, spice: str | None, listing: Listing, distance: int | None
         checks.append(Check("exclude", "辣", "missed", "辣"))
     checks += [_avoided("exclude", thing, listing) for thing in wish.exclude]
     checks += [_avoided("allergy", thing, listing) for thing in wish.allergies]
-    return Match(
-        listing=listing,
-        checks=tuple(checks),
-        exact=all(check.verdict != "missed" for check in checks),
-        pack_size=None,
-        within_limit=wish.spend_limit is None or listing.price * wish.quantity <= wish.spend_limit,
-    )
+    return match_of(wish, listing, checks, pack_size=None)
 
 
 def is_served_as_meal(wish: Wish, listing: Listing) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from commerce.listing import Listing, Wish
 from commerce.matching.attributes import check_brand, check_colour
-from commerce.matching.check import Check, Match
+from commerce.matching.check import Check, Match, Verdict, match_of
 from commerce.matching.evidence import evidence_of
 from commerce.matching.packs import pack_size
 from commerce.matching.product import check_product, check_quality
@@ -37,13 +37,8 @@ def _check_merchant(wanted: str, merchant: str) -> Check:
 def _check_deadline(within_days: int, delivery_days: int | None) -> Check:
     if delivery_days is None:
         return Check("deadline", str(within_days), "unchecked")
-    is_late = delivery_days > within_days
-    return Check(
-        "deadline",
-        str(within_days),
-        "missed" if is_late else "confirmed",
-        str(delivery_days),
-    )
+    verdict: Verdict = "missed" if delivery_days > within_days else "confirmed"
+    return Check("deadline", str(within_days), verdict, str(delivery_days))
 
 
 def judge(wish: Wish, listing: Listing) -> Match:
@@ -64,10 +59,4 @@ def judge(wish: Wish, listing: Listing) -> Match:
         checks.append(_check_deadline(wish.within_days, listing.delivery_days))
     if not (wanted.product or wanted.brand):
         checks.append(Check("product", wish.query, "missed"))
-    return Match(
-        listing=listing,
-        checks=tuple(checks),
-        exact=all(check.verdict != "missed" for check in checks),
-        pack_size=units,
-        within_limit=wish.spend_limit is None or listing.price * wish.quantity <= wish.spend_limit,
-    )
+    return match_of(wish, listing, checks, units)

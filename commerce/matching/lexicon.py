@@ -5,10 +5,10 @@ import re
 from commerce.matching import vocabulary
 from commerce.matching.spelling import singular
 
-Phrase = tuple[str, ...]
+Term = tuple[str, ...]
 
 
-def _phrases(entries: str) -> list[Phrase]:
+def _phrases(entries: str) -> list[Term]:
     return [tuple(map(singular, re.findall(r"\w+", entry))) for entry in entries.split(",")]
 
 

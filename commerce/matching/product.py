@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from commerce.matching.check import Check, Kind, Verdict
+from commerce.matching.check import Check, Kind
 from commerce.matching.evidence import ListingText
 from commerce.matching.lexicon import ACCESSORIES, COLOURS, EXTRAS, FORMS, KINDS, RIVALS, THINGS
 from commerce.matching.wanted import Wanted
@@ -25,7 +25,7 @@ def mentions(wanted: Word, among: Sequence[Word]) -> list[Word]:
     )
 
 
-def _met(kind: Kind, wanted: Word, found: Sequence[Word]) -> Check:
+def met(kind: Kind, wanted: Word, found: Sequence[Word]) -> Check:
     if any(word.stem == wanted.stem for word in found):
         return Check(kind, wanted.text, "confirmed")
     return Check(kind, wanted.text, "inferred", found[0].text)
@@ -61,7 +61,7 @@ def check_quality(wanted: Word, evidence: ListingText, kind: Kind = "product") -
     found = mentions(wanted, title)
     rival = _rival(wanted, title)
     if found and not (rival and all(word.role == "for" for word in found)):
-        return _met(kind, wanted, found)
+        return met(kind, wanted, found)
     if wanted.key == "regular":
         special = next((word.text for word in title if word.key in _NOT_REGULAR), None)
         return Check(kind, wanted.text, "missed" if special else "inferred", special)
@@ -71,7 +71,7 @@ def check_quality(wanted: Word, evidence: ListingText, kind: Kind = "product") -
         return Check(kind, wanted.text, "missed", f"no {wanted.text}")
     details = [word for word in evidence.details if word.role in ("is", "with")]
     if found := mentions(wanted, details):
-        return _met(kind, wanted, found)
+        return met(kind, wanted, found)
     rival = _rival(wanted, details)
     return Check(kind, wanted.text, "missed", rival.text if rival else None)
 
@@ -119,7 +119,7 @@ def check_head(head: Word, wanted: Wanted, evidence: ListingText) -> Check:
         # A model number names the product, whatever noun follows it, unless that is an extra.
         if leading and leading.key in EXTRAS:
             return Check("product", head.text, "missed", leading.text)
-        return _met("product", head, found)
+        return met("product", head, found)
     if found:
         uses = [
             at for at, word in enumerate(own) if word in found and word.clause == found[0].clause
@@ -130,11 +130,11 @@ def check_head(head: Word, wanted: Wanted, evidence: ListingText) -> Check:
             other = other or leading.text
         if other:
             return Check("product", head.text, "missed", other)
-        return _met("product", head, found)
+        return met("product", head, found)
     things = [word for word in own if _is_other_thing(word, head, wanted)]
     # "Designed for iPhone 15 case" is a case: the title names nothing else that it could be.
     if head.key in ACCESSORIES and not things and (found := mentions(head, evidence.title)):
-        return _met("product", head, found)
+        return met("product", head, found)
     described = mentions(head, [word for word in evidence.details if word.role == "is"])
     # A word outside the vocabulary may be a category that only the tags name: "stationery".
     if described and (not things or head.key not in THINGS):
@@ -172,14 +172,17 @@ def check_product(wanted: Wanted, evidence: ListingText) -> list[Check]:
 
 
 def _merged(checks: list[Check]) -> list[Check]:
-    met = [check for check in checks if check.verdict in ("confirmed", "inferred")]
-    rest = list(dict.fromkeys(check for check in checks if check not in met))
-    if not met:
+    kept = [check for check in checks if check.verdict in ("confirmed", "inferred")]
+    rest = list(dict.fromkeys(check for check in checks if check not in kept))
+    if not kept:
         return rest
-    verdict: Verdict = "inferred" if any(one.verdict == "inferred" for one in met) else "confirmed"
-    name = " ".join(dict.fromkeys(check.wanted for check in met))
-    found = " ".join(dict.fromkeys(check.found for check in met if check.found))
-    return [Check("product", name, verdict, found or None), *rest]
+    is_inferred = any(check.verdict == "inferred" for check in kept)
+    name = " ".join(dict.fromkeys(check.wanted for check in kept))
+    found = " ".join(dict.fromkeys(check.found for check in kept if check.found))
+    return [
+        Check("product", name, "inferred" if is_inferred else "confirmed", found or None),
+        *rest,
+    ]
 
 
 def is_related(wanted: Wanted, evidence: ListingText) -> bool:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from commerce.listing import Listing
 from commerce.matching.check import Check
 from commerce.matching.evidence import ListingText, sentences
-from commerce.matching.lexicon import ALLERGEN_WORDS, ALLERGENS, GENERIC, PLANTS, Phrase
+from commerce.matching.lexicon import ALLERGEN_WORDS, ALLERGENS, GENERIC, PLANTS, Term
 from commerce.matching.spelling import plain
 from commerce.matching.words import Word, is_typo, joined, literal_words, spans, text_of, words
 
@@ -23,14 +23,14 @@ _HEDGE = re.compile(
 )
 
 
-def _name(text: str) -> Phrase:
+def _name(text: str) -> Term:
     every = tuple(word.key for word in literal_words(text))
     name = tuple(key for key in every if key not in _FILLER) or every
     close = (known for known in ALLERGENS if name and is_typo("".join(name), "".join(known)))
     return name if name in ALLERGENS else next(close, name)
 
 
-def _present(names: Sequence[Phrase], among: Sequence[Word]) -> str | None:
+def _present(names: Sequence[Term], among: Sequence[Word]) -> str | None:
     stated = [word for word in among if word.role != "without"]
     plant_based = [
         word
@@ -44,7 +44,7 @@ def _present(names: Sequence[Phrase], among: Sequence[Word]) -> str | None:
     return text_of(found[0]) if found else None
 
 
-def _denied(names: Sequence[Phrase], among: Sequence[Word]) -> bool:
+def _denied(names: Sequence[Term], among: Sequence[Word]) -> bool:
     denied = [word for word in among if word.role == "without"]
     # "Tree nut free" says nothing of peanuts, so it is not "nut free".
     partial = [span[-1] for span in spans("treenut", denied)]

@@ -1,10 +1,12 @@
-"""A wish taken apart into the things that can be checked."""
+"""A wish taken apart: what to search for, and the things that can be checked."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from commerce.listing import Wish
+from commerce.matching.chinese import in_english
 from commerce.matching.lexicon import BRANDS, COLOURS, GENERIC, KINDS, KNOWN, RIVALS, THINGS
 from commerce.matching.packs import split_pack
 from commerce.matching.words import (
@@ -35,6 +37,15 @@ class Wanted:
     brand: str | None
     pack_size: int | None
     translated: bool
+
+
+def search_terms(wish: Wish) -> str:
+    """The query in English, with the brand, colour and size once each."""
+    terms = in_english(unicodedata.normalize("NFKC", wish.query))
+    for detail in (wish.size, wish.colour, wish.brand):
+        if detail and not spans(joined(words(detail)), words(terms)):
+            terms = f"{in_english(unicodedata.normalize('NFKC', detail))} {terms}"
+    return terms.strip() or wish.query.strip()
 
 
 def _corrected(word: Word) -> Word:

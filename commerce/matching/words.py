@@ -1,7 +1,7 @@
 """Text as words, each with the part that it plays: "case for iPhone" is not an iPhone."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
@@ -83,10 +83,7 @@ def literal_words(text: str) -> tuple[Word, ...]:
 
 
 def with_synonyms(literal: Sequence[Word]) -> tuple[Word, ...]:
-    return tuple(_read_phrases(literal))
-
-
-def _read_phrases(literal: Sequence[Word]) -> Iterator[Word]:
+    found: list[Word] = []
     start = 0
     while start < len(literal):
         first = literal[start]
@@ -95,14 +92,15 @@ def _read_phrases(literal: Sequence[Word]) -> Iterator[Word]:
             ahead.pop()
         start += len(ahead) or 1
         if not ahead:
-            yield first
+            found.append(first)
             continue
         keys = SYNONYMS[tuple(word.key for word in ahead)]
         if len(keys) == len(ahead):
-            yield from (replace(word, key=key) for word, key in zip(ahead, keys, strict=True))
+            found += (replace(word, key=key) for word, key in zip(ahead, keys, strict=True))
         else:
             stem, text = "".join(word.stem for word in ahead), text_of(ahead)
-            yield from (replace(first, key=key, stem=stem, text=text) for key in keys)
+            found += (replace(first, key=key, stem=stem, text=text) for key in keys)
+    return tuple(found)
 
 
 @lru_cache(maxsize=4096)
