@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import partial
 from unittest.mock import Mock
 
 import pytest
@@ -10,6 +11,7 @@ from commerce.listing import Listing, Wish
 from commerce.merchants.browser.choosing import asked_value, ranked
 from commerce.merchants.browser.chromium.holding import may_order
 from commerce.merchants.browser.chromium.hosts import is_listed, resolver_rules, takes_cards
+from commerce.merchants.browser.chromium.tab import Tab
 from commerce.merchants.browser.facts import Errand, Site, Stopped
 from commerce.merchants.browser.near_misses import per_pack
 from commerce.merchants.browser.reading.delivery import best_method, methods_on
@@ -216,6 +218,7 @@ def test_an_order_that_was_paid_meanwhile_is_not_cancelled():
     tab = Mock(view=view, status=200, site=Site("shop", view.url, ()))
     tab.open.return_value = view
     tab.stop = lambda why, message: Stopped(why, message, "paying")
+    tab.unclear = partial(Tab.unclear, tab)
     with pytest.raises(Stopped, match="as unpaid"):
         AccountPages(tab).cancel("1042", view.url)
     tab.click.assert_not_called()

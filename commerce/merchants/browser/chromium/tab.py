@@ -68,7 +68,7 @@ class Tab:
         page.on("popup", self._opened)
 
     def _opened(self, popup: Page) -> None:
-        if is_listed(popup.url, self.site):
+        if self.may_open(popup.url):
             self._adopt(popup)
 
     def _started(self, request: Request) -> None:
@@ -96,8 +96,11 @@ class Tab:
             self._failed_url = request.url
 
     def stop(self, why: Why, message: str, **details: Any) -> Stopped:
-        url = self.view.url if is_listed(self.view.url, self.site) else self.site.url
+        url = self.view.url if self.may_open(self.view.url) else self.site.url
         return Stopped(why, message, self.stage, cart=self.cart, url=url, **details)
+
+    def unclear(self, message: str) -> Stopped:
+        return self.stop(Why.PAGE_UNCLEAR, message)
 
     def _unlisted(self, url: str) -> Stopped:
         host = urlsplit(url).netloc.rpartition("@")[2][:100]
@@ -109,11 +112,8 @@ class Tab:
             return None
         view = grow(json.loads(text))
         self._frames[view.root.document] = frame
-        frames = [
-            node
-            for node in view.root.all("iframe")
-            if not node.url.startswith("http") or self.may_open(node.url)
-        ]
+        frames = view.root.all("iframe")
+        frames = [one for one in frames if not one.url.startswith("http") or self.may_open(one.url)]
         for node in frames[:_MOST_FRAMES]:
             with suppress(Error, Unreachable):
                 inner = self._element(node).content_frame()
@@ -157,8 +157,8 @@ class Tab:
         if self.status >= 500 or self.status == 429:
             raise MerchantUnavailable(f"{self.site.name} answered with HTTP {self.status}.")
         button = obstacles.nuisance_button(self.view)
-        if button and (button.document, button.reference) not in self._dismissed:
-            self._dismissed.add((button.document, button.reference))
+        if button and button.identity not in self._dismissed:
+            self._dismissed.add(button.identity)
             with suppress(Unreachable):
                 self._press(button)
             return self.look()
@@ -175,10 +175,11 @@ class Tab:
     def may_open(self, url: str) -> bool:
         return is_listed(url, self.site)
 
-    def _begin(self, action: str, target: str) -> None:
+    def _begin(self, action: str, target: Node | str) -> None:
         if self.browsing.pace_seconds:
             self.page.wait_for_timeout(self.browsing.pace_seconds * 1000)
-        self.evidence.record(self.stage, action, target, self.view.url)
+        name = target if isinstance(target, str) else f"{target.role} {target.name}"
+        self.evidence.record(self.stage, action, name, self.view.url)
 
     def open(self, url: str) -> View:
         if not self.may_open(url):
@@ -193,10 +194,9 @@ class Tab:
 
     def reload(self) -> View:
         """Asks for the page anew. The browser's own reload could post a form a second time."""
-        if "#" not in self.view.url:
-            return self.open(self.view.url)
         url = self.view.url
-        self.page.goto("about:blank")
+        if "#" in url:
+            self.page.goto("about:blank")
         return self.open(url)
 
     def _element(self, node: Node, purpose: str = "element") -> ElementHandle:
@@ -214,38 +214,33 @@ class Tab:
 
     def _press(self, node: Node) -> None:
         # An option's name is the value that it gives.
-        self._begin("click", node.role if node.role == "option" else f"{node.role} {node.name}")
+        self._begin("click", node.role if node.role == "option" else node)
         if self._frames[node.document] is self.page.main_frame:
             self.page.mouse.click(*self._aim(node, "mouse"))
         else:
             self._element(node, "target").click()
 
-    def _uncovered(self, node: Node) -> Node:
-        """The same control, after closing whatever lies over it."""
-        closer = obstacles.closing_button(self.look(), keep=node)
-        if closer:
+    def _uncovering(self, node: Node, act: Callable[[Node], Found]) -> Found:
+        """If the control is covered, closes whatever lies over it and tries once more."""
+        with suppress(Unreachable):
+            return act(node)
+        if closer := obstacles.closing_button(self.look(), keep=node):
             self._press(closer)
         else:
             self.page.keyboard.press("Escape")
-        return self.look().again(node) or node
+        return act(self.look().current(node))
 
     def reach(self, node: Node) -> ElementHandle:
         """Raises if a click could not land, and so shows that none did."""
-        try:
-            return self._element(node, "target")
-        except Unreachable:
-            return self._element(self._uncovered(node), "target")
+        return self._uncovering(node, lambda one: self._element(one, "target"))
 
     def click_reached(self, node: Node, element: ElementHandle) -> View:
-        self._begin("click", f"{node.role} {node.name}")
+        self._begin("click", node)
         element.click()
         return self.look()
 
     def click(self, node: Node) -> View:
-        try:
-            self._press(node)
-        except Unreachable:
-            self._press(self._uncovered(node))
+        self._uncovering(node, self._press)
         return self.look()
 
     def follow(self, link: Node) -> View:
@@ -262,11 +257,8 @@ class Tab:
 
     def fill(self, node: Node, value: str, *, then: str | None = None) -> None:
         """Does not read the page again, since a form has many fields."""
-        self._begin("fill", f"{node.role} {node.name}")
-        try:
-            self._aim(node, "keyboard")
-        except Unreachable:
-            self._aim(self._uncovered(node), "keyboard")
+        self._begin("fill", node)
+        self._uncovering(node, lambda one: self._aim(one, "keyboard"))
         if value:
             self.page.keyboard.insert_text(value)
         else:
@@ -276,7 +268,7 @@ class Tab:
 
     def fill_secret(self, node: Node, value: str, *, by_keys: bool = False) -> None:
         """Addressed to the element, and not to whatever has the focus."""
-        self._begin("fill", f"{node.role} {node.name}")
+        self._begin("fill", node)
         element = self._element(node)
         element.fill("" if by_keys else value)
         if by_keys:
@@ -284,7 +276,7 @@ class Tab:
         element.press("Tab")
 
     def select(self, node: Node, index: int) -> None:
-        self._begin("select", f"{node.role} {node.name}")
+        self._begin("select", node)
         self._element(node).select_option(index=index)
 
     def frame_url(self, node: Node) -> str:

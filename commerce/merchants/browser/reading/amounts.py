@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 from typing import Literal
 
 from commerce.merchants.browser.reading.labels import anywhere
@@ -42,18 +43,9 @@ _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
         anywhere(r"^(?:cart|basket|bag|items?|products?|merchandise|goods)(?: total|\W*\d*\W*$)"),
     ),
     ("subtotal", anywhere(r"^\d+ items?$|^total (?:products|items|goods)")),
-    (
-        "due",
-        anywhere(
-            r"(?:order|grand) total|to pay\b|(?:amount|total|balance) (?:due|paid|payable|charged)"
-        ),
-    ),
-    (
-        "due",
-        anywhere(
-            r"you pay|^payable$|^due (?:now|today)$|[应实需待]付|订单(?:总[额价]|金额)|支付金额"
-        ),
-    ),
+    ("due", anywhere(r"(?:order|grand) total|to pay\b|you pay|^payable$|^due (?:now|today)$")),
+    ("due", anywhere(r"(?:amount|total|balance) (?:due|paid|payable|charged)")),
+    ("due", anywhere(r"[应实需待]付|订单(?:总[额价]|金额)|支付金额")),
     ("total", anywhere(r"\btotal\b|^amount$|合计|总[计价额]|^金额")),
 )
 _TOTALS = ("due", "total")
@@ -76,7 +68,7 @@ _NEXT_STEP = anywhere(
 
 
 @dataclass(frozen=True)
-class Amount:
+class ShownAmount:
     kind: Kind | None
     label: str
     value: Decimal
@@ -126,10 +118,10 @@ def _labelled(captions: list[Node], own: str, node: Node) -> tuple[Kind | None, 
     return next(iter(plain or kinds), (None, next(iter(tried), "")))
 
 
-def amounts_in(scope: Node, rows: Collection[Node] = ()) -> list[Amount]:
+def amounts_in(scope: Node, rows: Collection[Node] = ()) -> list[ShownAmount]:
     """`rows` are left out, since they hold the goods."""
     skipped = {node for row in rows for node in row.texts}
-    found: list[Amount] = []
+    found: list[ShownAmount] = []
     captions: list[Node] = []
     texts = scope.texts
     for at, node in enumerate(texts):
@@ -148,44 +140,42 @@ def amounts_in(scope: Node, rows: Collection[Node] = ()) -> list[Amount]:
                     kind = "tax"
                 if not kind and node.name[price.start] in "-−–" and not price.start:
                     kind = "discount"
-                found.append(Amount(kind, label, price.amount, is_within and kind == "tax"))
+                found.append(ShownAmount(kind, label, price.amount, is_within and kind == "tax"))
                 # "Total, including $2.00 in taxes" is still waiting for its own amount.
                 is_waiting = found[-1].included and price is node.own_prices[-1]
                 captions = [c for c in captions if is_waiting and kind_of(c.name) in _TOTALS]
         else:
             is_free = _FREE.search(_without_offer(node.name))
             if is_free and _labelled(captions, node.name, node)[0] == "shipping":
-                found.append(Amount("shipping", "", Decimal(0)))
+                found.append(ShownAmount("shipping", "", Decimal(0)))
             captions.append(node)
     return found
 
 
+def _mentions(scope: Node, word: str) -> list[tuple[str, str]]:
+    """Each text that has the word, and the text after it."""
+    texts = [node.name for node in scope.texts if _is_listed(node)]
+    return [pair for pair in pairwise([*texts, ""]) if re.search(word, pair[0], re.IGNORECASE)]
+
+
 def is_pending(scope: Node, kind: Literal["shipping", "tax"]) -> bool:
     """Whether the page says that this amount is still to come."""
-    word = _SHIPPING if kind == "shipping" else _TAX
-    texts = [node.name for node in scope.texts if _is_listed(node)]
     return any(
-        re.search(word, text, re.IGNORECASE)
-        and (
-            re.search(_LATER, text, re.IGNORECASE)
-            or re.match(rf"(?i)(?:to be |will be )?(?:{_LATER})|[-–—]+$", after)
-        )
-        for text, after in zip(texts, [*texts[1:], ""], strict=False)
+        re.search(_LATER, text, re.IGNORECASE)
+        or re.match(rf"(?i)(?:to be |will be )?(?:{_LATER})|[-–—]+$", after)
+        for text, after in _mentions(scope, _SHIPPING if kind == "shipping" else _TAX)
     )
 
 
 def tax_comes_later(scope: Node) -> bool:
     """Whether the page says that the tax is shown on a later step."""
-    texts = [node.name for node in scope.texts if _is_listed(node)]
     return any(
-        re.search(_TAX, text, re.IGNORECASE)
-        and not _INCLUDED.search(text)
-        and (_NEXT_STEP.search(text) or _NEXT_STEP.match(after))
-        for text, after in zip(texts, [*texts[1:], ""], strict=False)
+        not _INCLUDED.search(text) and (_NEXT_STEP.search(text) or _NEXT_STEP.match(after))
+        for text, after in _mentions(scope, _TAX)
     )
 
 
-def total_of(amounts: list[Amount]) -> Decimal | None:
+def total_of(amounts: list[ShownAmount]) -> Decimal | None:
     for kind in _TOTALS:
         if stated := [amount.value for amount in amounts if amount.kind == kind]:
             return stated[-1]

@@ -8,7 +8,16 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from commerce.merchants.browser.reading import labels
 from commerce.merchants.browser.reading.labels import anywhere
 from commerce.merchants.browser.reading.titles import is_cut, is_name, name_in, same_name, title_of
-from commerce.merchants.browser.reading.tree import PRESSED, TYPED, Node, View, holds
+from commerce.merchants.browser.reading.tree import (
+    ITEMS,
+    PRESSED,
+    TYPED,
+    Node,
+    View,
+    holds,
+    innermost,
+    only,
+)
 
 _NOT_THE_PRICE = anywhere(
     r"\b(?:was|rrp|msrp|list price|compare at|original|old price|save|saving|over"
@@ -91,19 +100,13 @@ def price_in(texts: list[Node]) -> Decimal | None:
 
 
 def _is_sold_out(node: Node) -> bool:
-    return (
-        len(node.name) < 80
-        and bool(labels.SOLD_OUT.search(node.name))
-        and not _NOT_STOCK.search(node.name)
-    )
+    is_said = len(node.name) < 80 and labels.SOLD_OUT.search(node.name)
+    return bool(is_said) and not _NOT_STOCK.search(node.name)
 
 
 def add_buttons(block: Node, *, weak: bool = True) -> list[Node]:
-    buttons = [
-        node for node in block.all(*PRESSED) if not node.is_surrounding and not node.prices[1:]
-    ]
-    named = [node for node in buttons if node.says(labels.ADD) and len(node.name) < 160]
-    named = [node for node in named if not any(node is not n and node.contains(n) for n in named)]
+    buttons = [node for node in block.in_content(*PRESSED) if not node.prices[1:]]
+    named = innermost([node for node in buttons if node.says(labels.ADD) and len(node.name) < 160])
     if named or not weak:
         return named
     return [node for node in buttons if node.says(labels.WEAK_ADD) and not _is_stepper(node)]
@@ -131,7 +134,7 @@ def card_of(node: Node) -> Node | None:
     for block in list(priced.upward())[:3] if priced else ():
         if len(add_buttons(block)) > 1:
             break
-        if block.role in ("listitem", "row", "article") or _has_twin(block):
+        if block.role in ITEMS or _has_twin(block):
             return block
     return priced
 
@@ -142,7 +145,7 @@ def _offer(title: str, card: Node, opener: Node | None) -> ProductTile:
     if not add and not opener and len(buttons) == 1 and _has_twin(card):
         # The only button of a menu's card adds, whatever it is called. The cart will tell.
         unsafe = (labels.PLACE, labels.REMOVE, labels.CHECKOUT, labels.DETAILS)
-        add = None if any(buttons[0].says(label) for label in unsafe) else buttons[0]
+        add = None if buttons[0].says(*unsafe) else buttons[0]
     opener = opener or (None if add else next(iter(card.all("button")), None))
     sold_out = any(_is_sold_out(node) for node in card.walk()) or bool(add and add.disabled)
     return ProductTile(title, card, price_in(card.texts), opener, add, sold_out)
@@ -151,15 +154,11 @@ def _offer(title: str, card: Node, opener: Node | None) -> ProductTile:
 def _around(link: Node) -> Node:
     """The card of a link: up to its price, but never as far as the next product."""
     block = link
-    while block.parent and block.role not in ("listitem", "row", "article"):
+    while block.parent and block.role not in ITEMS:
         beside = [other for other in block.parent.children if other is not block]
-        if block.parent.role in ("main", "list") or any(
-            other.shape == block.shape
-            and any(
-                one.url and one.url != link.url and is_name(one.name) for one in other.all("link")
-            )
-            for other in beside
-        ):
+        links = (one for other in beside if other.shape == block.shape for one in other.all("link"))
+        has_rival = any(one.url and one.url != link.url and is_name(one.name) for one in links)
+        if block.parent.role in ("main", "list") or has_rival:
             break
         if block.prices and (block is not link or not any(map(add_buttons, beside))):
             break
@@ -171,41 +170,39 @@ def is_shelf_or_product(link: Node, view: View) -> bool:
     return (
         urlsplit(link.url).netloc == urlsplit(view.url).netloc
         and not labels.ELSEWHERE_URL.search(link.url)
-        and not link.says(labels.ELSEWHERE)
-        and not link.says(labels.CART)
+        and not link.says(labels.ELSEWHERE, labels.CART)
     )
+
+
+def _has_heading(card: Node) -> bool:
+    return bool((name := name_in(card)) and name.within("heading"))
 
 
 def _only_wraps(block: Node, card: Node) -> bool:
     """A page with one result is not a second product, named after the page's heading."""
-    name = name_in(card)
-    is_titled = bool(name and name.within("heading"))
-    return is_titled and block is not card and len(block.prices) == len(card.prices)
+    return _has_heading(card) and block is not card and len(block.prices) == len(card.prices)
 
 
 def offers(view: View) -> list[ProductTile]:
     """Everything that may be a product. A link proves to be one only when it is opened."""
     linked: dict[str, ProductTile] = {}
-    for link in view.root.all("link"):
-        here = address_of(link.url) == address_of(view.url)
-        if link.is_surrounding or here or not is_shelf_or_product(link, view):
+    for link in view.root.in_content("link"):
+        address = address_of(link.url)
+        if address == address_of(view.url) or not is_shelf_or_product(link, view):
             continue
         card = _around(link)
         title = title_of(link) or (link.name if is_name(link.name) else "")
         if not title or is_cut(title):
             title = title_of(card) if card.prices or title else ""
-        elif (
-            not link.texts and card.prices and (shown := name_in(card)) and shown.within("heading")
-        ):
+        elif not link.texts and card.prices and _has_heading(card):
             title = title_of(card)
-        earlier = linked.get(address_of(link.url))
+        earlier = linked.get(address)
         is_better = earlier and link.texts and earlier.opener and not earlier.opener.texts
-        if title and (
-            not earlier or is_better or is_cut(earlier.title) or not earlier.block.prices
-        ):
-            linked[address_of(link.url)] = _offer(title, card, link)
+        is_wanting = not earlier or is_cut(earlier.title) or not earlier.block.prices
+        if title and (is_better or is_wanting):
+            linked[address] = _offer(title, card, link)
     found = list(linked.values())
-    anchors = [node for node in view.root.all("button") if not node.is_surrounding]
+    anchors = view.root.in_content("button")
     anchors += [*add_buttons(view.root), *filter(_is_sold_out, view.content)]
     for block in dict.fromkeys(filter(None, map(card_of, anchors))):
         title = title_of(block)
@@ -222,19 +219,15 @@ def offers(view: View) -> list[ProductTile]:
 def _heading(view: View, title: str | None) -> Node | None:
     headings = [
         node
-        for node in view.root.all("heading")
-        if not node.is_surrounding and is_name(node.text) and not _RESULTS.search(node.text)
+        for node in view.root.in_content("heading")
+        if is_name(node.text) and not _RESULTS.search(node.text)
         if not any(address_of(one.url) != address_of(view.url) for one in node.all("link"))
     ]
     headings.sort(key=lambda node: (not node.within("dialog"), node.level))
-    if title:
-        for node in headings:
-            if (
-                same_name(title, title_of(node))
-                or holds(title, node.text)
-                or holds(node.text, title)
-            ):
-                return node
+    for node in headings:
+        overlaps = title and (holds(title, node.text) or holds(node.text, title))
+        if overlaps or (title and same_name(title, title_of(node))):
+            return node
     if first := next((node for node in headings if node.level == 1), None):
         return first
     named = (node for node in view.content if title and same_name(title, node.name))
@@ -248,7 +241,7 @@ def _is_of_another(node: Node, heading: Node) -> bool:
     name = name_in(card)
     is_titled = name and name.within("heading") and (name.within("link") or _has_twin(card))
     is_repeated = _has_twin(card) and card.parent and len(add_buttons(card.parent)) > 1
-    return bool(is_titled or is_repeated or card.role in ("listitem", "row", "article"))
+    return bool(is_titled or is_repeated or card.role in ITEMS)
 
 
 def product_on(view: View, title: str | None = None) -> ProductTile | None:
@@ -274,8 +267,8 @@ def product_on(view: View, title: str | None = None) -> ProductTile | None:
     add = next(iter(own), None)
     texts = [
         node
-        for node in page.texts
-        if not node.is_surrounding and not node.within("link", "label", "option")
+        for node in page.in_content("text")
+        if not node.within("link", "label", "option")
         if (node.own_prices or len(node.name) < 80)
         if not ((node.own_prices or _is_sold_out(node)) and _is_of_another(node, heading))
     ]
@@ -285,8 +278,8 @@ def product_on(view: View, title: str | None = None) -> ProductTile | None:
         for node in after[:40]
     )
     sold_out |= not add and any(
-        node.says(labels.WAITING_LIST) and not node.is_surrounding and not node.overlay
-        for node in page.all(*PRESSED)
+        node.says(labels.WAITING_LIST) and not node.overlay
+        for node in page.in_content(*PRESSED)
         if heading.position < node.position < heading.position + 60
     )
     if not add and not sold_out and not (title and lone_button(heading, page)):
@@ -306,13 +299,13 @@ def lone_button(heading: Node, page: Node) -> Node | None:
     }
     buttons = [
         node
-        for node in page.all("button")
-        if node.kind == "submit" and node.form is not None and not node.is_surrounding
+        for node in page.in_content("button")
+        if node.kind == "submit" and node.form is not None
         if node.position > heading.position and (node.form in forms or not forms)
-        if not any(map(node.says, (labels.PLACE, labels.SEARCH, labels.ELSEWHERE, labels.UPDATE)))
+        if not node.says(labels.PLACE, labels.SEARCH, labels.ELSEWHERE, labels.UPDATE)
         if not _is_of_another(node, heading) and (node.form in forms or len(page.prices) in (1, 2))
     ]
-    return buttons[0] if len(buttons) == 1 else None
+    return only(buttons)
 
 
 def _has_search_button(box: Node) -> bool:

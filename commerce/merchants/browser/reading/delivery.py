@@ -54,9 +54,7 @@ def arrival_in(text: str, now: datetime) -> datetime | None:
     """The late end of an estimate."""
     text = text.lower()
     dates = re.findall(rf"\b{_MONTH} (\d\d?)\b", text)
-    dates += [
-        (month, day) for day, month in re.findall(rf"\b(\d\d?)(?:st|nd|rd|th)? {_MONTH}", text)
-    ]
+    dates += [pair[::-1] for pair in re.findall(rf"\b(\d\d?)(?:st|nd|rd|th)? {_MONTH}", text)]
     days = [(_MONTHS.index(month), int(day)) for month, day in dates]
     days += [(int(month), int(day)) for month, day in re.findall(r"(\d\d?)月(\d\d?)日", text)]
     if days:
@@ -109,7 +107,8 @@ def _method(control: Node, text: str, now: datetime, index: int | None = None) -
     return Method(control, price, chosen, not _PICK_UP.search(text), arrival_in(text, now), index)
 
 
-def methods_on(view: View, now: datetime) -> list[Method]:
+def methods_on(view: View, now: datetime | None = None) -> list[Method]:
+    now = now or datetime.now(UTC)
     groups: dict[object, list[tuple[Node, str, int | None]]] = {}
     for node in (*view.fields, *view.controls, *view.root.all("option")):
         if node.is_surrounding:
@@ -131,8 +130,7 @@ def methods_on(view: View, now: datetime) -> list[Method]:
 
 def ticked_price(scope: Node) -> Decimal | None:
     """For a summary whose shipping line is the choice of ways itself."""
-    methods = methods_on(View("", scope), datetime.now(UTC))
-    return next((one.price for one in methods if one.chosen), None)
+    return next((one.price for one in methods_on(View("", scope)) if one.chosen), None)
 
 
 def methods_opener(view: View) -> Node | None:

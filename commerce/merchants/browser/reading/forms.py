@@ -80,9 +80,8 @@ def _by_options(node: Node) -> str | None:
 
 
 def purpose_of(node: Node) -> str | None:
-    if node.role not in (*TYPED, "combobox") or (
-        node.kind == "password" and "cv" not in node.words
-    ):
+    is_password = node.kind == "password" and "cv" not in node.words
+    if node.role not in (*TYPED, "combobox") or is_password:
         return None
     if stated := _AUTOCOMPLETE.get(node.autocomplete.rpartition(" ")[2]):
         return stated
@@ -163,10 +162,7 @@ def matching(texts: Sequence[tuple[str, str]], spellings: Sequence[str]) -> int 
     wanted = {key(spelling) for spelling in spellings} - {""}
     for part in (0, 1):
         for at, option in enumerate(texts):
-            if (
-                key(re.sub(r"\(.*\)|[省市]$", "", option[part])) in wanted
-                or key(option[part]) in wanted
-            ):
+            if wanted & {key(option[part]), key(re.sub(r"\(.*\)|[省市]$", "", option[part]))}:
                 return at
     return None
 

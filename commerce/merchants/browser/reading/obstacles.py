@@ -3,7 +3,7 @@
 from commerce.merchants.browser.facts import Why
 from commerce.merchants.browser.reading import labels
 from commerce.merchants.browser.reading.labels import anywhere, exactly
-from commerce.merchants.browser.reading.tree import PRESSED, TYPED, Node, View
+from commerce.merchants.browser.reading.tree import PRESSED, TYPED, Node, View, saying
 
 _LOADING = exactly(r"(?:loading|searching|updating|calculating)[\w ]{0,20}(?:\.\.\.|…)|加载中\W*")
 _NUISANCE = anywhere(
@@ -69,8 +69,8 @@ def needs_a_person(view: View) -> tuple[Why, str] | None:
     checks = [node for node in view.content if _CAPTCHA.search(node.name) and len(node.name) < 200]
     checks += [
         node
-        for node in (*typed, *view.root.all("iframe"))
-        if _CAPTCHA_WIDGET.search(f"{node.name} {node.hint} {node.url}") and not node.is_surrounding
+        for node in (*typed, *view.root.in_content("iframe"))
+        if _CAPTCHA_WIDGET.search(f"{node.name} {node.hint} {node.url}")
     ]
     if any(not can_shop or node.within("dialog") for node in checks):
         return Why.CAPTCHA, "The shop asks for a CAPTCHA, which only a person may answer."
@@ -80,9 +80,7 @@ def needs_a_person(view: View) -> tuple[Why, str] | None:
         if _CODE.search(said) and not _CARD_CODE.search(said) and len(typed) == 1:
             return Why.SECOND_FACTOR, "The shop asks for a verification code."
     for dialog in view.root.all("dialog"):
-        if not any(
-            node.says(labels.ADD) or node.says(labels.CHECKOUT) for node in dialog.all(*PRESSED)
-        ):
+        if not dialog.control(labels.ADD, labels.CHECKOUT):
             for pattern, why, message in _IN_DIALOG:
                 if pattern.search(dialog.text):
                     return why, message
@@ -104,7 +102,7 @@ def is_invitation(overlay: Node) -> bool:
         len(typed) < 3
         and any(node.kind == "email" or _EMAIL.search(f"{node.name} {node.hint}") for node in typed)
         and not any(node.kind == "password" for node in typed)
-        and not any(node.says(label) for node in overlay.all(*PRESSED) for label in _LEADS_ON)
+        and not overlay.control(*_LEADS_ON)
     )
 
 
@@ -125,17 +123,13 @@ def nuisance_button(view: View) -> Node | None:
     """The button that closes a cookie or newsletter dialog, agreeing to as little as it can."""
     for overlay in _overlays(view):
         said = f"{overlay.name} {overlay.text}"
-        shops = any(
-            node.says(label)
-            for node in overlay.all(*PRESSED)
-            for label in (labels.ADD, labels.CHECKOUT, labels.PLACE, labels.CART)
-        )
+        shops = overlay.control(labels.ADD, labels.CHECKOUT, labels.PLACE, labels.CART)
         is_nuisance = _NUISANCE.search(said) or is_invitation(overlay)
         if shops or not is_nuisance or len(overlay.all(*TYPED)) > 2:
             continue
         accepts = () if overlay.all(*TYPED) else (_ACCEPT,)
         for label in (_DECLINE, labels.CLOSE, *accepts):
-            if button := next((node for node in _buttons(overlay) if node.says(label)), None):
+            if button := saying(_buttons(overlay), label):
                 return button
         if button := _way_out(overlay):
             return button

@@ -49,11 +49,15 @@ def value_name(text: str) -> str:
     return text.strip(" -–—+:,")
 
 
+def _is_on_sale(name: str, disabled: bool) -> bool:
+    return not disabled and not labels.SOLD_OUT.search(name)
+
+
 def value_of(node: Node) -> OptionValue:
     name = node.name or node.text or node.value
     is_marked = {"selected", "active"} & set(node.words.split()) and node.role != "radio"
-    available = not node.disabled and not labels.SOLD_OUT.search(name)
-    return OptionValue(value_name(name), available, node.checked or bool(is_marked), node)
+    chosen = node.checked or bool(is_marked)
+    return OptionValue(value_name(name), _is_on_sale(name, node.disabled), chosen, node)
 
 
 def controls_of(offer: ProductTile) -> list[Node]:
@@ -62,8 +66,8 @@ def controls_of(offer: ProductTile) -> list[Node]:
     end = add.position if add and offer.heading else start + 150 if offer.heading else 10**9
     return [
         node
-        for node in offer.block.all(*FIELDS, *PRESSED, "option")
-        if node is not add and not node.is_surrounding
+        for node in offer.block.in_content(*FIELDS, *PRESSED, "option")
+        if node is not add
         if start < node.position < end or (add and add.form is not None and node.form == add.form)
     ]
 
@@ -90,11 +94,9 @@ def _caption(node: Node) -> str:
 
 def _select(node: Node) -> OptionGroup:
     values = tuple(
-        OptionValue(
-            value_name(text), not (off or labels.SOLD_OUT.search(text)), text == node.value, at
-        )
-        for at, (text, _, off) in enumerate(node.options)
-        if not _PROMPT.search(text) and (node.options[at][1] or at)
+        OptionValue(value_name(text), _is_on_sale(text, off), text == node.value, at)
+        for at, (text, value, off) in enumerate(node.options)
+        if not is_prompt(text) and (value or at)
     )
     return OptionGroup(value_name(node.name or node.nearby), values, node)
 
@@ -110,7 +112,7 @@ def choices_of(offer: ProductTile) -> list[OptionGroup]:
         elif (
             node.role in ("radio", "option", *PRESSED)
             and 0 < len(node.name or node.value) < 60
-            and not any(map(node.says, (labels.MORE, labels.FEWER, labels.ADD, labels.ELSEWHERE)))
+            and not node.says(labels.MORE, labels.FEWER, labels.ADD, labels.ELSEWHERE)
         ):
             row = node.closest(lambda block, role=node.role: len(block.all(role)) > 1)  # type: ignore[misc]
             groups.setdefault(node.group or (node.role, row), []).append(node)

@@ -8,7 +8,7 @@ from decimal import Decimal
 from commerce.merchants.browser.facts import OrderStatus, ShopOrder
 from commerce.merchants.browser.reading import labels
 from commerce.merchants.browser.reading.amounts import amounts_in, total_of
-from commerce.merchants.browser.reading.labels import anywhere
+from commerce.merchants.browser.reading.labels import anywhere, exactly
 from commerce.merchants.browser.reading.prices import currency_of
 from commerce.merchants.browser.reading.tree import Node, View
 from ledger.values.money import MoneyError, to_minor
@@ -55,6 +55,8 @@ _LAPSE = anywhere(
     r"(?:within|in|请在|剩余\D{0,6}) ?(\d{1,3}) ?(?:min|分)",
     r"(?:剩余|left|expires in)\D{0,8}(\d\d?):\d\d",
 )
+_ACTION = anywhere(r"pay|cancel|re-?order|again|invoice|pdf|支付|取消|再来")
+_NUMBER_HEADING = exactly(r"(?:order ?)?(?:number|no\.?|id|#|ref\w*)?|订单编?号")
 PAY_NOW = anywhere(r"^(?:pay(?: now)?|complete payment)$|去支付|去付款|立即支付|继续支付")
 
 
@@ -120,10 +122,8 @@ def success_lines(view: View) -> set[str]:
 def _number_of(block: Node) -> str | None:
     if block.role == "row" and (table := block.within("table")):
         for heading, cell in zip(table.all("row")[0].children, block.children, strict=False):
-            is_number = re.fullmatch(
-                r"(?i)(?:order ?)?(?:number|no\.?|id|#|ref\w*)?|订单编?号", heading.text
-            )
-            if heading.text and is_number and (found := re.search(f"(?i){_TOKEN}", cell.text)):
+            is_number = heading.text and _NUMBER_HEADING.fullmatch(heading.text)
+            if is_number and (found := re.search(f"(?i){_TOKEN}", cell.text)):
                 return found[1]
     first = re.fullmatch(rf"(?i)#? ?{_TOKEN}", block.texts[0].name) if block.texts else None
     return number_in(block.text) or (first[1] if first and not _DATE.match(first[1]) else None)
@@ -133,37 +133,30 @@ def orders_on(view: View, stated_currency: str | None) -> list[ShopOrder]:
     """In the page's own order."""
     currency = currency_on(view, stated_currency)
     blocks = [
-        node.within("row")
-        if node.within("row") and _number_of(node.within("row") or node)
+        row
+        if (row := node.within("row")) and _number_of(row)
         else node.closest(lambda b: number_in(b.text))
         for node in view.content
         if node.own_prices
     ]
-    found: dict[str, ShopOrder] = {}
+    listed: dict[str, ShopOrder] = {}
     for block in dict.fromkeys(filter(None, blocks)):
         number = _number_of(block)
-        if (
-            not number
-            or number in found
-            or len({m[m.lastindex or 0] for m in _NUMBER.finditer(block.text)}) > 1
-        ):
+        numbers = {found[found.lastindex or 0] for found in _NUMBER.finditer(block.text)}
+        if not number or number in listed or len(numbers) > 1:
             continue
         total = total_of(amounts_in(block))
-        order = _order(
-            number, block.prices[-1].amount if total is None else total, block.texts, currency
-        )
-        links = [
-            link
-            for link in block.all("link")
-            if (number in link.url or number in link.name or link.says(labels.DETAILS))
-            if link.url
-            and not re.search(
-                r"(?i)pay|cancel|re-?order|again|invoice|pdf|支付|取消|再来",
-                f"{link.name} {link.url.rpartition(number)[2]}",
-            )
-        ]
-        found[number] = replace(order, titles=_titles(block), url=links[0].url if links else None)
-    return list(found.values())
+        total = block.prices[-1].amount if total is None else total
+        order = _order(number, total, block.texts, currency)
+        links = (link.url for link in block.all("link") if _opens_order(link, number))
+        listed[number] = replace(order, titles=_titles(block), url=next(links, None))
+    return list(listed.values())
+
+
+def _opens_order(link: Node, number: str) -> bool:
+    is_about = number in link.url or number in link.name or link.says(labels.DETAILS)
+    acts = _ACTION.search(f"{link.name} {link.url.rpartition(number)[2]}")
+    return bool(link.url) and is_about and not acts
 
 
 def _titles(block: Node) -> tuple[str, ...]:
@@ -173,11 +166,8 @@ def _titles(block: Node) -> tuple[str, ...]:
 
 def payment_code(view: View) -> Node | None:
     """The QR code that a person scans to pay."""
-    squares = [
-        node
-        for node in view.root.all("img")
-        if not node.is_surrounding and node.size[0] >= 60 and abs(node.size[0] - node.size[1]) < 8
-    ]
+    images = view.root.in_content("img")
+    squares = [one for one in images if one.size[0] >= 60 and abs(one.size[0] - one.size[1]) < 8]
     named = [node for node in squares if _CODE.search(f"{node.name} {node.hint}")]
     return next(iter(named or (squares if _CODE.search(view.text) else ())), None)
 
@@ -194,8 +184,6 @@ def is_cashier(view: View) -> bool:
 
 
 def lapse_on(view: View, now: datetime) -> datetime | None:
-    about_paying = (
-        node.name for node in view.content if re.search("(?i)pay|expire|付|取消", node.name)
-    )
+    about_paying = (n.name for n in view.content if re.search("(?i)pay|expire|付|取消", n.name))
     found = next(filter(None, map(_LAPSE.search, about_paying)), None)
     return now + timedelta(minutes=int(found[1] or int(found[2]) + 1)) if found else None

@@ -6,37 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
-_CODES = [
-    "USD",
-    "EUR",
-    "GBP",
-    "CNY",
-    "JPY",
-    "CAD",
-    "AUD",
-    "NZD",
-    "CHF",
-    "SEK",
-    "NOK",
-    "DKK",
-    "PLN",
-    "CZK",
-    "HKD",
-    "SGD",
-    "TWD",
-    "INR",
-    "KRW",
-    "MXN",
-    "BRL",
-    "ZAR",
-]
+_CODES = "USD|EUR|GBP|CNY|JPY|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|HKD|SGD|TWD|INR|KRW|MXN|BRL|ZAR"
 # The first of each is what the sign means where nothing says otherwise.
 _SIGNS: dict[str, list[str]] = {
     "$": ["USD", "CAD", "AUD", "NZD", "HKD", "SGD", "TWD", "MXN"],
     "¥": ["CNY", "JPY"],
     "kr": ["SEK", "NOK", "DKK"],
     "kr.": ["DKK", "NOK", "SEK"],
-    **{code: [code] for code in _CODES},
+    **{code: [code] for code in _CODES.split("|")},
     **{
         sign: [code]
         for sign, code in re.findall(
@@ -51,7 +28,7 @@ _SIGN = "|".join(re.escape(sign) for sign in sorted(_SIGNS, key=len, reverse=Tru
 _NUMBER = r"(?:\d{1,3}(?:[.,'’]\d{3}){1,3}(?!\d)|\d{1,10})(?:[.,]\d{1,2})?(?!\d)"
 _PRICE = re.compile(
     rf"(?P<minus>(?<![\w])[-−–] ?(?=\D))?(?:(?!(?<=[A-Za-z])[A-Za-z])(?P<before>{_SIGN}) ?"
-    rf"(?P<inner>[-−])?(?P<first>{_NUMBER})(?: ?(?P<code>{'|'.join(_CODES)})\b)?"
+    rf"(?P<inner>[-−])?(?P<first>{_NUMBER})(?: ?(?P<code>{_CODES})\b)?"
     rf"|(?<![\d.,])(?P<second>{_NUMBER}) ?(?P<after>{_SIGN})"
     rf"(?![a-z]|\d| \d[\d.,]*+(?! ?(?:{_SIGN}))))"
 )

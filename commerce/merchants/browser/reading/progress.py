@@ -9,7 +9,7 @@ from commerce.merchants.browser.reading.amounts import amounts_in, is_pending, t
 from commerce.merchants.browser.reading.delivery import line_of
 from commerce.merchants.browser.reading.forms import card_fields, fields_on
 from commerce.merchants.browser.reading.labels import anywhere, exactly
-from commerce.merchants.browser.reading.tree import PRESSED, TYPED, Node, View
+from commerce.merchants.browser.reading.tree import PRESSED, TYPED, Node, View, only
 
 BY_CARD = anywhere(
     r"^(?!.*(?:gift|saved|ending|on delivery|[•*]{2})).*(?:\bcard\b|\bvisa\b|信用卡|银行卡)"
@@ -22,6 +22,7 @@ WITHOUT_CARD = anywhere(
     r"pay (?:later|when|the (?:driver|courier))|no payment (?:is )?(?:needed|required)|on account",
     r"(?:saved card|card on file|ending (?:in )?\d{4})|billed to your|货到付款|支付方式|付款方式",
 )
+_MEANS = (BY_CARD, BY_CODE, WITHOUT_CARD, anywhere("paypal"))
 _OTHER_MEANS = anywhere(
     r"saved card|card on file|ending (?:in )?\d{4}|[•*]{2} ?\d{4}(?<!\d[•*]{4}\d{4})\b",
     r"(?:account|wallet|stored|your) balance|store credit|(?:cash|pay|payment) (?:up)?on delivery",
@@ -71,10 +72,7 @@ def payment_methods(view: View) -> list[Node]:
         node
         for node in (*fields_on(view), *view.root.all("tab"))
         if node.role in ("radio", "tab")
-        if "payment" in node.words
-        or any(
-            p.search(line_of(node)) for p in (BY_CARD, BY_CODE, WITHOUT_CARD, anywhere("paypal"))
-        )
+        if "payment" in node.words or any(means.search(line_of(node)) for means in _MEANS)
     ]
 
 
@@ -149,8 +147,7 @@ def leads_on(button: Node) -> bool:
 def orders_elsewhere(view: View, button: Node) -> bool:
     """Whether the page has another button for ordering, which is still disabled."""
     return not button.says(labels.PLACE) and any(
-        node.disabled and node.says(labels.PLACE) and not node.is_surrounding
-        for node in view.root.all("button")
+        node.disabled and node.says(labels.PLACE) for node in view.root.in_content("button")
     )
 
 
@@ -212,11 +209,9 @@ def lone_submit(view: View) -> Node | None:
         for node in view.controls
         if node.kind == "submit" and not node.is_surrounding and node.form is not None
         if node.form in forms or not forms
-        if not any(
-            map(node.says, (labels.BACK, labels.REMOVE, labels.UPDATE, labels.SEARCH, labels.ADD))
-        )
+        if not node.says(labels.BACK, labels.REMOVE, labels.UPDATE, labels.SEARCH, labels.ADD)
     ]
-    return buttons[0] if len(buttons) == 1 else None
+    return only(buttons)
 
 
 def lone_link(view: View) -> Node | None:
@@ -225,11 +220,11 @@ def lone_link(view: View) -> Node | None:
     aside = (labels.BACK, labels.CLOSE, labels.ELSEWHERE, labels.CATALOGUE, labels.CART, _BROWSE)
     links = [
         node
-        for node in view.root.all("link")
-        if last is not None and node.position > last and node.url and not node.is_surrounding
-        if not any(map(node.says, (*aside, labels.UPDATE))) and not node.within("listitem", "row")
+        for node in view.root.in_content("link")
+        if last is not None and node.position > last and node.url
+        if not node.says(*aside, labels.UPDATE) and not node.within("listitem", "row")
     ]
-    return links[0] if len(links) == 1 else None
+    return only(links)
 
 
 def step_of(view: View) -> tuple[object, ...]:

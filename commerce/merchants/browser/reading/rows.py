@@ -13,7 +13,7 @@ from commerce.merchants.browser.reading.labels import anywhere
 from commerce.merchants.browser.reading.options import is_quantity
 from commerce.merchants.browser.reading.prices import without_prices
 from commerce.merchants.browser.reading.titles import is_cut, name_in, same_name, title_of
-from commerce.merchants.browser.reading.tree import PRESSED, Node, View, holds
+from commerce.merchants.browser.reading.tree import PRESSED, Node, View, holds, innermost
 
 _NEWS = anywhere(r"\b(?:added|removed|updated)\b|已加入|已添加")
 _COUNTS = (
@@ -45,9 +45,6 @@ class CartRow:
     def note_field(self) -> Node | None:
         return next(filter(is_note, self.block.all("textbox")), None)
 
-    def button(self, label: re.Pattern[str]) -> Node | None:
-        return next((node for node in self.block.all(*PRESSED) if node.says(label)), None)
-
     def quantity(self, title: str) -> int | None:
         """None where the row does not say. Numbers in the product's name are not counts."""
         if self.counter and self.counter.value.isdigit():
@@ -77,6 +74,10 @@ def names(node: Node, title: str) -> bool:
     return same_name(node.name, title) or holds(node.name, title)
 
 
+def _has_counter(block: Node) -> bool:
+    return any(map(is_quantity, block.walk()))
+
+
 def _is_totals(node: Node, titles: Sequence[str]) -> bool:
     return bool(node.prices) and any(
         kind_of(without_prices(text.name)) and not any(names(text, title) for title in titles)
@@ -87,13 +88,8 @@ def _is_totals(node: Node, titles: Sequence[str]) -> bool:
 
 def _for_sale(scope: Node) -> list[Node]:
     """Cards that offer a product, which may be one that is also in the cart."""
-    return [
-        card
-        for card in filter(None, map(card_of, add_buttons(scope, weak=False)))
-        if not any(
-            node.says(labels.CHECKOUT) or node.says(labels.REMOVE) for node in card.all(*PRESSED)
-        )
-    ]
+    cards = filter(None, map(card_of, add_buttons(scope, weak=False)))
+    return [card for card in cards if not card.control(labels.CHECKOUT, labels.REMOVE)]
 
 
 def _run_from(anchor: Node, block: Node, anchors: Sequence[Node], titles: Sequence[str]) -> Node:
@@ -115,20 +111,20 @@ def _widened(block: Node, seeds: Sequence[Node], titles: Sequence[str]) -> Node:
     """Takes in the rest of the row, but no other row and none of the order's totals."""
     while block.parent and block in block.parent.children and block.role not in ("listitem", "row"):
         beside = [child for child in block.parent.children if child is not block]
-        own_counter = any(map(is_quantity, block.walk()))
         counters = [node for child in beside for node in child.walk() if is_quantity(node)]
         is_shared = any(
             (child.shape == block.shape and child.prices and name_in(child) and not counters)
             or any(child.contains(seed) for seed in seeds)
-            or any(
-                node.says(labels.CHECKOUT) or node.says(labels.PLACE)
-                for node in child.all(*PRESSED)
-            )
-            or (_is_totals(child, titles) and not any(map(is_quantity, child.walk())))
+            or child.control(labels.CHECKOUT, labels.PLACE)
+            or (_is_totals(child, titles) and not _has_counter(child))
             or child.role == "heading"
             for child in beside
         )
-        if is_shared or len(counters) + own_counter > 1 or block.parent.role in ("main", "dialog"):
+        if (
+            is_shared
+            or len(counters) + _has_counter(block) > 1
+            or block.parent.role in ("main", "dialog")
+        ):
             break
         if sum(len(child.texts) for child in beside) > 10:
             break
@@ -136,36 +132,26 @@ def _widened(block: Node, seeds: Sequence[Node], titles: Sequence[str]) -> Node:
     return block
 
 
-def _innermost(blocks: Sequence[Node]) -> list[Node]:
-    return [one for one in blocks if not any(one is not b and one.contains(b) for b in blocks)]
-
-
 def _named_rows(scope: Node, titles: Sequence[str], offered: Sequence[Node]) -> list[Node]:
     anchors = [
         node
-        for node in scope.texts
+        for node in scope.in_content("text")
         if any(names(node, title) for title in titles)
-        if not node.is_surrounding
-        and not node.within("alert", "status")
-        and not _NEWS.search(node.name)
+        if not node.within("alert", "status") and not _NEWS.search(node.name)
         if not node.within("button", "label")
         or not re.match(r"(?i)remove|quantity|\w+crease", node.name)
         if not any(card.contains(node) for card in offered)
     ]
     pairs = [(anchor, anchor.closest(lambda node: node.prices)) for anchor in anchors]
-    inner = _innermost([block for _, block in pairs if block and scope.contains(block)])
+    inner = innermost([block for _, block in pairs if block and scope.contains(block)])
     seeds: list[Node] = []
     for block in dict.fromkeys(inner):
         own = [anchor for anchor, around in pairs if around is block]
         distinct = list({next(t for t in titles if names(a, t)): a for a in reversed(own)}.values())
-        is_flat = distinct[1:] or (
-            any(
-                kind_of(without_prices(text.name)) not in (None, "subtotal") and text not in own
-                for text in block.texts
-            )
-            and block.role not in ("listitem", "row")
-            and not any(map(is_quantity, block.walk()))
-        )
+        others = (without_prices(text.name) for text in block.texts if text not in own)
+        has_charges = any(kind_of(text) not in (None, "subtotal") for text in others)
+        is_row = block.role in ("listitem", "row") or _has_counter(block)
+        is_flat = distinct[1:] or (has_charges and not is_row)
         if is_flat and block.children:
             seeds += [_run_from(anchor, block, own, titles) for anchor in reversed(distinct)]
         else:
@@ -188,9 +174,9 @@ def rows_in(scope: Node, titles: Sequence[str]) -> list[CartRow]:
     ]
     others = [
         seed
-        for seed in _innermost(list(dict.fromkeys(filter(None, seeds))))
+        for seed in innermost(list(dict.fromkeys(filter(None, seeds))))
         if scope.contains(seed) and not taken.intersection(seed.walk())
-        if not kind_of(title_of(seed)) or any(map(is_quantity, seed.walk()))
+        if not kind_of(title_of(seed)) or _has_counter(seed)
     ]
     blocks += [_widened(s, [b for b in (*blocks, *others) if b is not s], titles) for s in others]
     return [CartRow(block) for block in sorted(blocks, key=lambda block: block.position)]
@@ -212,8 +198,7 @@ def without_repeats(rows: Sequence[CartRow]) -> list[CartRow]:
 def cart_scope(view: View, titles: Sequence[str]) -> Node:
     """An open drawer or dialog that holds the cart, or else the page."""
     for node in view.root.walk():
-        if (node.role == "dialog" or (node.floats and not node.all("main"))) and rows_in(
-            node, titles
-        ):
+        is_overlay = node.role == "dialog" or (node.floats and not node.all("main"))
+        if is_overlay and rows_in(node, titles):
             return node
     return view.root

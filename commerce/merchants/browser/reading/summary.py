@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import combinations, islice, product
 
-from commerce.merchants.browser.reading.amounts import Amount, amounts_in, is_pending, total_of
+from commerce.merchants.browser.reading.amounts import ShownAmount, amounts_in, is_pending, total_of
 from commerce.merchants.browser.reading.delivery import ticked_price
 from commerce.merchants.browser.reading.labels import anywhere
 from commerce.merchants.browser.reading.prices import without_prices
@@ -120,7 +120,7 @@ def unit_prices(item: ExpectedLine, row: CartRow) -> list[Decimal]:
     return [share] if share == item.price else [share, only]
 
 
-def _parts(amounts: Sequence[Amount]) -> Iterator[tuple[Amount, ...]]:
+def _parts(amounts: Sequence[ShownAmount]) -> Iterator[tuple[ShownAmount, ...]]:
     """A summary can repeat an amount or show one that is inside another, so subsets are tried."""
     parts = [one for one in amounts if one.kind in ("tax", "fee", "discount") and not one.included]
     parts = list(dict.fromkeys(parts))[:_MOST_PARTS]
@@ -128,7 +128,7 @@ def _parts(amounts: Sequence[Amount]) -> Iterator[tuple[Amount, ...]]:
         yield from combinations(parts, size)
 
 
-def _shipping(amounts: Sequence[Amount], method: Decimal | None) -> list[Decimal | None]:
+def _shipping(amounts: Sequence[ShownAmount], method: Decimal | None) -> list[Decimal | None]:
     stated = [one.value for one in reversed(amounts) if one.kind == "shipping"]
     if stated:
         return list(stated)
@@ -140,7 +140,7 @@ def _shipping(amounts: Sequence[Amount], method: Decimal | None) -> list[Decimal
 
 
 def _added_up(
-    units: tuple[Decimal, ...], goods: Decimal, amounts: list[Amount], method: Decimal | None
+    units: tuple[Decimal, ...], goods: Decimal, amounts: list[ShownAmount], method: Decimal | None
 ) -> Summary | None:
     total = total_of(amounts)
     subtotals = [one.value for one in amounts if one.kind == "subtotal"]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,8 @@ from commerce.merchants.browser.reading.prices import Price, bare_prices_in, pri
 TYPED = ("textbox", "searchbox", "spinbutton")
 FIELDS = (*TYPED, "combobox", "radio", "checkbox")
 PRESSED = ("button", "link")
+# What one product or one line of a list is kept in.
+ITEMS = ("listitem", "row", "article")
 _SURROUNDINGS = ("banner", "contentinfo", "navigation")
 
 
@@ -82,6 +84,14 @@ class Node:
     def all(self, *roles: str) -> list["Node"]:
         return [node for node in self.walk() if node.role in roles]
 
+    def in_content(self, *roles: str) -> list["Node"]:
+        """Without those in the header, footer and menus."""
+        return [node for node in self.all(*roles) if not node.is_surrounding]
+
+    def control(self, *labels: re.Pattern[str]) -> "Node | None":
+        """The first button or link in it that has one of these labels."""
+        return saying(self.all(*PRESSED), *labels)
+
     def upward(self) -> Iterator["Node"]:
         node: Node | None = self
         while node:
@@ -96,6 +106,14 @@ class Node:
 
     def contains(self, other: "Node") -> bool:
         return self in other.upward()
+
+    @property
+    def identity(self) -> tuple[str, int | None]:
+        return self.document, self.reference
+
+    @cached_property
+    def nearest_buttons(self) -> list["Node"]:
+        return (self.closest(lambda block: block.all("button")) or self).all("button")
 
     @cached_property
     def texts(self) -> list["Node"]:
@@ -136,10 +154,22 @@ class Node:
                     return ""
         return ""
 
-    def says(self, pattern: re.Pattern[str]) -> bool:
-        """Whether the accessible name or the visible text is such a label."""
-        names = (self.name, self.text, self.tooltip)
-        return any(pattern.search(name.strip(" →›»>←‹«<!.:*✓🛒🔒")) for name in names if name)
+    def says(self, *labels: re.Pattern[str]) -> bool:
+        """Whether the accessible name or the visible text is one of these labels."""
+        names = [n.strip(" →›»>←‹«<!.:*✓🛒🔒") for n in (self.name, self.text, self.tooltip) if n]
+        return any(label.search(name) for label in labels for name in names)
+
+
+def saying(nodes: Iterable[Node], *labels: re.Pattern[str]) -> Node | None:
+    return next((node for node in nodes if node.says(*labels)), None)
+
+
+def innermost(nodes: Sequence[Node]) -> list[Node]:
+    return [one for one in nodes if not any(one is not n and one.contains(n) for n in nodes)]
+
+
+def only(nodes: Sequence[Node]) -> Node | None:
+    return nodes[0] if len(nodes) == 1 else None
 
 
 @dataclass(eq=False, repr=False)
@@ -174,7 +204,7 @@ class View:
     @cached_property
     def content(self) -> list[Node]:
         """The text, without the header, footer and menus."""
-        return [node for node in self.root.texts if not node.is_surrounding]
+        return self.root.in_content("text")
 
     @cached_property
     def text(self) -> str:
@@ -187,14 +217,16 @@ class View:
 
     def find(self, pattern: re.Pattern[str]) -> Node | None:
         """A button or link with such a label, even in a closed menu."""
-        return next((node for node in (*self.controls, *self.folded) if node.says(pattern)), None)
+        return saying((*self.controls, *self.folded), pattern)
 
     def again(self, old: Node) -> Node | None:
         """The same element, or the only one like it if the page has drawn it anew."""
         peers = self.root.all(old.role)
-        same = [n for n in peers if (n.document, n.reference) == (old.document, old.reference)]
-        alike = same or [n for n in peers if (n.name, n.group) == (old.name, old.group)]
-        return alike[0] if len(alike) == 1 else None
+        same = [n for n in peers if n.identity == old.identity]
+        return only(same or [n for n in peers if (n.name, n.group) == (old.name, old.group)])
+
+    def current(self, old: Node) -> Node:
+        return self.again(old) or old
 
 
 def _node(described: dict[str, Any], document: str) -> Node:

@@ -6,15 +6,13 @@ from datetime import UTC, datetime
 from commerce.merchants.browser.chromium.tab import Tab
 from commerce.merchants.browser.facts import Cashier, ShopOrder, Why
 from commerce.merchants.browser.reading import labels, orders
-from commerce.merchants.browser.reading.tree import Node, View, holds
+from commerce.merchants.browser.reading.tree import Node, View, holds, saying
 from commerce.merchants.browser.steps.searching import pages
 
 
 def _wants_password(view: View) -> bool:
-    return sum(node.kind == "password" and not node.is_surrounding for node in view.fields) in (
-        1,
-        3,
-    )
+    passwords = [node for node in view.fields if node.kind == "password"]
+    return sum(not node.is_surrounding for node in passwords) in (1, 3)
 
 
 def account_link(view: View) -> Node | None:
@@ -75,11 +73,7 @@ class AccountPages:
             found += orders.orders_on(view, self._tab.site.currency)
             if until is None or any(order.number == until for order in found):
                 break
-        numbers = [
-            int(order.number)
-            for order in found
-            if (order.number or "").isdecimal() and order.number
-        ]
+        numbers = [int(one.number) for one in found if one.number and one.number.isdecimal()]
         is_oldest_first = len(numbers) == len(found) and numbers == sorted(numbers)
         return found[::-1] if is_oldest_first else found
 
@@ -134,10 +128,10 @@ class AccountPages:
             return
         # It may have been paid since it was last looked at.
         if order.status != "unpaid" and not orders.is_cashier(tab.view):
-            raise tab.stop(Why.PAGE_UNCLEAR, f"The shop does not show order {number} as unpaid.")
-        button = next((node for node in tab.view.controls if node.says(labels.CANCEL_ORDER)), None)
+            raise tab.unclear(f"The shop does not show order {number} as unpaid.")
+        button = saying(tab.view.controls, labels.CANCEL_ORDER)
         if not button:
-            raise tab.stop(Why.PAGE_UNCLEAR, f"The shop offers no way to cancel order {number}.")
+            raise tab.unclear(f"The shop offers no way to cancel order {number}.")
         view = tab.click(button)
         sure = [node for node in view.controls if node.says(labels.CONFIRM_CANCEL)]
         sure = [node for node in sure if node.overlay or view.again(button) is not node]
@@ -145,7 +139,7 @@ class AccountPages:
             tab.click(min(sure, key=lambda node: not node.overlay))
         after = self.order(number, order.url)
         if not after or after.status not in ("cancelled", "refunded"):
-            raise tab.stop(Why.PAGE_UNCLEAR, f"The shop does not show order {number} as cancelled.")
+            raise tab.unclear(f"The shop does not show order {number} as cancelled.")
 
 
 def read_cashier(tab: Tab) -> Cashier:

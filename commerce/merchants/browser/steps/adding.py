@@ -13,7 +13,7 @@ from commerce.merchants.browser.reading.options import choices_of, controls_of, 
 from commerce.merchants.browser.reading.rows import is_note
 from commerce.merchants.browser.reading.summary import ExpectedLine
 from commerce.merchants.browser.reading.titles import same_name
-from commerce.merchants.browser.reading.tree import Node, View
+from commerce.merchants.browser.reading.tree import Node, View, saying
 from commerce.merchants.browser.steps.searching import search
 from commerce.merchants.browser.steps.variants import choose_variant, offer_named
 
@@ -100,7 +100,7 @@ def add(tab: Tab, item: ExpectedLine, at: int) -> tuple[ExpectedLine, bool]:
     tab.until(lambda view: view.fingerprint != before.fingerprint, 1)
     for dialog in tab.view.root.all("dialog"):
         # A marketplace's cart holds one merchant, and what is in it was left from before.
-        if button := next((one for one in dialog.all("button") if one.says(_REPLACE_CART)), None):
+        if button := saying(dialog.all("button"), _REPLACE_CART):
             if re.search(r"(?i)other|different|其他|其它|别的", dialog.text):
                 tab.click(button)
         elif (

@@ -1,9 +1,9 @@
 """Tell the shop who the order is for, and where it goes."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from commerce.merchants.browser.chromium.tab import Tab, Unreachable
 from commerce.merchants.browser.facts import Recipient, Why
@@ -80,11 +80,8 @@ def _pick(tab: Tab, node: Node, purpose: str, spellings: Sequence[str]) -> None:
             tab.click(options[at])
     if at is None and purpose == "country":
         raise tab.stop(Why.NO_DELIVERY, "The shop does not deliver to the address's country.")
-    if (
-        at is None
-        and spellings[0]
-        and not all(is_prompt(text) for text, _, _ in node.options or [("x", "", False)])
-    ):
+    is_unfilled = node.options and all(is_prompt(text) for text, _, _ in node.options)
+    if at is None and spellings[0] and not is_unfilled:
         raise tab.stop(
             Why.ADDRESS_FORM, f"The shop's list for “{node.name[:40]}” lacks our answer."
         )
@@ -99,10 +96,16 @@ def _one_address(tab: Tab) -> None:
             return
 
 
+def _is_second_box(node: Node, streets: Sequence[Node]) -> bool:
+    """Some shops give the street two boxes under one label."""
+    beside = (one for one in streets if one.form == node.form and one.parent is node.parent)
+    return not node.name and any(one.position < node.position for one in beside)
+
+
 def fill_form(tab: Tab, recipient: Recipient) -> bool:
     """Whether the page asked for anything. A field may bring up others, so it is read again."""
     _one_address(tab)
-    attempts: dict[tuple[str, int | None], int] = {}
+    attempts: Counter[object] = Counter()
     asked: set[str | None] = set()
     for _ in range(_ROUNDS):
         fields = [
@@ -112,23 +115,13 @@ def fill_form(tab: Tab, recipient: Recipient) -> bool:
         ]
         asked = {purpose for _, purpose in fields}
         known = answers(recipient, asked)
+        streets = [node for node, purpose in fields if purpose == "line1"]
         wrong = [
             (node, purpose)
             for node, purpose in fields
             if purpose in known and not _is_right(node, known[purpose])
-            if attempts.get((node.document, node.reference), 0) < (1 if node.options else 2)
-            # Some shops give the street two boxes under one label.
-            if not (
-                purpose == "line1"
-                and any(
-                    p == "line1"
-                    and n.form == node.form
-                    and n.parent is node.parent
-                    and n.position < node.position
-                    and not node.name
-                    for n, p in fields
-                )
-            )
+            if attempts[node.identity] < (1 if node.options else 2)
+            if not (purpose == "line1" and _is_second_box(node, streets))
         ]
         if not wrong:
             break
@@ -136,8 +129,7 @@ def fill_form(tab: Tab, recipient: Recipient) -> bool:
         countries = [(n, p) for n, p in wrong if p == "country" and n.role == "combobox"]
         with suppress(Unreachable):
             for node, purpose in countries or wrong:
-                place = (node.document, node.reference)
-                attempts[place] = attempts.get(place, 0) + 1
+                attempts[node.identity] += 1
                 is_list = purpose in ("country", "state") or node.kind not in ("text", "search")
                 if node.role == "combobox" and is_list:
                     _pick(tab, node, purpose, known[purpose])
@@ -173,11 +165,8 @@ def saved_address_button(view: View, recipient: Recipient) -> Node | None:
     for node in view.controls:
         if node.says(_SEND_HERE):
             card = node.closest(lambda block: len(block.text) > len(node.name) + 30)  # noqa: B023
-            if (
-                card
-                and sum(n.says(_SEND_HERE) for n in card.all("button", "link")) == 1
-                and shows_address(card.text, recipient)
-            ):
+            is_own = card and sum(n.says(_SEND_HERE) for n in card.all("button", "link")) == 1
+            if card and is_own and shows_address(card.text, recipient):
                 return node
     return None
 
@@ -210,7 +199,7 @@ def choose_saved_address(tab: Tab, recipient: Recipient, *, may_add: bool) -> bo
 
 def way_back(view: View) -> Node | None:
     """A checkout that resumes where an earlier visit left it has skipped the address."""
-    if not (is_about_paying(view) or methods_on(view, datetime.now(UTC))) or asks_for_address(view):
+    if not (is_about_paying(view) or methods_on(view)) or asks_for_address(view):
         return None
     ways = [node for node in view.controls if node.says(_BACK) and not node.says(labels.CART_WORD)]
     return min(ways, key=lambda node: "address" not in node.name.lower(), default=None)

@@ -19,12 +19,10 @@ _BRANDS = (
 
 
 def require_listed(tab: Tab) -> None:
-    if not all(
-        takes_cards(tab.frame_url(node), tab.site) for node in card_fields(tab.view).values()
-    ):
-        raise tab.stop(
-            Why.UNLISTED_HOST, "The card form is not on the shop or its payment host, over HTTPS."
-        )
+    frames = map(tab.frame_url, card_fields(tab.view).values())
+    if not all(takes_cards(url, tab.site) for url in frames):
+        message = "The card form is not on the shop or its payment host, over HTTPS."
+        raise tab.stop(Why.UNLISTED_HOST, message)
 
 
 def _spellings(card: Card, purpose: str, node: Node, holder: str) -> list[str]:
@@ -61,14 +59,12 @@ def type_card(tab: Tab, card: Card, recipient: Recipient) -> None:
             typed[purpose] = spellings[0]
             continue
         shown = [] if node.options else open_list(tab, node)
-        options = [(o.name, "") for o in shown] or [
-            (text, value) for text, value, _ in node.options
-        ]
+        options = [(one.name, "") for one in shown] or [one[:2] for one in node.options]
         if purpose == "card_brand":
             spellings = [text for text, _ in options if re.search(brand, key(text))]
         at = matching(options, spellings)
         if at is None:
-            raise tab.stop(Why.PAGE_UNCLEAR, "The card form lacks the card's date or brand.")
+            raise tab.unclear("The card form lacks the card's date or brand.")
         if shown:
             tab.click(shown[at])
         else:
@@ -88,4 +84,4 @@ def type_card(tab: Tab, card: Card, recipient: Recipient) -> None:
         for purpose, node in wrong.items():
             tab.fill_secret(node, re.sub(r"\D", "", typed[purpose]), by_keys=True)
         if missed():
-            raise tab.stop(Why.PAGE_UNCLEAR, "The card form did not take the card.")
+            raise tab.unclear("The card form did not take the card.")

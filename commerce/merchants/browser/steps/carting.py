@@ -1,7 +1,7 @@
 """Read the cart back, and correct it until it is exactly what was planned."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ from commerce.merchants.browser.reading.summary import (
     read_rows,
     read_summary,
 )
-from commerce.merchants.browser.reading.tree import PRESSED, Node, View
+from commerce.merchants.browser.reading.tree import PRESSED, Node, View, saying
 from commerce.merchants.browser.steps.adding import add, news, set_count
 
 _MOST_CORRECTIONS = 40
@@ -29,17 +29,15 @@ def _ways_to_cart(view: View) -> list[Node]:
     def promise(node: Node) -> tuple[bool, ...]:
         return not node.url, not node.within("dialog"), node.reference is None
 
-    return sorted(
-        (
-            node
-            for node in (*view.controls, *view.folded)
-            if node.says(labels.CART)
-            or labels.CART_URL.search(node.url)
-            or (len(node.name) < 4 and (labels.CART_WORD.search(node.words) or "🛒" in node.name))
-            if not any(map(node.says, (labels.ADD, labels.REMOVE, labels.CLOSE)))
-        ),
-        key=promise,
-    )
+    ways = [
+        node
+        for node in (*view.controls, *view.folded)
+        if node.says(labels.CART)
+        or labels.CART_URL.search(node.url)
+        or (len(node.name) < 4 and (labels.CART_WORD.search(node.words) or "🛒" in node.name))
+        if not node.says(labels.ADD, labels.REMOVE, labels.CLOSE)
+    ]
+    return sorted(ways, key=promise)
 
 
 def counting_links(first: View, view: View) -> list[Node]:
@@ -55,7 +53,7 @@ def counting_links(first: View, view: View) -> list[Node]:
         if re.search(r"\d", node.name) and any(wording(node))
         if earlier.get(wording(node), node.name) != node.name
         if node.url or node.is_surrounding or node.overlay
-        if not any(map(node.says, (labels.ADD, labels.REMOVE, labels.PLACE, labels.CHECKOUT)))
+        if not node.says(labels.ADD, labels.REMOVE, labels.PLACE, labels.CHECKOUT)
     ]
 
 
@@ -67,9 +65,7 @@ def checkout_button(scope: Node) -> Node | None:
         if not node.disabled and not node.says(labels.CART)
         if not node.says(labels.PLACE) or labels.CHECKOUT_URL.search(node.url)
     ]
-    return min(
-        found, key=lambda node: (node.is_surrounding, not node.says(labels.GUEST)), default=None
-    )
+    return min(found, key=lambda n: (n.is_surrounding, not n.says(labels.GUEST)), default=None)
 
 
 def _is_short(row: CartRow, wanted: int) -> bool:
@@ -107,6 +103,12 @@ class Cart:
         own, strangers = self.rows()
         return any(own) or bool(strangers) or bool(labels.EMPTY_CART.search(view.text))
 
+    def _has_arrived(self, way: Node) -> bool:
+        view = self._tab.view
+        if self.scope is not view.root:
+            return bool(way.url)
+        return bool(not product_on(view) or checkout_button(view.root))
+
     def open(self) -> None:
         """The cart's own page if it has one, since a drawer may show only what was just added."""
         tab = self._tab
@@ -117,33 +119,23 @@ class Cart:
             ways = _ways_to_cart(tab.view) or counting_links(self._first, tab.view)
             ways = [node for node in ways if (node.name, node.url) not in tried]
             way = next(iter(ways), None)
-            has_page = (way and way.url and way.url.partition("#")[0] != tab.view.url) or (
-                way and "#/" in way.url
-            )
+            url = way.url if way else ""
+            has_page = "#/" in url or (url and url.partition("#")[0] != tab.view.url)
             if not has_page and checkout_button(self.scope) and any(self.rows()[0]):
                 return
             if not way and not tried:
-                way = tab.ask_model(
-                    "Open the shopping cart", [n for n in tab.view.controls if n.url]
-                )
+                links = [node for node in tab.view.controls if node.url]
+                way = tab.ask_model("Open the shopping cart", links)
             if not way:
                 break
             tried.add((way.name, way.url))
             with suppress(Unreachable):
                 tab.follow(way)
                 # A link that opens a drawer is followed on to the page, if the drawer has one.
-                if (
-                    tab.until(self._is_shown, 2)
-                    and (self.scope is tab.view.root or way.url)
-                    and (
-                        self.scope is not tab.view.root
-                        or not product_on(tab.view)
-                        or checkout_button(self.scope)
-                    )
-                ):
+                if tab.until(self._is_shown, 2) and self._has_arrived(way):
                     return
         if not self._is_shown(tab.view):
-            raise tab.stop(Why.PAGE_UNCLEAR, "The shop's cart could not be found or read.")
+            raise tab.unclear("The shop's cart could not be found or read.")
 
     def _update(self, row: CartRow, before: View) -> None:
         """Some carts follow a changed field at once, and others wait for a button."""
@@ -151,12 +143,9 @@ class Cart:
         view = tab.look()
         if view.root.document != before.root.document or view.root.prices != before.root.prices:
             return
-        buttons = [row.button(labels.UPDATE), *(n for n in view.controls if n.says(labels.UPDATE))]
-        if button := next(filter(None, buttons), None):
-            tab.click(view.again(button) or button)
-        tab.until(
-            lambda page: page.root.prices != before.root.prices or page.text != before.text, 2
-        )
+        if button := row.block.control(labels.UPDATE) or saying(view.controls, labels.UPDATE):
+            tab.click(view.current(button))
+        tab.until(lambda now: now.root.prices != before.root.prices or now.text != before.text, 2)
 
     def _remove(self, row: CartRow) -> None:
         tab, before = self._tab, self._tab.view
@@ -165,25 +154,25 @@ class Cart:
             for n in row.block.all(*PRESSED, "checkbox")
             if labels.REMOVE.search(n.words) or {"delete", "remove", "trash"} & set(n.words.split())
         )
-        control = row.button(labels.REMOVE) or next(named, None)
+        control = row.block.control(labels.REMOVE) or next(named, None)
         if control and control.role == "checkbox":
             tab.click(control)
             self._update(row, before)
         elif not control and row.counter and set_count(tab, row.counter, 0):
             self._update(row, before)
-        elif control := control or row.button(labels.FEWER):
+        elif control := control or row.block.control(labels.FEWER):
             tab.click(control)
             for dialog in tab.view.root.all("dialog"):
-                sure = [n for n in dialog.all("button") if n.says(labels.CONFIRM_CANCEL)]
+                sure = saying(dialog.all("button"), labels.CONFIRM_CANCEL)
                 if sure and not dialog.prices:
-                    tab.click(sure[0])
+                    tab.click(sure)
             tab.until(lambda view: view.text != before.text, 2)
 
     def _recount(self, at: int, row: CartRow, shown: int) -> None:
         tab, item, before = self._tab, self.items[at], self._tab.view
         if row.counter and set_count(tab, row.counter, item.quantity):
             self._update(row, before)
-        elif row.button(labels.MORE if shown < item.quantity else labels.FEWER):
+        elif row.block.control(labels.MORE if shown < item.quantity else labels.FEWER):
             self._step(at)
         elif shown > item.quantity:
             self._remove(row)
@@ -203,7 +192,7 @@ class Cart:
             row, shown = self.rows()[0][at], self._count(at)
             if not row or shown is None or shown == wanted:
                 return
-            button = row.button(labels.MORE if shown < wanted else labels.FEWER)
+            button = row.block.control(labels.MORE if shown < wanted else labels.FEWER)
             if not button or button.disabled:
                 self._short |= {at} if shown < wanted else set()
                 return
@@ -213,14 +202,12 @@ class Cart:
 
     def _failure(self, at: int, shown: int | None) -> Stopped:
         item, tab = self.items[at], self._tab
-        if at in self._short or (
-            shown and shown < item.quantity and labels.SHORT_OF_STOCK.search(self.scope.text)
-        ):
+        is_fewer = shown and shown < item.quantity
+        if at in self._short or (is_fewer and labels.SHORT_OF_STOCK.search(self.scope.text)):
             message = f"“{item.title}” is out of stock, or the shop has fewer than {item.quantity}."
             return tab.stop(Why.OUT_OF_STOCK, message, errand=at)
-        message = (
-            f"The cart has {shown or 'none'} of “{item.title}”, and would not take {item.quantity}."
-        )
+        has = shown or "none"
+        message = f"The cart has {has} of “{item.title}”, and would not take {item.quantity}."
         return tab.stop(Why.CART_DIFFERS, message, errand=at)
 
     def correct(self) -> Summary:
@@ -257,13 +244,7 @@ class Cart:
 
     def _read_back(self) -> Summary:
         tab = self._tab
-
-        def adds_up(_: View) -> Summary | None:
-            with suppress(Differs):
-                return read_summary(self.scope, self.items)
-            return None
-
-        if not tab.until(adds_up, 2):
+        if not adds_up(tab, lambda _: read_summary(self.scope, self.items)):
             for at, row in enumerate(self.rows()[0]):
                 if at in self._short or (row and _is_short(row, self.items[at].quantity)):
                     self._short.add(at)
@@ -300,6 +281,17 @@ class Cart:
             ):
                 raise tab.stop(Why.OUT_OF_STOCK, "The shop says that an item is out of stock.")
         # Without a button, the cart may be the first step of the checkout itself.
+
+
+def adds_up(tab: Tab, read: Callable[[View], Summary]) -> Summary | None:
+    """Waits a little, since a shop may still be working out its amounts."""
+
+    def attempt(view: View) -> Summary | None:
+        with suppress(Differs):
+            return read(view)
+        return None
+
+    return tab.until(attempt, 2)
 
 
 def priced(items: Sequence[ExpectedLine], summary: Summary) -> list[ExpectedLine]:

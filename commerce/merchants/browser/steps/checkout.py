@@ -1,6 +1,5 @@
 """Walk a checkout as far as it is certain that no click can place the order."""
 
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -27,7 +26,7 @@ from commerce.merchants.browser.reading.summary import (
 )
 from commerce.merchants.browser.reading.tree import Node, View, holds
 from commerce.merchants.browser.steps import addressing
-from commerce.merchants.browser.steps.carting import Cart, priced
+from commerce.merchants.browser.steps.carting import Cart, adds_up, priced
 from commerce.merchants.browser.steps.extras import untick_extras
 from commerce.merchants.browser.steps.notes import write_line_notes, write_order_note
 from commerce.merchants.browser.steps.refusals import raise_refusal, stuck
@@ -90,15 +89,10 @@ class CheckoutStep:
             self._currency = currency_on(self._tab.view, self._currency or self._tab.site.currency)
         if summary.total is not None and summary.shipping is not None:
             self._full = summary
-        elif self._full and (
-            summary.unit_prices != self._full.unit_prices
-            or (
-                summary.total is not None
-                and self._has_met_payment
-                and summary.total != self._full.total
-            )
-        ):
-            self._full = None
+        elif self._full:
+            is_retotalled = self._has_met_payment and summary.total not in (None, self._full.total)
+            if is_retotalled or summary.unit_prices != self._full.unit_prices:
+                self._full = None
         if summary.total is not None or not self._latest:
             self._latest = summary
 
@@ -110,13 +104,8 @@ class CheckoutStep:
         def reading(view: View) -> Summary:
             return read_summary(view.root, self._items, method, self._full)
 
-        def adds_up(view: View) -> Summary | None:
-            with suppress(Differs):
-                return reading(view)
-            return None
-
         try:
-            summary = tab.until(adds_up, 2) or reading(tab.view)
+            summary = adds_up(tab, reading) or reading(tab.view)
         except Differs as difference:
             raise tab.stop(Why.CART_DIFFERS, str(difference)) from None
         self._keep(summary, tab.view.root)
@@ -171,7 +160,7 @@ class CheckoutStep:
             if node.role == "checkbox" and not node.checked:
                 said = line_of(node)
                 if (node.required or labels.TERMS.search(said)) and not prices_in(said):
-                    self._tab.click(self._tab.view.again(node) or node)
+                    self._tab.click(self._tab.view.current(node))
 
     def button(self) -> Node | None:
         view = self._tab.view
@@ -193,14 +182,11 @@ class CheckoutStep:
             return not card_fields(view) or (not self._full and button.says(labels.USE_ADDRESS))
         if not self._is_addressed:
             # Nothing can be sent to a guest who has not said where. An account may have an address.
-            return (
-                not card_fields(view)
-                and (self._has_form or not self._tab.site.login)
-                and not (
-                    progress.payment_methods(view)
-                    or (self._full and progress.is_about_paying(view))
-                )
+            is_paying = progress.payment_methods(view) or (
+                self._full and progress.is_about_paying(view)
             )
+            may_be_saved = self._tab.site.login and not self._has_form
+            return not (card_fields(view) or may_be_saved or is_paying)
         if not self._full and not card_fields(view) and progress.orders_elsewhere(view, button):
             return True
         if self._has_met_payment:
@@ -222,7 +208,7 @@ class CheckoutStep:
         self.accept_terms()
         before, step = tab.view, progress.step_of(tab.view)
         tab.hold.begin(before.url, is_doubtful=self._is_doubtful(button))
-        tab.follow(before.again(button) or button)
+        tab.follow(before.current(button))
 
         def was_saved(view: View) -> bool:
             is_noted = progress.orders_elsewhere(view, button) and view.text != before.text
@@ -237,7 +223,7 @@ class CheckoutStep:
         if tab.hold.has_caught:
             if not self._full:
                 message = "The shop shows no total with shipping before a click that could order."
-                raise tab.stop(Why.PAGE_UNCLEAR, message)
+                raise tab.unclear(message)
             tab.view = before
             return False
         tab.hold.end()
@@ -269,9 +255,8 @@ class CheckoutStep:
                 tab.follow(back)
                 continue
             is_fresh = self.read()
-            has_tax = (
-                self._full and self._full.tax is not None and not is_pending(tab.view.root, "tax")
-            )
+            has_tax = self._full and self._full.tax is not None
+            has_tax = has_tax and not is_pending(tab.view.root, "tax")
             is_sent = self._is_addressed and not addressing.asks_for_address(tab.view)
             if until_known and is_fresh and is_sent and has_tax:
                 return
@@ -282,9 +267,8 @@ class CheckoutStep:
                 continue
             if not button and not self._has_met_payment and not self._full:
                 links = [node for node in tab.view.controls if not node.is_surrounding]
-                button = tab.ask_model(
-                    "Go on to the next step of the checkout, without ordering", links
-                )
+                goal = "Go on to the next step of the checkout, without ordering"
+                button = tab.ask_model(goal, links)
             is_safe = button and not tab.hold.has_caught and self.is_safe(button)
             if not (self.go_on(button) if button and is_safe else self._has_caught_up()):
                 return
@@ -295,12 +279,8 @@ class CheckoutStep:
         full, latest, method = self._full, self._latest, self._method
         if full and method in (None, full.shipping):
             return full
-        if (
-            full
-            and full is latest
-            and self._tab.view.root.prices
-            and progress.total_on(self._tab.view) == full.total
-        ):
+        page, shown = self._tab.view.root, progress.total_on(self._tab.view)
+        if full and full is latest and page.prices and shown == full.total:
             return full
         if latest and method is not None and not latest.tax:
             goods = sum((i.price or 0) * i.quantity for i in self._items)
@@ -308,13 +288,8 @@ class CheckoutStep:
             return replace(latest, shipping=method, total=total)
         # A shop that reaches its last step without ever naming shipping charges none.
         is_last = self._has_met_payment or bool((b := self.button()) and b.says(labels.PLACE))
-        if (
-            latest
-            and latest.total is not None
-            and is_last
-            and progress.total_on(self._tab.view) == latest.total
-            and not is_pending(self._tab.view.root, "shipping")
-        ):
+        is_final = is_last and not is_pending(page, "shipping")
+        if latest and latest.total is not None and shown == latest.total and is_final:
             return replace(latest, shipping=Decimal(0))
         raise stuck(self._tab)
 
@@ -324,12 +299,11 @@ class CheckoutStep:
 
     def _minor(self, amount: Decimal | None) -> int:
         if not self._currency:
-            message = "The shop names no currency. List it with one."
-            raise self._tab.stop(Why.PAGE_UNCLEAR, message)
+            raise self._tab.unclear("The shop names no currency. List it with one.")
         try:
             return to_minor(amount or Decimal(0), self._currency)
         except MoneyError as error:
-            raise self._tab.stop(Why.PAGE_UNCLEAR, f"A price could not be read: {error}.") from None
+            raise self._tab.unclear(f"A price could not be read: {error}.") from None
 
     def _lines(self) -> tuple[Line, ...]:
         return tuple(
@@ -350,16 +324,15 @@ class CheckoutStep:
         tab = self._tab
         view = tab.view
         if not self._is_addressed:
-            raise tab.stop(
-                Why.ADDRESS_FORM, "The checkout offered no clear way to give the address."
-            )
+            message = "The checkout offered no clear way to give the address."
+            raise tab.stop(Why.ADDRESS_FORM, message)
         summary = self._summary()
         if contradicts(view.root, summary):
-            message = "The checkout shows amounts that are not in the total that was read."
-            raise tab.stop(Why.PAGE_UNCLEAR, message)
+            raise tab.unclear("The checkout shows amounts that are not in the total that was read.")
         if summary.tax is None and tax_comes_later(view.root):
-            message = "The shop adds its tax only after a click that could place the order."
-            raise tab.stop(Why.PAGE_UNCLEAR, message)
+            raise tab.unclear(
+                "The shop adds its tax only after a click that could place the order."
+            )
         line1 = self.recipient.address.line1
         if not addressing.asks_for_address(view) and shows_another_address(view, line1):
             raise tab.stop(Why.ADDRESS_FORM, "The checkout shows another delivery address.")

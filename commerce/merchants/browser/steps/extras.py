@@ -26,11 +26,11 @@ def untick_extras(tab: Tab, items: Sequence[ExpectedLine]) -> None:
         if node.role == "checkbox" and node.checked and not node.required:
             if _is_extra(node, items):
                 with suppress(Unreachable):
-                    tab.click(tab.view.again(node) or node)
+                    tab.click(tab.view.current(node))
         elif node.options and EXTRA.search(f"{node.words} {node.name}"):
             plain = [at for at, (text, _, _) in enumerate(node.options) if PLAIN.search(text)]
             if plain and not PLAIN.search(node.value):
-                tab.select(tab.view.again(node) or node, plain[0])
+                tab.select(tab.view.current(node), plain[0])
                 tab.look()
     radios = [node for node in fields_on(tab.view) if node.role == "radio"]
     for node in radios:
@@ -39,4 +39,4 @@ def untick_extras(tab: Tab, items: Sequence[ExpectedLine]) -> None:
             peers = (one for one in radios if one.group == node.group and one is not node)
             none = next((one for one in peers if PLAIN.search(one.name)), None)
             if none and not prices_in(line_of(none)):
-                tab.click(tab.view.again(none) or none)
+                tab.click(tab.view.current(none))

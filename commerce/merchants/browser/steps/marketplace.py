@@ -11,7 +11,11 @@ from commerce.merchants.browser.choosing import queries, ranked
 from commerce.merchants.browser.chromium.tab import Tab
 from commerce.merchants.browser.facts import Pick, Plan, Why
 from commerce.merchants.browser.reading.catalogue import offers
-from commerce.merchants.browser.reading.merchants import Seller, in_requested_order, merchants_on
+from commerce.merchants.browser.reading.merchants import (
+    SellerTile,
+    in_requested_order,
+    merchants_on,
+)
 from commerce.merchants.browser.reading.summary import ExpectedLine
 from commerce.merchants.browser.steps.searching import pages, search
 from commerce.merchants.browser.steps.selecting import candidate_of, refusal, settled
@@ -24,7 +28,7 @@ _PACKING_ALLOWANCE = 2
 
 @dataclass(frozen=True)
 class SellerMenu:
-    merchant: Seller
+    merchant: SellerTile
     # For each errand, every dish that was considered, and the one that was chosen if any.
     matches: list[list[Match]]
     chosen: list[tuple[ExpectedLine, Pick] | None]
@@ -35,17 +39,16 @@ class SellerMenu:
         return sum(((item.price or Decimal(0)) * item.quantity for item in items), Decimal(0))
 
 
-def _is_unfit(dish: Listing, count: int, merchant: Seller, plan: Plan) -> tuple[bool, bool]:
+def _is_unfit(dish: Listing, count: int, merchant: SellerTile, plan: Plan) -> tuple[bool, bool]:
     """Whether the dish alone is under the merchant's minimum, and whether it is over budget."""
     unit = whole_unit(dish.currency)
     cost = dish.price * count + (merchant.delivery_fee + _PACKING_ALLOWANCE * count) * unit
-    is_any = is_any_meal(plan.errands[0].wish.query)
-    return is_any and dish.price * count < merchant.minimum * unit, is_any and cost > (
-        plan.budget or cost
-    )
+    if not is_any_meal(plan.errands[0].wish.query):
+        return False, False
+    return dish.price * count < merchant.minimum * unit, cost > (plan.budget or cost)
 
 
-def _meal_at(tab: Tab, merchant: Seller, plan: Plan) -> SellerMenu:
+def _meal_at(tab: Tab, merchant: SellerTile, plan: Plan) -> SellerMenu:
     view = tab.open(merchant.url)
     menu = {}
     for offer in tab.until(offers, 2):
@@ -64,11 +67,11 @@ def _meal_at(tab: Tab, merchant: Seller, plan: Plan) -> SellerMenu:
     return meal
 
 
-def _listed(tab: Tab) -> list[Seller]:
+def _listed(tab: Tab) -> list[SellerTile]:
     return list({one.name: one for view in pages(tab) for one in merchants_on(view)}.values())
 
 
-def _selling(tab: Tab, plan: Plan) -> list[Seller]:
+def _selling(tab: Tab, plan: Plan) -> list[SellerTile]:
     for query in queries(plan.errands[0], chinese=True):
         if search(tab, query) and (found := in_requested_order(_listed(tab), plan)):
             return found
@@ -81,11 +84,9 @@ def _best(meals: list[SellerMenu], plan: Plan) -> SellerMenu:
     def place(meal: SellerMenu) -> tuple[object, ...]:
         picks = [pair[1] for pair in meal.chosen if pair]
         cost = meal.goods + meal.merchant.delivery_fee
+        pairs = zip(plan.errands, picks, strict=True)
         return (
-            sum(
-                is_served_as_meal(e.wish, p.listing)
-                for e, p in zip(plan.errands, picks, strict=True)
-            ),
+            sum(is_served_as_meal(errand.wish, pick.listing) for errand, pick in pairs),
             plan.budget is not None and cost * whole_unit(picks[0].listing.currency) > plan.budget,
             _is_unfit(picks[0].listing, plan.errands[0].wish.quantity, meal.merchant, plan),
             cost if plan.sort == "cheapest" else meals.index(meal) if plan.sort else 0,

@@ -8,7 +8,7 @@ from commerce.merchants.browser.reading import labels
 from commerce.merchants.browser.reading.forms import fields_on
 from commerce.merchants.browser.reading.rows import is_note
 from commerce.merchants.browser.reading.summary import ExpectedLine
-from commerce.merchants.browser.reading.tree import Node, View, holds
+from commerce.merchants.browser.reading.tree import Node, View, holds, saying
 from commerce.merchants.browser.steps.carting import Cart
 
 _ATTEMPTS = 3
@@ -42,13 +42,8 @@ def write_line_notes(tab: Tab, cart: Cart) -> set[int]:
 
         for attempt in range(_ATTEMPTS + 1):
             row = cart.rows()[0][at]
-            if (
-                row
-                and note
-                and not row.note_field
-                and not is_kept(tab.view)
-                and (opener := row.button(labels.NOTE))
-            ):
+            opener = row.block.control(labels.NOTE) if row and not row.note_field else None
+            if note and opener and not is_kept(tab.view):
                 tab.click(opener)
                 row = cart.rows()[0][at]
             if is_kept(tab.view):
@@ -59,9 +54,8 @@ def write_line_notes(tab: Tab, cart: Cart) -> set[int]:
                 message = f"The shop did not keep the note for “{item.title}”."
                 raise tab.stop(Why.CART_DIFFERS, message, errand=at)
             _write(tab, field, note)
-            near = (field.closest(lambda block: block.all("button")) or field).all("button")
-            buttons = [*near, *(node for node in tab.view.controls if node.says(labels.UPDATE))]
-            saving = next((node for node in buttons if node.says(labels.SAVE)), None)
+            updates = [node for node in tab.view.controls if node.says(labels.UPDATE)]
+            saving = saying([*field.nearest_buttons, *updates], labels.SAVE)
             if saving and (button := tab.view.again(saving)):
                 tab.click(button)
             tab.reload()
@@ -92,7 +86,7 @@ def write_order_note(
     if not field(tab.view):
         closed = [node for node in tab.view.controls if node.collapsed]
         closed += [node for node in tab.view.fields if node.role == "checkbox" and not node.checked]
-        if opener := next((node for node in closed if node.says(labels.NOTE)), None):
+        if opener := saying(closed, labels.NOTE):
             tab.click(opener)
     if not (box := field(tab.view)):
         return set()

@@ -63,9 +63,7 @@ class PaymentStep:
         chosen = [line_of(node) for node in progress.payment_methods(view) if node.checked]
         if card_fields(view):
             if not self._by_card:
-                raise tab.stop(
-                    Why.PAGE_UNCLEAR, "The shop asks for a card, and is listed for pay links."
-                )
+                raise tab.unclear("The shop asks for a card, and is listed for pay links.")
             require_listed(tab)
         elif self._by_card and not self._is_typed:
             blocked = [n for n in view.root.all("iframe") if n.url and not tab.may_open(n.url)]
@@ -74,12 +72,11 @@ class PaymentStep:
             asks_later = any(map(progress.BY_CARD.search, chosen)) or button.says(labels.TO_PAYMENT)
             is_last = button.says(labels.PLACE) or progress.is_about_paying(view)
             if is_last and not asks_later:
-                raise tab.stop(Why.PAGE_UNCLEAR, "The shop would take the order without the card.")
+                raise tab.unclear("The shop would take the order without the card.")
         elif not self._by_card and progress.pays_by_itself(view):
-            message = "The shop would take payment some other way than by a link."
-            raise tab.stop(Why.PAGE_UNCLEAR, message)
+            raise tab.unclear("The shop would take payment some other way than by a link.")
         elif not self._by_card and chosen and not any(map(progress.BY_CODE.search, chosen)):
-            raise tab.stop(Why.PAGE_UNCLEAR, "The shop offers no payment by link or QR code.")
+            raise tab.unclear("The shop offers no payment by link or QR code.")
 
     def _require_unchanged(self, button: Node) -> None:
         self._walk.read()
@@ -87,15 +84,14 @@ class PaymentStep:
         on_button = {price.amount for price in button.prices}
         is_same = approved and replace(now, arrives_by=None) == replace(approved, arrives_by=None)
         if not is_same or (on_button and self._walk.total not in on_button):
-            raise self._tab.stop(
-                Why.CART_DIFFERS, "The final page is not the order that was authorized."
-            )
+            message = "The final page is not the order that was authorized."
+            raise self._tab.stop(Why.CART_DIFFERS, message)
 
     def _button(self) -> Node:
         tab = self._tab
         button = self._walk.button() or progress.forward_button(tab.view, disabled=True)
         if not button:
-            raise tab.stop(Why.PAGE_UNCLEAR, "The button that places the order was not found.")
+            raise tab.unclear("The button that places the order was not found.")
         return button
 
     def _is_further_step(self, before: View, view: View) -> bool:
@@ -104,25 +100,20 @@ class PaymentStep:
         if card_fields(view):
             return not self._is_typed
         button = progress.forward_button(view) or progress.forward_button(view, disabled=True)
-        has_order = progress.total_on(view) is not None or any(
-            n.role == "radio" for n in fields_on(view)
-        )
+        has_choice = any(node.role == "radio" for node in fields_on(view))
+        has_order = has_choice or progress.total_on(view) is not None
         return bool(button and button.role == "button" and has_order)
 
     def _answer(self, before: View, view: View, *, was_final: bool) -> str | None:
         old = {node.name for node in before.content}
-        if any(
-            progress.DECLINED.search(n.name)
-            for n in view.root.texts
-            if n.name not in old and not n.is_surrounding
-        ):
+        if any(progress.DECLINED.search(n.name) for n in view.content if n.name not in old):
             return "declined"
-        wants_card = self._by_card and not self._is_typed and card_fields(view)
+        is_unpaid = self._by_card and not self._is_typed
+        wants_card = is_unpaid and card_fields(view)
         if not wants_card and orders.is_cashier(view) and view.text != before.text:
             return "cashier"
         is_numbered = orders.number_in(view.text) and not orders.number_in(before.text)
         is_thanked = orders.success_lines(view) - old
-        is_unpaid = self._by_card and not self._is_typed
         if not is_unpaid and (is_thanked or (is_numbered and not card_fields(view))):
             return "success"
         if not was_final and not is_thanked and self._is_further_step(before, view):
@@ -134,7 +125,7 @@ class PaymentStep:
     def _click(self, button: Node) -> str | None:
         tab, before = self._tab, self._tab.view
         if button.disabled:
-            raise tab.stop(Why.PAGE_UNCLEAR, "The button that places the order stays disabled.")
+            raise tab.unclear("The button that places the order stays disabled.")
         element = tab.reach(button)
         was_final = self.may_be_placed or button.says(labels.PLACE)
         if not self._in_time():
@@ -153,11 +144,8 @@ class PaymentStep:
     def _pay_on_hosted_page(self) -> str | None:
         """The shop took the order first, and asks for the card now."""
         tab, amounts = self._tab, {price.amount for price in self._tab.view.root.prices}
-        if (
-            not self._card
-            or self._walk.total not in amounts
-            or progress.total_on(tab.view) not in (None, self._walk.total)
-        ):
+        is_same = progress.total_on(tab.view) in (None, self._walk.total)
+        if not self._card or self._walk.total not in amounts or not is_same:
             return None
         self._is_typed = True
         type_card(tab, self._card, self._walk.recipient)
@@ -180,9 +168,7 @@ class PaymentStep:
                 tab.look()
             if card_fields(tab.view) and not self._is_typed:
                 if not self._card:
-                    raise tab.stop(
-                        Why.PAGE_UNCLEAR, "The shop asks for a card, and none was given."
-                    )
+                    raise tab.unclear("The shop asks for a card, and none was given.")
                 type_card(tab, self._card, walk.recipient)
                 self._is_typed = True
             self._require_unchanged(self._button())
@@ -194,7 +180,7 @@ class PaymentStep:
                 return
             if answer == "refused":
                 break
-        raise tab.stop(Why.PAGE_UNCLEAR, "The checkout did not come to its last step.")
+        raise tab.unclear("The checkout did not come to its last step.")
 
     def _record(self, answer: str | None) -> None:
         tab = self._tab

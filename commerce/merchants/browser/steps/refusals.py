@@ -1,7 +1,6 @@
 """Why a checkout will not go on."""
 
 import re
-from datetime import UTC, datetime
 
 from commerce.merchants.browser.chromium.tab import Tab
 from commerce.merchants.browser.facts import Stopped, Why
@@ -20,7 +19,7 @@ def raise_refusal(tab: Tab, *, is_addressed: bool, has_form: bool) -> None:
         progress.NO_DELIVERY.search(node.name) and not _EXCEPTION.search(node.name)
         for node in view.content
     )
-    if is_addressed and refuses and not methods_on(view, datetime.now(UTC)):
+    if is_addressed and refuses and not methods_on(view):
         raise tab.stop(Why.NO_DELIVERY, "The shop does not deliver to this address.")
     is_offered = any(node.kind == "password" and not node.is_surrounding for node in view.fields)
     is_required = any(node.kind == "password" and node.required for node in fields_on(view))
@@ -39,4 +38,4 @@ def stuck(tab: Tab) -> Stopped:
         return tab.stop(Why.OUT_OF_STOCK, "The shop says that an item is out of stock.")
     if addressing.asks_for_address(tab.view):
         return tab.stop(Why.ADDRESS_FORM, "The shop did not accept the address form.")
-    return tab.stop(Why.PAGE_UNCLEAR, "The checkout did not go on to a total with shipping.")
+    return tab.unclear("The checkout did not go on to a total with shipping.")

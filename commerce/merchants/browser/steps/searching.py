@@ -13,7 +13,7 @@ from commerce.merchants.browser.reading.catalogue import (
     offers,
     search_box,
 )
-from commerce.merchants.browser.reading.tree import Node, View
+from commerce.merchants.browser.reading.tree import Node, View, saying
 
 MOST_RESULT_PAGES = 8
 MOST_SHELVES = 20
@@ -47,9 +47,7 @@ def search(tab: Tab, query: str) -> View | None:
     before = (tab.view.url, tab.view.text)
     tab.fill(box, query, then="Enter")
     if (tab.look().url, tab.view.text) == before and (box := tab.view.again(box)):
-        beside = (box.closest(lambda block: block.all("button")) or box).all("button")
-        button = next((node for node in beside if node.says(labels.SEARCH)), None)
-        if button:
+        if button := saying(box.nearest_buttons, labels.SEARCH):
             tab.click(button)
         tab.until(lambda view: (view.url, view.text) != before, 1)
     return tab.view
@@ -66,9 +64,7 @@ def next_page(view: View) -> Node | None:
         or (node.url and node.name in ("›", "»", ">", "→"))
         or (node.says(_MORE) and _PAGED.search(node.url))
     )
-    following = (
-        node for node in numbered if int(node.name) == current[0] + 1 and node.url != view.url
-    )
+    following = (one for one in numbered if int(one.name) == current[0] + 1 and one.url != view.url)
     # A bare "Next" button is followed only among products, never in a form that might order.
     button = next(found, None) or next(following, None)
     return button if button and (button.url or len(offers(view)) > 1) else None

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import NamedTuple
 
 from commerce.listing import Listing
 from commerce.matching import Match, judge
@@ -133,19 +134,25 @@ def take_named(tab: Tab, errand: Errand, at: int) -> tuple[ExpectedLine, Pick]:
 
 def refusal(tab: Tab, errand: Errand, at: int, matches: Sequence[Match]) -> Stopped:
     near = [one.listing for one in matches if one.listing.available and one.listing.price][:_OTHERS]
-    if gone := next(
-        (one.listing for one in matches if one.exact and not one.listing.available), None
-    ):
-        message = f"“{gone.title}” is out of stock."
+    if gone := [one.listing for one in matches if one.exact and not one.listing.available]:
+        message = f"“{gone[0].title}” is out of stock."
         return tab.stop(Why.OUT_OF_STOCK, message, errand=at, near_misses=near)
     message = f"Nothing at {tab.site.name} matches “{errand.wish.query}”: not found."
     return tab.stop(Why.NOT_FOUND, message, errand=at, near_misses=near)
 
 
+class _Listed(NamedTuple):
+    """A product as a list shows it, and the page of that list."""
+
+    candidate: Candidate
+    offer: ProductTile
+    view: View
+
+
 class ProductStep:
     def __init__(self, tab: Tab, errand: Errand) -> None:
         self._tab, self._errand = tab, errand
-        self._listed: dict[str, tuple[Candidate, ProductTile, View]] = {}
+        self._listed: dict[str, _Listed] = {}
         self._tried: set[str] = set()
         self._examined: dict[Listing, Candidate] = {}
         self._opened = 0
@@ -164,8 +171,8 @@ class ProductStep:
             if not (own and offer is not own and same_name(offer.title, own.title)):
                 candidate = candidate_of(self._tab, view, offer)
                 known = self._listed.get(candidate.item.product_id)
-                if not known or offer.price is not None or known[1].price is None:
-                    self._listed[candidate.item.product_id] = (candidate, offer, view)
+                if not known or offer.price is not None or known.offer.price is None:
+                    self._listed[candidate.item.product_id] = _Listed(candidate, offer, view)
 
     def _examine(self, candidate: Candidate, offer: ProductTile, view: View) -> None:
         tab = self._tab
@@ -201,45 +208,34 @@ class ProductStep:
     def _best(self) -> Match | None:
         return next((one for one in self._matches() if one.exact and one.listing.available), None)
 
-    def _promising(self) -> list[tuple[Match | None, str]]:
-        waiting = {
-            one.listing: place
-            for place, (one, _, _) in self._listed.items()
-            if place not in self._tried
-        }
-        found: list[tuple[Match | None, str]] = [
-            (match, waiting[match.listing])
-            for match in ranked(self._errand, waiting)
-            if may_yet_match(match)
-        ]
-        found.sort(
-            key=lambda pair: (
-                not (pair[0] and pair[0].exact),
-                not self._listed[pair[1]][0].listing.available,
-            )
-        )
+    def _unopened(self) -> list[_Listed]:
+        return [one for place, one in self._listed.items() if place not in self._tried]
+
+    def _promising(self) -> list[tuple[Match | None, _Listed]]:
+        waiting = {one.candidate.listing: one for one in self._unopened()}
+        found = list(filter(may_yet_match, ranked(self._errand, waiting)))
+        found.sort(key=lambda match: (not match.exact, not match.listing.available))
         # Among cards with prices, a link without one is a shelf or a filter.
-        priced = [pair for pair in found if self._listed[pair[1]][1].price is not None]
-        if any(match and match.exact for match, _ in priced):
+        priced = [match for match in found if waiting[match.listing].offer.price is not None]
+        if any(match.exact for match in priced):
             found = priced
         cut = [
-            p
-            for one, p in waiting.items()
-            if is_cut(one.title) and shared_words(self._errand, one.title)
+            one for one in waiting if is_cut(one.title) and shared_words(self._errand, one.title)
         ]
-        return found + [(None, place) for place in cut]
+        matched = [(match, waiting[match.listing]) for match in found]
+        return [*matched, *((None, waiting[one]) for one in cut)]
 
     def _decide(self) -> Match | None:
         """Opens the likeliest products until one is certain, and no unpriced one may be better."""
         while self._opened < MOST_PRODUCT_PAGES and (promising := self._promising()):
-            match, place = promising[0]
+            match, listed = promising[0]
             if best := self._best():
-                is_unpriced = self._listed[place][1].price is None
+                is_unpriced = listed.offer.price is None
                 is_rival = match and match.exact and len(self._examined) < _MOST_COMPARED
                 ahead = match and ranked(self._errand, [match.listing, best.listing])[0].listing
                 if not (is_rival and (is_unpriced or ahead != best.listing)):
                     break
-            self._examine(*self._listed[place])
+            self._examine(*listed)
         return self._best()
 
     def _among(self, views: Iterable[View]) -> Match | None:
@@ -265,7 +261,7 @@ class ProductStep:
             most = _SHELVES_AFTER_A_SEARCH if can_search else MOST_SHELVES
             best = self._among(shelves(tab, errand, most))
         tab.stage = "selecting"
-        unopened = [one.listing for p, (one, _, _) in self._listed.items() if p not in self._tried]
+        unopened = [one.candidate.listing for one in self._unopened()]
         shown = {listing: candidate.shown for listing, candidate in self._examined.items()}
         seen = [
             replace(match, listing=shown.get(match.listing, match.listing))

@@ -1,6 +1,6 @@
 """Have the shop work out its ways of shipping, and show them."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from commerce.merchants.browser.chromium.tab import Tab
 from commerce.merchants.browser.reading import labels
@@ -26,7 +26,7 @@ def open_methods(tab: Tab) -> bool:
     if tab.hold.has_caught or not (opener := methods_opener(tab.view)):
         return False
     _press_with_hold(tab, opener)
-    return bool(tab.until(lambda view: methods_on(view, datetime.now(UTC)), 2))
+    return bool(tab.until(methods_on, 2))
 
 
 def ask_for_rates(tab: Tab) -> None:
@@ -41,5 +41,5 @@ def shown_methods(tab: Tab, now: datetime) -> list[Method]:
     if not methods_on(tab.view, now) and (box := closed_methods(tab.view)):
         open_list(tab, box)
         if not methods_on(tab.view, now):
-            tab.click(tab.view.again(box) or box)
+            tab.click(tab.view.current(box))
     return methods_on(tab.view, now)

@@ -1,10 +1,9 @@
 """Set a product's choices on its page."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from commerce.merchants.browser.chromium.tab import Tab
-from commerce.merchants.browser.facts import Why
 from commerce.merchants.browser.reading.catalogue import ProductTile, offers, product_on
 from commerce.merchants.browser.reading.options import (
     PLAIN,
@@ -56,9 +55,7 @@ def _values(tab: Tab, choice: OptionGroup) -> Sequence[OptionValue]:
     shown = f"{choice.box.value} {choice.box.text}"
     values = [value_of(node) for node in open_list(tab, choice.box)]
     current = max((v.name for v in values if holds(shown, v.name)), key=len, default=None)
-    return [
-        OptionValue(v.name, v.available, v.chosen or v.name == current, v.target) for v in values
-    ]
+    return [replace(one, chosen=one.chosen or one.name == current) for one in values]
 
 
 def _set(tab: Tab, choice: OptionGroup, value: OptionValue) -> None:
@@ -105,6 +102,6 @@ def choose_variant(
             variant.undecided = OptionGroup(choice.name, tuple(on_sale))
         again = offer_named(tab.view, offer.title) or product_on(tab.view, offer.title)
         if not again:
-            raise tab.stop(Why.PAGE_UNCLEAR, f"“{offer.title}” went away when an option was set.")
+            raise tab.unclear(f"“{offer.title}” went away when an option was set.")
         offer = again
     return offer, variant
