@@ -63,7 +63,7 @@ def read_period(text: str) -> PeriodKind:
 
 
 def changed(before: Budget | None, typed: Mapping[str, str], defaults: Defaults) -> Budget:
-    """`typed` has text under the names of a budget's fields. Raises Refused."""
+    """`typed` has text under the names of a budget's fields. Raises UnusableInput."""
     given = {field: plain(text) for field, text in typed.items() if not is_blank(text)}
     fields: Json = dict(before) if before else {"time_zone": defaults.time_zone}
     problems: dict[str, str] = {}

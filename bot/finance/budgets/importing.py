@@ -37,7 +37,7 @@ def read_budgets(
     defaults: Defaults,
     check_change: Callable[[Budget, Budget], None],
 ) -> BudgetSheet:
-    """Raises Refused with every problem, each under its row's number."""
+    """Raises UnusableInput with every problem, each under its row's number."""
     headings = [plain(text) for text in sheet.headings]
     header = _header(sheet, headings)
     body = [

@@ -51,11 +51,9 @@ def read_date(text: str, order: Order | None = None) -> date:
         return SERIAL_ZERO + timedelta(days=int(text[:5]))
     else:
         year, month, day = _in_words(text)
-    try:
-        if year in YEARS:
+    if year in YEARS:
+        with suppress(ValueError):
             return date(year, month, day)
-    except ValueError:
-        pass
     raise ValueError(f"{quoted(text)} is not a date; write it in full, such as 2030-01-31")
 
 

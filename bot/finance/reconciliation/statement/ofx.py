@@ -43,8 +43,7 @@ def movements(text: str, currency: str | None) -> list[Movement]:
         # The library lets each kind of damage fail in its own way.
         cause = plain(error)[:100] or type(error).__name__
         raise UnusableInput(f"it is not a sound OFX statement ({cause})") from None
-    if len(found) + sum(not t.amount for a in accounts for t in a.statement.transactions) != len(
-        re.findall("<STMTTRN>", body, re.IGNORECASE)
-    ):
+    read = sum(len(account.statement.transactions) for account in accounts)
+    if read != len(re.findall("<STMTTRN>", body, re.IGNORECASE)):
         raise UnusableInput("some of its transactions are outside a bank's or a card's statement")
     return found
