@@ -22,6 +22,7 @@ from ledger.journal.entry import Entry
 from ledger.journal.journal import Journal
 from ledger.journal.keys import load_keys, load_trusted
 from ledger.purchase import exceptions
+from ledger.purchase.record import read_record
 from ledger.values.canonical import Json
 
 app = typer.Typer(help="List what needs a person from finance, or resolve it.")
@@ -111,7 +112,7 @@ def _named(found: list[Entry], name: str) -> Entry:
 def _next_step(connection: Connection, trusted: Collection[str], raised: Entry) -> str:
     from bot.integrations.registry import INTEGRATIONS
 
-    record, name = read_record(connection, trusted, raised.purchase or ""), ""
+    record, name = read_record(connection, raised.purchase or "", trusted), ""
     if record.proposal:
         named = (one.name for one in INTEGRATIONS if record.intent.route in one.serves)
         name = next(named, record.intent.merchant)

@@ -13,6 +13,8 @@ import bot.purchase.order.tables
 import bot.purchase.tables
 import bot.runtime.tables
 import bot.slack.tables  # noqa: F401
+import commerce.merchants.browser.attempts  # noqa: F401
+import ledger.purchase.receipts  # noqa: F401
 import payments.rails.issuing.tables
 import payments.rails.link.tables  # noqa: F401
 from bot.home.folder import HomeError
