@@ -29,9 +29,9 @@ from bot.slack.tables import inbox
 from bot.slack.transport import HttpReceiver, events_route
 from sandbox.slack.wire import BOT_USER
 from sandbox.world import CHANNEL, TEAM
-from tests.operations.drill import FROM_THE_BUDGET, drill_in
-from tests.processes import eventually
-from tests.purchase.office import buttons
+from tests.support.drill import FROM_THE_BUDGET, drill_in
+from tests.support.office import buttons
+from tests.support.processes import eventually
 
 TARGET, SLACK_SECONDS = 3, 3
 BARE_SECRET = "bare"

@@ -26,7 +26,7 @@ from ledger.journal.entry import STORED
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 from ledger.journal.keys import create_keys, load_keys
-from tests.databases import empty_database, postgres_cluster
+from tests.support.databases import empty_database, postgres_cluster
 
 WRITERS = 8
 POSTINGS = accounts.postings("USD", {"prepaid": 2300, "funding:person:UREQUESTER": -2300})

@@ -33,9 +33,9 @@ from payments.rails.issuing.client import IssuingClient, signed
 from payments.rails.issuing.rail import IssuingRail
 from sandbox.issuing.webhooks import signature
 from sandbox.server import Sandbox
-from tests.databases import empty_database, postgres_cluster
-from tests.ledger.office import Office, open_office
-from tests.payments.issuing_office import CardOffice, secrets_for, settings_for
+from tests.support.databases import empty_database, postgres_cluster
+from tests.support.issuing_office import CardOffice, secrets_for, settings_for
+from tests.support.ledger_office import Office, open_office
 
 TARGET_RATIO = 3
 WARM_UP = 20

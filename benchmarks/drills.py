@@ -26,10 +26,10 @@ from sqlalchemy import text
 from bot.app.server import Earmark
 from bot.logs import configure_logs
 from sandbox.world import Clock
-from tests.databases import postgres_cluster, postgres_programs
-from tests.operations.drill import FROM_THE_BUDGET, FROM_THE_WALLET, PAID_ORDERS, Trap, drill_in
-from tests.processes import eventually
-from tests.purchase.office import buttons
+from tests.support.databases import postgres_cluster, postgres_programs
+from tests.support.drill import FROM_THE_BUDGET, FROM_THE_WALLET, PAID_ORDERS, Trap, drill_in
+from tests.support.office import buttons
+from tests.support.processes import eventually
 
 REQUESTS = (FROM_THE_WALLET, FROM_THE_BUDGET)
 TAKEOVER = {"takeover_seconds": 8}

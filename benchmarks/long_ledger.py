@@ -28,7 +28,7 @@ from ledger.books import budgets
 from ledger.journal.tables import journal
 from sandbox.server import Sandbox
 from sandbox.world import Clock
-from tests.purchase.office import Office
+from tests.support.office import Office
 
 CHAIR = "an office chair from the company budget, up to $250"
 # For each working table, the columns in which a copy of a real purchase's rows differs.

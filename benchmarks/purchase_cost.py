@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.operations.drill import FROM_THE_BUDGET, FROM_THE_WALLET, drill_in
+from tests.support.drill import FROM_THE_BUDGET, FROM_THE_WALLET, drill_in
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ import httpx
 from bot.cli.demo import furnish, sandbox_settings
 from bot.home.folder import Home
 from sandbox.server import Sandbox
-from tests.operations.drill import Server
+from tests.support.drill import Server
 
 ONE = "buy blue ballpoint pens"
 FIVE = "buy blue ballpoint pens, staples, sticky notes, AA batteries and packing tape"

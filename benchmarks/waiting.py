@@ -22,9 +22,9 @@ from bot.purchase.purchase import new_id
 from bot.purchase.store import Store
 from bot.purchase.tables import purchases
 from bot.runtime.jobs import DurableJobs
-from tests.databases import empty_database, postgres_cluster
-from tests.operations.drill import drill_in
-from tests.processes import eventually
+from tests.support.databases import empty_database, postgres_cluster
+from tests.support.drill import drill_in
+from tests.support.processes import eventually
 
 POLL_SECONDS = 6 * 3600
 REAL_ORDERS = 3

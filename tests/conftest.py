@@ -8,7 +8,7 @@ from unittest.mock import patch
 import httpx
 import pytest
 
-from tests.databases import empty_database, postgres_cluster
+from tests.support.databases import empty_database, postgres_cluster
 
 
 @pytest.fixture(scope="session")

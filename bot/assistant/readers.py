@@ -1,11 +1,8 @@
 """Choosing the reader that the settings ask for."""
 
-from functools import partial
-
 from bot.assistant.reader.builtin import BuiltinReader
 from bot.home.settings import Secrets, Settings
 from bot.purchase.cart.request import Reader
-from commerce.merchants.browser.facts import Choose
 
 
 def reader_for(settings: Settings, secrets: Secrets) -> Reader:
@@ -21,8 +18,3 @@ def reader_for(settings: Settings, secrets: Secrets) -> Reader:
         base_url=model.base_url,
         timeout_seconds=model.timeout_seconds,
     )
-
-
-def chooser_for(settings: Settings, secrets: Secrets) -> Choose | None:
-    choose = getattr(reader_for(settings, secrets), "choose", None)
-    return partial(choose, settings.private_words()) if choose else None

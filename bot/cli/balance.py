@@ -83,7 +83,7 @@ def _cents(typed: str) -> int:
         raise typer.BadParameter("give an amount of dollars, such as 500 or $1,250.00") from None
 
 
-def _record(home: Home, kind: str, cents: int, reference: str, by: str) -> None:
+def _record(home: Home, kind: EntryType, cents: int, reference: str, by: str) -> None:
     settings, reference = home.settings(), plain(reference)
     person = finance_member(by, settings)
     if not 0 < len(reference) <= LONGEST_REFERENCE or not reference.isprintable():

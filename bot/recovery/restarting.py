@@ -57,11 +57,7 @@ def restart(store: Store, transaction: Transaction) -> None:
 
 def _take_all_as_sent(store: Store, transaction: Transaction) -> None:
     """From here on Earmark only asks what became of them, as after any lost reply."""
-    connection, released, journal = (
-        transaction.connection,
-        tables.authorizations.c,
-        store.journal,
-    )
+    connection, released, journal = (transaction.connection, tables.authorizations.c, store.journal)
     unsent = released.live_purchase.is_not(None) & released.sent_at.is_(None)
     connection.execute(tables.authorizations.update().where(unsent), {"sent_at": timestamp(now())})
     connection.execute(cards.update(), {"closed": True})

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.ledger.office import open_office
+from tests.support.ledger_office import open_office
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from ledger.books import accounts
 from ledger.purchase import exceptions
-from tests.ledger.office import WALLET
+from tests.support.ledger_office import WALLET
 
 AMOUNTS = st.sampled_from([82, 2118, 2300]) | st.integers(1, 5000)
 STEPS = st.tuples(st.sampled_from(["charge", "settle", "refund", "end"]), AMOUNTS)

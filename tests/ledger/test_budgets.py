@@ -14,7 +14,7 @@ from ledger.journal.entry import JournalDamaged
 from ledger.purchase import approvals
 from ledger.purchase.approvals import BudgetExceeded
 from ledger.values.canonical import now
-from tests.ledger.office import BOTH, PURCHASE
+from tests.support.ledger_office import BOTH, PURCHASE
 
 JANUARY, FEBRUARY = "2030-01", "2030-02"
 

@@ -14,18 +14,9 @@ from bot.home.folder import Home
 from ledger.books import lookups
 from ledger.purchase import exceptions
 from ledger.reporting.story import overview
-from tests.ledger.office import HOSTILE_TITLES, PURCHASE, pens
+from tests.support.ledger_office import HOSTILE_TITLES, PURCHASE, pens
+from tests.support.settings import ADDRESS
 
-ADDRESS = {
-    "label": "Head office",
-    "first_name": "Front",
-    "last_name": "Desk",
-    "line1": "1 Example Way",
-    "city": "Portland",
-    "state": "OR",
-    "postal_code": "97201",
-    "phone": "5035550100",
-}
 REFERENCE = {"authorized": 2300, "held": 0, "spent": 2218, "refund_due": 0, "refunded": 82}
 
 

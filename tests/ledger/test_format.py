@@ -13,7 +13,7 @@ from ledger.journal import checkpoints, rotation
 from ledger.journal.entry_types import EntryType
 from ledger.journal.export import jsonl
 from tests.ledger import second_verifier
-from tests.ledger.office import (
+from tests.support.ledger_office import (
     BOTH,
     HOSTILE_TITLES,
     open_office,

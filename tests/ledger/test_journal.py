@@ -13,7 +13,7 @@ from ledger.books import accounts
 from ledger.journal import tables
 from ledger.journal.entry import JournalDamaged
 from ledger.journal.journal import Journal, WrongMode
-from tests.ledger.office import HOSTILE_TITLES, WALLET, pens
+from tests.support.ledger_office import HOSTILE_TITLES, WALLET, pens
 
 HELD, AVAILABLE, SPENT = (f"budget:office:{part}" for part in ("held", "available", "spent"))
 

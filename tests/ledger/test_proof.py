@@ -25,7 +25,7 @@ from ledger.journal.export import jsonl
 from ledger.journal.journal import Journal
 from ledger.journal.keys import KeysError, load_keys
 from ledger.values.canonical import canonical
-from tests.ledger.office import (
+from tests.support.ledger_office import (
     HOSTILE_TITLES,
     PURCHASE,
     Office,

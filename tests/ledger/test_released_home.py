@@ -21,7 +21,7 @@ from bot.purchase.approval import decisions
 from ledger.journal.database import Database
 from ledger.journal.journal import Journal
 from ledger.journal.keys import load_keys
-from tests.purchase.office import SteppedJobs
+from tests.support.office import SteppedJobs
 
 RELEASED = Path(__file__).with_name("released_home")
 EXPORT = (RELEASED / "export.jsonl").read_text()

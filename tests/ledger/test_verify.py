@@ -5,7 +5,7 @@ import pytest
 from freezegun import freeze_time
 
 from ledger.audit.verify import verify
-from tests.ledger.office import BOTH, PURCHASE, intent, release_past_the_gate
+from tests.support.ledger_office import BOTH, PURCHASE, intent, release_past_the_gate
 
 
 def test_an_empty_ledger_verifies(office):

@@ -16,7 +16,16 @@ from ledger.values.cart import Payee
 from ledger.values.intent import Step
 from payments import gate
 from payments.gate import SEND_WITHIN, Refusal
-from tests.ledger.office import BOTH, PENS, PURCHASE, REQUEST, intent, open_office, order, pens
+from tests.support.ledger_office import (
+    BOTH,
+    PENS,
+    PURCHASE,
+    REQUEST,
+    intent,
+    open_office,
+    order,
+    pens,
+)
 
 DEADLINE = datetime(2040, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)

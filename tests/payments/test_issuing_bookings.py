@@ -11,7 +11,7 @@ from ledger.journal import tables
 from ledger.purchase import exceptions
 from payments.rails.issuing.objects import Event
 from sandbox.issuing.wire import NewCard
-from tests.payments.issuing_office import FUNDING, checked_card_office
+from tests.support.issuing_office import FUNDING, checked_card_office
 
 DAY = 86_400
 

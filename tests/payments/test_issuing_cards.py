@@ -19,8 +19,8 @@ from bot.runtime.jobs import Job, TryLater
 from ledger.values.instruments import Card
 from payments.rail import RailUnavailable
 from payments.rails.issuing.settings import IssuingSettings
-from tests.ledger.office import PURCHASE, intent
-from tests.payments.issuing_office import checked_card_office, secrets_for, settings_for
+from tests.support.issuing_office import checked_card_office, secrets_for, settings_for
+from tests.support.ledger_office import PURCHASE, intent
 
 
 @pytest.fixture

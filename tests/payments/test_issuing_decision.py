@@ -14,7 +14,7 @@ from ledger.values.canonical import now
 from ledger.values.instruments import Card
 from sandbox.issuing.webhooks import signature
 from sandbox.issuing.wire import NewCard
-from tests.payments.issuing_office import checked_card_office
+from tests.support.issuing_office import checked_card_office
 
 DESCRIPTORS = {"Amazon": ["AMZN Mktp", "Sandbox Shop"]}
 

@@ -11,8 +11,8 @@ A driver is a context manager over (office, sandbox). What it yields plays the o
     taken()                    all that the outside world has charged
     outage()                   from now on, whoever knows about payments does not answer
 
-Every rail with a provider meets TestEveryRail. (A pay link has none: tests/purchase/test_shops.py
-has its cases.) One that hands out a secret of its own (`has_token`) also meets
+Every rail with a provider meets TestEveryRail. (A pay link has none: the web shops' tests
+have its cases.) One that hands out a secret of its own (`has_token`) also meets
 TestEveryToken, and one that `needs_payer` meets TestEveryPayer.
 """
 
@@ -43,8 +43,8 @@ from payments.rails.link.wallets import Wallets
 from payments.rails.prepaid import BalanceRail
 from sandbox.link.spending import ChargeRefused
 from sandbox.zinc.catalogue import REFERENCE_PENS
-from tests.ledger.office import PURCHASE, open_office, order
-from tests.payments.issuing_office import open_card_office, running_sandbox
+from tests.support.issuing_office import open_card_office, running_sandbox
+from tests.support.ledger_office import PURCHASE, open_office, order
 
 CEILING = 2300
 

@@ -2,8 +2,8 @@
 
 import httpx
 
-from tests.processes import WAIT_SECONDS
 from tests.released.support import OUTSIDE, PURCHASES, WRITTEN_AT
+from tests.support.processes import WAIT_SECONDS
 
 REQUESTER, APPROVER, FINANCE, BYSTANDER = "UREQUESTER", "UAPPROVER", "UFINANCE", "UBYSTANDER"
 

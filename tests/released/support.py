@@ -15,8 +15,8 @@ import pytest
 from time_machine import escape_hatch
 
 from sandbox.server import Sandbox
-from tests.processes import EARMARK, ENVIRONMENT, WAIT_SECONDS
 from tests.released import outside
+from tests.support.processes import EARMARK, ENVIRONMENT, WAIT_SECONDS
 
 RELEASED = Path(__file__).with_name("b05df1b")
 LAUNCHER = Path(__file__).with_name("launch.py")

@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import yaml
 
-from tests.processes import WAIT_SECONDS
+from tests.support.processes import WAIT_SECONDS
 
 ROOT = Path(__file__).parents[2]
 OPTION_ROW = re.compile(r"^\W*?\s(--?[a-z].*?)\s+(?:<(.*?)>|[A-Z][A-Z=.]+)(.*)", re.MULTILINE)

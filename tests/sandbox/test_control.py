@@ -3,12 +3,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
-import link
 import pytest
 import time_machine
 
 from sandbox.world import Clock
-from tests.sandbox.test_slack import HTTP, USER, eventually, tiny_app
+from tests.sandbox.apps import HTTP, USER, eventually, request_payment, tiny_app
 
 
 @pytest.fixture
@@ -19,22 +18,6 @@ def app():
 
 def post(app, name, headers=None, /, **body):
     return HTTP.post(f"{app.sandbox.url}/sandbox/{name}", json=body, headers=headers)
-
-
-def request_payment(sandbox):
-    wallet = link.Client(
-        access_token=sandbox.link.grant(USER)["access_token"],
-        api_base_url=f"{sandbox.url}/link/api",
-        http_client=HTTP,
-    )
-    return wallet.spend_requests.create(
-        context="A box of blue ballpoint pens for the office. " * 3,
-        amount=2300,
-        currency="usd",
-        credential_type="shared_payment_token",
-        network_id="profile_shop",
-        request_approval=True,
-    )
 
 
 def test_the_wallet_decides_only_what_is_pending(app):

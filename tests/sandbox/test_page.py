@@ -6,9 +6,7 @@ import pytest
 import segno
 from playwright.sync_api import expect
 
-from tests.browser import browser_page
-from tests.sandbox.test_control import request_payment
-from tests.sandbox.test_slack import (
+from tests.sandbox.apps import (
     CARD,
     FORM,
     HTTP,
@@ -18,9 +16,11 @@ from tests.sandbox.test_slack import (
     eventually,
     menu,
     plain,
+    request_payment,
     section,
     tiny_app,
 )
+from tests.support.browser import browser_page
 
 PENS = "office supplies budget is $25 max, get me a box of blue ballpoint pens"
 TOTALS = {"authorized": "23.00", "spent": "22.18", "refund_due": "0.00", "refunded": "0.82"}

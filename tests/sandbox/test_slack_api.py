@@ -3,7 +3,7 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_handlers import RateLimitErrorRetryHandler
 
-from tests.sandbox.test_slack import (
+from tests.sandbox.apps import (
     FORM,
     USER,
     actions,

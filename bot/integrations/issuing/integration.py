@@ -15,11 +15,7 @@ from bot.finance.reconciliation.lines import Movement
 from bot.finance.reconciliation.providers import ProviderAccount, Shown, day_of, not_set_up
 from bot.home.checks import Diagnosis
 from bot.home.folder import HomeError, variable
-from bot.integrations.integration import (
-    CHECK_TIMEOUT_SECONDS,
-    Handlers,
-    Integration,
-)
+from bot.integrations.integration import CHECK_TIMEOUT_SECONDS, Handlers, Integration
 from bot.integrations.issuing import webhooks
 from bot.purchase.market import Market
 from bot.purchase.store import Store

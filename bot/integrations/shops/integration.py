@@ -7,11 +7,10 @@ from contextlib import ExitStack
 from datetime import timedelta
 from functools import partial
 
-from bot.assistant.readers import chooser_for
 from bot.home.checks import Diagnosis
 from bot.integrations.integration import Handlers, Integration
 from bot.integrations.shops.listing import Listed, Shop
-from bot.integrations.shops.visits import Shops
+from bot.integrations.shops.visits import Shops, chooser_for
 from bot.messages import phrase
 from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Refused
@@ -91,10 +90,7 @@ class WebShops(Integration):
         act.store.notices.tell(act.transaction, act.audience, phrase("shop.screenshots_coming"))
 
     def _send_screenshots(self, slack: SlackApi, job: Job) -> None:
-        purchase, folder = (
-            self._store.get(job.subject),
-            self.shops.listed.evidence(job.subject),
-        )
+        purchase, folder = (self._store.get(job.subject), self.shops.listed.evidence(job.subject))
         if purchase is None:
             return
         packed = io.BytesIO()

@@ -1,7 +1,7 @@
 """Pricing a request at a shop that need not be listed. Nothing is stored, signed or bought."""
 
 from bot.assistant import corrections
-from bot.assistant.readers import chooser_for, reader_for
+from bot.assistant.readers import reader_for
 from bot.home.folder import Home
 from bot.integrations.shops import visits
 from bot.integrations.shops.listing import Shop
@@ -34,7 +34,7 @@ def quote(home: Home, shop: Shop, text: str) -> Checkout:
     draft = corrections.new_draft(request)
     naming.assign(draft, shop.traits)
     recipient = Recipient(settings.office(draft.office) or settings.offices[0], shop.email)
-    choose = chooser_for(settings, secrets)
+    choose = visits.chooser_for(settings, secrets)
     with visits.open_driver(shop.site(), visits.browsing(settings), None, choose) as driver:
         checkout = driver.quote(plan_for(draft, request.language), recipient).checkout
     if draft.budget and (most := draft.total_budget()) is not None:

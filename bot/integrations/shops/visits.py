@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from bot.home.settings import Settings, is_loopback
+from bot.assistant.readers import reader_for
+from bot.home.settings import Secrets, Settings, is_loopback
 from bot.integrations.shops.listing import Listed, Shop
 from bot.runtime.jobs import TryLater
 from commerce.merchant import Accepted, OrderReport
@@ -114,3 +115,8 @@ class _Remembering(WebShop):
     def cancel(self, order: Accepted) -> None:
         super().cancel(order)
         self.reads.pop(order.key, None)
+
+
+def chooser_for(settings: Settings, secrets: Secrets) -> Choose | None:
+    choose = getattr(reader_for(settings, secrets), "choose", None)
+    return partial(choose, settings.private_words()) if choose else None

@@ -57,10 +57,7 @@ def answer(store: Store, settings: Settings, market: Market, job: Job) -> None:
         enquiry = connection.execute(select(enquiries).where(this)).one()
     if purchase is None or enquiry.answered_at:
         return
-    record, audience = (
-        store.record(purchase.id),
-        Audience.model_validate_json(enquiry.audience),
-    )
+    record, audience = (store.record(purchase.id), Audience.model_validate_json(enquiry.audience))
     audience = audience.about(purchase)
     evidence, gist = _steady_look(store, settings, market, purchase, record) or (None, None)
     with store.database.write() as transaction:

@@ -1,0 +1,123 @@
+"""Words that could be about another line, another cart, or another person."""
+
+import pytest
+
+from tests.support.office import BOX, PENS_TITLE, buttons, cart, words
+
+DAY = 86400
+SPLIT = "buy masking tape and pretzels, $40 max"
+
+
+def test_a_thing_that_is_not_in_the_cart_changes_nothing(office):
+    thread = office.fund("some tape")
+    office.reply(thread, "remove the stapler")
+    assert "don't see “stapler”" in office.told()
+    assert office.purchase().state == "funding"
+
+
+def test_a_replacement_takes_the_place_of_what_was_removed(office):
+    thread = office.say(f"some tape and {BOX}")
+    office.reply(thread, "no tape, get masking tape instead")
+    assert [title for title, _ in cart(office)] == ["Edgeneat Masking Tape, 3 Rolls", PENS_TITLE]
+
+
+@pytest.mark.parametrize(
+    ("messages", "boxes"),
+    [
+        (["24 blue ballpoint pens", "make it 36 pens"], 3),
+        (["24 blue ballpoint pens", "make it three"], 3),
+        ([BOX, "make it 24 pens"], 2),
+        (["买24支蓝色圆珠笔"], 2),
+    ],
+)
+def test_single_things_never_become_as_many_boxes(office, messages, boxes):
+    thread = office.say(messages[0])
+    for text in messages[1:]:
+        office.reply(thread, text)
+    assert cart(office) == [(PENS_TITLE, boxes)]
+
+
+def test_words_to_a_colleague_leave_the_cart_alone(office):
+    thread = office.fund(BOX)
+    office.reply(thread, "<@UBYSTANDER> stop")
+    assert office.purchase().state == "funding"
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("same as last time but black ballpoint pens", ["Stapler", "Black Ballpoint"]),
+        ("same as last time, but without the stapler", ["Blue Ballpoint"]),
+        ("same as last time plus some tape", ["Stapler", "Blue Ballpoint", "Tape"]),
+    ],
+)
+def test_a_reorder_can_differ(office, text, wanted):
+    office.buy(f"a stapler and {BOX}")
+    office.say(text)
+    assert all(name in title for name, (title, _) in zip(wanted, cart(office), strict=True))
+
+
+def test_a_named_thing_finds_its_own_cart_and_stop_takes_the_latest(office):
+    for text in ("a stapler", BOX, "some tape", "cancel the stapler", "stop"):
+        office.say(text, dm=True, mention=False)
+    assert [one.state for one in office.purchases()] == ["cancelled", "review", "cancelled"]
+
+
+def test_undo_and_late_corrections_find_their_part_of_a_split(office):
+    thread = office.say(SPLIT.replace("40", "90"))
+    office.reply(thread, "make the pretzels two")
+    office.reply(thread, "undo")
+    quantities = [
+        office.store.record(one.id).intent.lines[0].quantity for one in office.purchases()
+    ]
+    assert quantities == [1, 1]
+    office.wait(2 * DAY)
+    office.reply(thread, "make the pretzels two")
+    assert [("Pretzels" in title, quantity) for title, quantity in cart(office)] == [(True, 2)]
+
+
+@pytest.mark.parametrize("answer", ["the tape", "第二个"])
+def test_which_line_takes_a_typed_answer(office, answer):
+    thread = office.say("buy staples and packing tape")
+    office.reply(thread, "make it three")
+    office.reply(thread, answer)
+    assert [quantity for _, quantity in cart(office)] == [1, 3]
+
+
+def test_stopping_a_standing_orders_card_says_that_the_order_goes_on(office):
+    thread = office.say(f"every Monday at 10, {BOX}")
+    office.reply(thread, "make it two")
+    assert "end it here and ask again" in office.told()
+    office.wait(7 * DAY)
+    office.reply(thread, "stop")
+    assert "go on" in office.told()
+    assert office.with_button("end_standing")["ephemeral_to"] == "UREQUESTER"
+
+
+def test_ending_a_standing_order_in_words_offers_its_button_and_spares_a_cart(office):
+    office.say(f"every Monday at 10, {BOX}")
+    office.fund("some tape")
+    office.say("stop my standing order")
+    assert office.purchase().state == "funding"
+    office.click("end_standing")
+    assert "no standing orders" in office.told()
+
+
+def test_a_weekly_meal_is_declined_in_so_many_words(office):
+    office.say("every Monday at 10, lunch under ¥35, no coriander")
+    assert "no standing order" in office.said_in("CGENERAL")
+    assert "no coriander" in words(office.card())
+
+
+def test_one_line_arriving_is_no_receipt_for_the_order(office):
+    thread = office.buy(f"a stapler and {BOX}")
+    office.reply(thread, "the pens arrived")
+    assert "order.received" not in office.entry_types()
+    assert set(buttons(office.messages()[-1])) == {"received", "report_problem"}
+
+
+def test_stopping_a_split_says_which_part_had_been_sent(office):
+    thread = office.fund(SPLIT)
+    office.wallet()
+    office.reply(thread, "cancel")
+    assert "had already been sent" in words(office.messages()[-1])

@@ -1,0 +1,69 @@
+import pytest
+
+from benchmarks.understanding import labels
+from bot.redaction import PLACEHOLDER, redact
+from tests.bot.assistant.reader.reading import read
+
+
+@pytest.mark.parametrize(
+    "private",
+    [
+        "123 Main St, Springfield, IL 62704",
+        "1600 amphitheatre parkway, mountain view, ca 94043",
+        "42 Oak Drive Apt 3B",
+        "350 5th Ave, Suite 3300, New York, NY 10118",
+        "221B Baker Street, London NW1 6XE",
+        "1 Market St., San Francisco, CA 94105",
+        "PO Box 1234",
+        "北京市朝阳区建国路88号3号楼502室",
+        "台北市信義區信義路五段7號",
+        "阳光小区3栋2单元501",
+        "(415) 555-0132",
+        "+44 20 7946 0958",
+        "4155550132",
+        "１３８１２３４５６７８",
+        "4242 4242 4242 4242",
+        "4242424242424242",
+        "sk-" + "a1B2" * 6,
+        "xoxb-" + "1234-" * 4 + "abcd",
+        "someone@example.com",
+    ],
+)
+def test_a_private_detail_goes_and_the_request_around_it_stays(private):
+    redacted = redact(f"get 2 staplers, ship to {private}, $25 max")
+    assert redacted == f"get 2 staplers, ship to {PLACEHOLDER}, $25 max"
+    request = read(redacted)
+    assert [(item.query, item.quantity) for item in request.items] == [("staplers", 2)]
+    assert (request.budget.amount, request.questions) == (2500, ())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2 USB hard drive enclosures",
+        "a 3 way switch and 2 street signs",
+        "ISBN 9780132350884",
+        "ISBN 0132350882",
+        "3 boxes of St Dalfour jam",
+        "get 2 Quality Street tins",
+        "https://www.amazon.com/dp/B07FZ8S74R?ref=1234567890123456&th=1",
+        "买两个路由器和4节5号电池",
+    ],
+)
+def test_quantities_models_and_links_are_left_alone(text):
+    assert redact(text) == text
+
+
+def test_only_the_labelled_requests_with_an_address_are_changed():
+    for label in labels("tuning"):
+        if PLACEHOLDER in redact(label["text"]):
+            assert any(word in label["text"] for word in ("ship", "送到", "deliver", "寄到"))
+
+
+def test_a_known_string_goes_in_any_case_and_spacing():
+    assert redact("to THE  old mill,Leeds", ["The Old Mill, Leeds", " "]) == f"to {PLACEHOLDER}"
+
+
+def test_a_link_loses_its_credentials_and_keeps_its_product():
+    link = "https://me:pw@shop.example/p/1?access_token=abc&size=2"
+    assert redact(link) == "https://shop.example/p/1?size=2"
