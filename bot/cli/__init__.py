@@ -20,6 +20,7 @@ app = lazy_app(
         "serve": "bot.cli.serve:serve",
         "sandbox": "bot.cli.demo:sandbox",
         "understand": "bot.cli.understand:understand",
+        "receipt": "bot.cli.receipt:app",
         **dict.fromkeys(("pause", "resume", "backup", "restore"), "bot.cli.recovery"),
         **{name: f"bot.cli.{name}:app" for name in GROUPS},
     },

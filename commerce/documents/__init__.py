@@ -1,0 +1,1 @@
+"""Receipts, quotes and invoices, read offline for the few facts that a purchase needs."""
