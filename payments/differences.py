@@ -28,6 +28,8 @@ class Reason(StrEnum):
     TOTAL_OVER_CEILING = "total_over_ceiling"
     CHARGE_OVER_CEILING = "charge_over_ceiling"
     ARRIVES_LATE = "arrives_late"
+    DOCUMENT_CHANGED = "document_changed"
+    OUTSIDE_TERM = "outside_term"
 
 
 class Difference(Value):
@@ -53,6 +55,8 @@ def differences(intent: Intent, order: Order) -> list[Difference]:
         differs(Reason.ADDRESS_CHANGED, None, None)
     if order.payee != intent.payee:
         differs(Reason.PAYEE_CHANGED, intent.payee.id, order.payee.id)
+    if order.document != intent.document:
+        differs(Reason.DOCUMENT_CHANGED, intent.document, order.document)
     if order.fee > intent.fee:
         differs(Reason.FEE_ROSE, intent.fee, order.fee)
     if order.known_total > intent.ceiling:

@@ -1,15 +1,17 @@
 """The gate: the only way to an authorization."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from ledger.journal import pause
 from ledger.journal.database import Transaction
+from ledger.journal.entry import SYSTEM
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 from ledger.purchase.authorization import Authorization, claim, terms
 from ledger.values.canonical import now
 from ledger.values.cart import Order
+from ledger.values.intent import Intent
 from payments.differences import Difference, Reason, differences
 
 SEND_WITHIN = timedelta(minutes=2)
@@ -48,10 +50,14 @@ def release(
         found.append(Difference(reason=Reason.WRONG_MODE))
     if pause.in_force(transaction.connection, journal.keys.trusted):
         found.append(Difference(reason=Reason.PAUSED))
+    if not _within_term(journal, transaction, intent, moment):
+        found.append(Difference(reason=Reason.OUTSIDE_TERM))
     if blocked:
         found.append(Difference(reason=Reason.BLOCKED, found=blocked))
 
-    send_by = min(moment + SEND_WITHIN, intent.expires_at)
+    # Only a merchant's quote goes stale. A person has until the intent expires.
+    fresh_until = moment + SEND_WITHIN if intent.basis == "quoted" else intent.expires_at
+    send_by = min(fresh_until, intent.expires_at)
     authorization = Authorization(
         purchase, intent_hash, order.digest(), order.charge, order.currency, send_by, request
     )
@@ -69,3 +75,14 @@ def release(
     data |= terms(journal, authorization)
     journal.append(transaction, EntryType.AUTHORIZATION_RELEASED, purchase, data, decided_at=moment)
     return authorization
+
+
+def _within_term(
+    journal: Journal, transaction: Transaction, intent: Intent, moment: datetime
+) -> bool:
+    """A term is never paid itself, and Earmark's own approval counts only by citing one."""
+    if intent.cites is None:
+        return intent.term is None and not any(SYSTEM in step.any_of for step in intent.approvers)
+    cited = journal.complete_record(transaction, intent.cites.purchase)
+    stands = cited.current and cited.intent_hash == intent.cites.intent_hash
+    return stands and cited.fully_approved and intent.is_period_of(cited.intent, moment)

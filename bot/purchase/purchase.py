@@ -11,11 +11,8 @@ from bot.purchase.cart.draft import Draft
 from bot.purchase.cart.request import Language
 from bot.purchase.states import NEXT, IllegalTransition, State
 from ledger.values.canonical import now
+from ledger.values.terms import ID_ALPHABET, ID_LENGTH
 from payments.rail import Funding
-
-# No letters that are read or heard as others.
-ID_ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
-ID_LENGTH = 8
 
 
 def new_id() -> str:

@@ -13,6 +13,7 @@ from sqlalchemy import Connection, select
 from ledger.audit.findings import Finding, Problem, about
 from ledger.audit.rows import AuditedEntry
 from ledger.audit.shelf import Shelf
+from ledger.journal.entry import SYSTEM
 from ledger.journal.entry_types import EntryType
 from ledger.journal.pause import SWITCHES
 from ledger.journal.tables import authorizations
@@ -31,6 +32,8 @@ class _Offer(msgspec.Struct, array_like=True, gc=False):
     currency: str
     ceiling: int
     approved_by: dict[int, str] = {}
+    # The whole intent, if it has a term or cites one.
+    intent: bytes | None = None
 
 
 class _PurchaseReplay(msgspec.Struct, array_like=True, gc=False):
@@ -129,6 +132,7 @@ class ReleaseAudit:
         stages = [step.stage for step in intent.approvers]
         people = [step.any_of for step in intent.approvers]
         offer = _Offer(stages, people, intent.expires_at, intent.currency, intent.ceiling)
+        offer.intent = canonical(entry.data["intent"]) if intent.term or intent.cites else None
         purchase.intent_hash = entry.data["intent_hash"]
         purchase.offer = None if purchase.ended else offer
         return None
@@ -139,7 +143,7 @@ class ReleaseAudit:
             raise TypeError("an intent's hash is text")
         same, live = self._releases.get(intent_hash), purchase.live_release
         earlier = same or (self._releases.peek(live) if live else None)
-        objection = _objection(purchase, entry)
+        objection = _objection(purchase, entry) or self._outside_term(purchase, entry)
         terms = msgspec.msgpack.encode([entry.data[term] for term in TERMS])
         self._releases.put(intent_hash, _Release(entry.seq, intent_hash, name, terms))
         self._release_count += same is None
@@ -155,6 +159,22 @@ class ReleaseAudit:
         if objection:
             return about(entry.seq, Problem.UNAPPROVED_RELEASE, f"releases {name} {objection}")
         return None
+
+    def _outside_term(self, purchase: _PurchaseReplay, release: AuditedEntry) -> str | None:
+        offer = purchase.offer
+        if offer is None or not (offer.intent or SYSTEM in offer.approved_by.values()):
+            return None
+        intent = Intent.model_validate_json(offer.intent) if offer.intent else None
+        if intent is None or intent.cites is None:
+            return "for a term itself, or on Earmark's own approval with no term"
+        cited = self._purchases.peek(intent.cites.purchase)
+        if self._in_doubt(intent.cites.purchase, cited):
+            return None
+        term = cited.offer if cited and cited.intent_hash == intent.cites.intent_hash else None
+        if term is None or term.intent is None or len(term.approved_by) < len(term.stages):
+            return "citing a term that was not approved and in force"
+        covered = intent.is_period_of(Intent.model_validate_json(term.intent), _clock(release))
+        return None if covered else "outside the payee, amount or period of the term that it cites"
 
     def _in_doubt(self, name: str, purchase: _PurchaseReplay | None) -> bool:
         """Whether a damaged or missing entry could explain what looks wrong with a purchase."""
@@ -193,4 +213,8 @@ def _objection(purchase: _PurchaseReplay, release: AuditedEntry) -> str | None:
 
 
 def _in_time(entry: AuditedEntry, offer: _Offer) -> bool:
-    return datetime.fromisoformat(entry.data.get("clock", entry.at)) < offer.expires_at
+    return _clock(entry) < offer.expires_at
+
+
+def _clock(entry: AuditedEntry) -> datetime:
+    return datetime.fromisoformat(entry.data.get("clock", entry.at))

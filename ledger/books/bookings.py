@@ -84,6 +84,8 @@ def charge(
     currency: str,
     source: str,
     reference: str,
+    actor: str = SYSTEM,
+    stated: Json | None = None,
 ) -> None:
     """Money left `source`. It is booked even if it is late, too large or was never authorized."""
     record = journal.locked_record(transaction, purchase)
@@ -98,7 +100,9 @@ def charge(
         postings = accounts.postings(currency, {account: amount})
     postings += accounts.postings(currency, {source: -amount})
     data = {"amount": amount, "currency": currency, "reference": reference}
-    journal.append(transaction, EntryType.PAYMENT_CHARGED, purchase, data, postings)
+    journal.append(
+        transaction, EntryType.PAYMENT_CHARGED, purchase, data | (stated or {}), postings, actor
+    )
     if currency != record.intent.currency or record.charged + amount > record.authorized:
         evidence = data | {"authorized": record.authorized}
         exceptions.flag(journal, transaction, purchase, "unauthorized_charge", evidence, reference)
@@ -132,7 +136,13 @@ def settle(
 
 
 def credit(
-    journal: Journal, transaction: Transaction, purchase: str, *, amount: int, reference: str
+    journal: Journal,
+    transaction: Transaction,
+    purchase: str,
+    *,
+    amount: int,
+    reference: str,
+    actor: str = SYSTEM,
 ) -> None:
     """The merchant says that it credited a return. That money is due back until it is found."""
     record = journal.locked_record(transaction, purchase)
@@ -141,7 +151,7 @@ def credit(
     before = Position.of(record)
     postings = _step_to(record, replace(before, credited=before.credited + amount))
     data = {"amount": amount, "currency": record.intent.currency, "reference": reference}
-    journal.append(transaction, EntryType.RETURN_CREDITED, purchase, data, postings)
+    journal.append(transaction, EntryType.RETURN_CREDITED, purchase, data, postings, actor)
     explain_refunds(journal, transaction, purchase, "a return's credit explains it")
 
 

@@ -186,7 +186,10 @@ def _claim(record: Record, person: str, currency: str) -> Claim:
     vouched_for = 0
     if record.proposal and currency == record.intent.currency:
         by_another = record.fully_approved and set(record.approved_by.values()) != {person}
-        vouched_for += min(record.intent.ceiling, through_provider - expected) if by_another else 0
+        excess = (record.last(EntryType.EXCESS_APPROVED) or {}).get("amount", 0)
+        vouched_for += (
+            min(record.intent.ceiling + excess, through_provider - expected) if by_another else 0
+        )
     if any(entry.actor != person for entry in record.all(EntryType.PURCHASE_BOUGHT_BY_HAND)[-1:]):
         vouched_for += by_type[EntryType.PURCHASE_BOUGHT_BY_HAND]
     for approval in record.all(EntryType.REIMBURSEMENT_APPROVED):

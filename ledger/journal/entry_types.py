@@ -47,7 +47,7 @@ class EntryType(StrEnum):
     AUTHORIZATION_REFUSED = "authorization.refused", _COMPARISON | {"differences": list[Json]}
     AUTHORIZATION_VOIDED = "authorization.voided", _INTENT | {"proof": str}
     PAYMENT_UNKNOWN = "payment.unknown", {"detail": str, "order_exists": bool}
-    PAYMENT_CHARGED = "payment.charged", _MOVEMENT
+    PAYMENT_CHARGED = "payment.charged", _MOVEMENT | _optional({"paid_on": str, "paid_to": str})
     PAYMENT_RECOVERED = "payment.recovered", _MOVEMENT | {"provider": str, "purchase_id": Text}
     REFUND_CONFIRMED = "refund.confirmed", _MOVEMENT
     ORDER_FOUND = "order.found", {"order_id": str}
@@ -55,6 +55,9 @@ class EntryType(StrEnum):
     ORDER_PLACED = "order.placed", {"order_id": Text, "order_numbers": list[str]}
     ORDER_RECEIVED = "order.received", {"problem": Text, "affected": list[int]}
     LINK_SENT = "link.sent", _AMOUNT | {"number": str}
+    TASK_TAKEN = "task.taken", _INTENT
+    EXCESS_APPROVED = "excess.approved", _INTENT | _AMOUNT
+    DISPUTE_RECORDED = "dispute.recorded", _MOVEMENT
     PURCHASE_SETTLED = "purchase.settled", _INTENT | {"total": int, "fee": int, "parts": Json}
     PURCHASE_ENDED = "purchase.ended", _INTENT | {"state": str, "reason": str}
     PURCHASE_RECODED = "purchase.recoded", _CODING | {"before": Json, "reason": str}

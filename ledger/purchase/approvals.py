@@ -50,10 +50,10 @@ def approve(
     if last:
         # The journal's lock is held until the commit, so no other approval can take this money.
         left = budgets.left_for(transaction.connection, journal.keys.trusted, intent)
-        if left is not None and intent.ceiling > left:
+        if left is not None and intent.term is None and intent.ceiling > left:
             raise BudgetExceeded(left)
     data = {"intent_hash": intent_hash, "step": step}
-    postings = _hold(intent, intent.ceiling if last else 0)
+    postings = _hold(intent, intent.to_hold if last else 0)
     journal.append(transaction, EntryType.INTENT_APPROVED, purchase, data, postings, person, moment)
     return last
 

@@ -41,11 +41,7 @@ def attach(
     attached = [entry.data["sha256"] for entry in record.all(EntryType.RECEIPT_ATTACHED)]
     if digest not in attached and len(attached) >= MOST_A_PURCHASE:
         raise Objection("many_receipts", id=purchase, most=MOST_A_PURCHASE)
-    insert = transaction.insert(receipts).values(sha256=digest, sealed=journal.keys.seal(content))
-    renewed = {"sealed": insert.excluded.sealed}
-    transaction.connection.execute(
-        insert.on_conflict_do_update(index_elements=["sha256"], set_=renewed)
-    )
+    keep(journal, transaction, content)
     if digest in attached:
         return False
     data = {"sha256": digest, "name": name, "bytes": len(content)}
@@ -53,17 +49,32 @@ def attach(
     return True
 
 
-def content_of(connection: Connection, keys: Keys, attached: Entry) -> bytes:
-    """The very bytes that the entry signed."""
-    digest = attached.data["sha256"]
+def keep(journal: Journal, transaction: Transaction, content: bytes) -> str:
+    """Returns the hash by which an entry or an intent refers to it."""
+    insert = transaction.insert(receipts).values(
+        sha256=sha256(content), sealed=journal.keys.seal(content)
+    )
+    renewed = {"sealed": insert.excluded.sealed}
+    transaction.connection.execute(
+        insert.on_conflict_do_update(index_elements=["sha256"], set_=renewed)
+    )
+    return sha256(content)
+
+
+def stored(connection: Connection, keys: Keys, digest: str) -> bytes | None:
+    """The very bytes that have this hash, unless they are lost or changed."""
     sealed = connection.scalar(select(receipts.c.sealed).filter_by(sha256=digest))
     try:
         content = keys.unseal(sealed) if sealed else b""
     except InvalidToken:
-        content = b""
-    if sha256(content) != digest:
-        raise Objection("receipt_lost", name=attached.data["name"])
-    return content
+        return None
+    return content if sha256(content) == digest else None
+
+
+def content_of(connection: Connection, keys: Keys, attached: Entry) -> bytes:
+    if content := stored(connection, keys, attached.data["sha256"]):
+        return content
+    raise Objection("receipt_lost", name=attached.data["name"])
 
 
 def missing(

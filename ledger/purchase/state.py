@@ -19,6 +19,7 @@ _STATE_AFTER: dict[str, str] = {
     EntryType.AUTHORIZATION_RELEASED: "submitting",
     EntryType.AUTHORIZATION_VOIDED: "approved",
     EntryType.PAYMENT_UNKNOWN: "unknown",
+    EntryType.TASK_TAKEN: "submitted",
     EntryType.ORDER_FOUND: "submitted",
     EntryType.ORDER_PLACED: "placed",
     EntryType.PURCHASE_SETTLED: "settled",

@@ -3,11 +3,11 @@
 import hashlib
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn, TypeVar
 
 import msgspec
 import rfc8785
-from pydantic import AwareDatetime, BaseModel, ConfigDict, PlainSerializer
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, PlainSerializer
 
 Json = dict[str, Any]
 
@@ -50,6 +50,9 @@ def timestamp(moment: datetime) -> str:
 
 
 Moment = Annotated[AwareDatetime, PlainSerializer(timestamp, when_used="json")]
+_T = TypeVar("_T")
+# Left out of the JSON while it is None, so that what was signed without it keeps its hash.
+Omitted = Annotated[_T | None, Field(exclude_if=lambda value: value is None)]
 
 
 class Value(BaseModel):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ledger.values.canonical import Moment, Value
+from ledger.values.canonical import Moment, Omitted, Value
 from ledger.values.money import Amount, Currency
 
 # Left out when there is none, so that an order or intent without one keeps its hash.
@@ -54,6 +54,8 @@ class Order(Value):
     payee: Payee
     arrives_by: Moment | None = None
     discount: Discount = 0
+    # The SHA-256 of the stored file that an instruction to pay refers to.
+    document: Omitted[str] = None
 
     @property
     def known_total(self) -> int:

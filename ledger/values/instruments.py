@@ -28,5 +28,10 @@ class SomeonePays:
     """A person pays the merchant, and Earmark holds no credential."""
 
 
-Instrument = Token | Card | OnAccount | SomeonePays
+@dataclass(frozen=True)
+class Instruction:
+    """A person is told exactly what to pay, and records what they paid."""
+
+
+Instrument = Token | Card | OnAccount | SomeonePays | Instruction
 InstrumentKind = type[Instrument]

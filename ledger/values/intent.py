@@ -2,18 +2,32 @@
 
 import secrets
 from collections.abc import Collection, Sequence
+from datetime import date, datetime
 from typing import Literal
 
 from pydantic import Field
 
-from ledger.values.canonical import Moment, Value
+from ledger.values.canonical import Moment, Omitted, Value
 from ledger.values.cart import Discount, Line, Payee
 from ledger.values.money import Amount, Currency
+from ledger.values.terms import Citation, Term
 
 Mode = Literal["sandbox", "test", "live"]
 SHORT_HASH_LENGTH = 12
 # The route to a web shop, which is paid at its own checkout.
 SHOP = "shop"
+# The route to any other vendor, which a person pays.
+VENDOR = "vendor"
+# Where the price comes from: a merchant, an attached quote or invoice, the requester's words or a
+# product page, or money that was already spent.
+Basis = Literal["quoted", "document", "described", "incurred"]
+# On these rails a person pays, so nothing stops a higher charge.
+BUYER, OWN_MONEY = "buyer", "own_money"
+PAID_BY_A_PERSON = (BUYER, OWN_MONEY, "pay_link")
+
+
+def ceiling_on(rail: str) -> Literal["enforced", "checked_afterwards"]:
+    return "checked_afterwards" if rail in PAID_BY_A_PERSON else "enforced"
 
 
 class Step(Value):
@@ -27,7 +41,7 @@ class Step(Value):
     any_of: tuple[str, ...]
     # Those whom the policy asks first; the rest of `any_of` stand in for them or take over after
     # an escalation. None means all of them, and is left out so that such an intent keeps its hash.
-    principals: tuple[str, ...] | None = Field(default=None, exclude_if=lambda named: named is None)
+    principals: Omitted[tuple[str, ...]] = None
 
     @property
     def asked_first(self) -> tuple[str, ...]:
@@ -46,7 +60,7 @@ class Intent(Value):
     shipping: Amount
     fee: Amount
     # Known only where a checkout showed it.
-    tax: Amount | None = Field(default=None, exclude_if=lambda tax: tax is None)
+    tax: Omitted[Amount] = None
     discount: Discount = 0
     ceiling: Amount
     # A keyed digest. The address itself never enters the journal.
@@ -66,6 +80,31 @@ class Intent(Value):
     mode: Mode
     expires_at: Moment
     nonce: str = Field(default_factory=lambda: secrets.token_hex(16))
+    basis: Basis = Field(default="quoted", exclude_if=lambda basis: basis == "quoted")
+    # The SHA-256 of a quote, invoice or receipt, its number, and its day or that of the payment.
+    document: Omitted[str] = None
+    document_number: Omitted[str] = None
+    dated: Omitted[date] = None
+    # An intent with a term holds and pays nothing. Each of its periods cites it.
+    term: Omitted[Term] = None
+    cites: Omitted[Citation] = None
+
+    @property
+    def to_hold(self) -> int:
+        return 0 if self.term else self.ceiling
+
+    def is_period_of(self, approved: "Intent", moment: datetime) -> bool:
+        """Whether that term covers this intent, with the period that it cites under way."""
+        term, cites = approved.term, self.cites
+        if term is None or cites is None or self.purchase != cites.citing_purchase:
+            return False
+        same = ("merchant", "payee", "currency", "budget", "rail", "requester")
+        return (
+            all(getattr(self, name) == getattr(approved, name) for name in same)
+            and self.ceiling <= term.amount
+            and cites.period < term.periods
+            and term.start_of(cites.period) <= moment < term.start_of(cites.period + 1)
+        )
 
 
 def open_steps(intent: Intent, approved_by: dict[int, str]) -> list[int]:

@@ -1,15 +1,16 @@
 """What a message means, as typed fields. Every reader produces this and nothing else."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal, Protocol
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict
 
 from ledger.values.money import to_major, whole_unit
+from ledger.values.terms import Every
 
 Language = Literal["en", "zh"]
-Act = Literal["buy", "change", "cancel", "status", "other"]
+Act = Literal["buy", "change", "cancel", "status", "spend", "claim", "other"]
 Level = Literal["none", "low", "medium", "high"]
 Sort = Literal["cheapest", "rating", "fastest", "nearest"]
 
@@ -104,6 +105,25 @@ class Schedule(Typed):
     minute: int = 0
 
 
+class Spend(Typed):
+    """Money for any vendor, as far as the words say. With the act `claim` it is already spent."""
+
+    vendor: str | None = None
+    what: str | None = None
+    # In minor units: the whole cost or, with `every`, one period's.
+    amount: int | None = None
+    currency: str | None = None
+    # The day on which a claim was paid.
+    day: date | None = None
+    paid_by: Literal["buyer", "card", "requester"] | None = None
+    every: Every | None = None
+    # The length of a subscription's term.
+    months: int | None = None
+    # Whether a subscription's vendor sends a bill each period, and takes no payment by itself.
+    billed: bool | None = None
+    url: str | None = None
+
+
 class Request(Typed):
     act: Act
     language: Language = "en"
@@ -117,6 +137,7 @@ class Request(Typed):
     ) = None  # fmt: skip
     items: tuple[Item, ...] = ()
     changes: tuple[Change, ...] = ()
+    spend: Spend | None = None
     budget: SpendLimit | None = None
     deadline: datetime | None = None
     sort: Sort | None = None
@@ -152,6 +173,9 @@ class Context(Typed):
     # The queries of the cart that the message replies to, and what Earmark last asked there.
     cart: tuple[str, ...] = ()
     asked: Question | None = None
+    # The message replies to a request for any vendor; it comes with a file.
+    about_spend: bool = False
+    has_file: bool = False
     offices: tuple[str, ...] = ()
 
 

@@ -2,8 +2,8 @@
 
 import re
 
-from bot.purchase.purchase import ID_ALPHABET, ID_LENGTH
 from bot.typed import plain
+from ledger.values.terms import ID_ALPHABET, ID_LENGTH
 
 Asked = tuple[str, tuple[str, ...]]
 
