@@ -15,6 +15,11 @@ features:
   bot_user:
     display_name: Earmark
     always_online: true
+  shortcuts:
+    - name: Ask to pay a vendor
+      type: global
+      callback_id: new_spend
+      description: Request a payment, a subscription or an expense claim
   slash_commands:
     - command: /earmark
       description: Ask for something to be bought

@@ -78,6 +78,8 @@ def _keep_only_products(purchase: Purchase) -> None:
         for want in purchase.draft.wants
         if want.chosen
     ]
-    kept = purchase.draft.model_dump(include={"office", "pay_from", "budget_name", "shop", "meal"})
+    kept = purchase.draft.model_dump(
+        include={"office", "pay_from", "budget_name", "shop", "meal", "spend"}
+    )
     purchase.draft = Draft(wants=wants, **kept)
     purchase.denial_reason = purchase.changes_asked = None

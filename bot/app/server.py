@@ -14,6 +14,7 @@ from bot.app.wiring import Wiring
 from bot.assistant.readers import reader_for
 from bot.home.folder import Home, HomeError
 from bot.home.schema import migrate
+from bot.integrations.issuing.card_page import PATH as CARD_PATH
 from bot.logs import log, where
 from bot.purchase.order.tracking import OUTDATE
 from bot.runtime.jobs import DurableJobs, Jobs, Runner, TryLater
@@ -110,6 +111,7 @@ class Earmark:
                 self.wiring.store,
                 self.wiring.company,
                 self.wiring.market,
+                api,
                 directory,
                 delivery,
                 reader,
@@ -182,6 +184,10 @@ class Earmark:
             routes += self._health.routes()
             receivers.append(server := HttpReceiver(routes, slack.host, slack.port))
             self.http_port = server.port
+            if self._settings.mode != "live":
+                # A card that pays nothing may be shown to whoever is on this machine.
+                market = self.wiring.market
+                market.card_page = market.card_page or f"http://127.0.0.1:{server.port}{CARD_PATH}"
         for receiver in receivers:
             self._open.callback(receiver.stop)
             receiver.start()

@@ -24,6 +24,7 @@ from bot.runtime.jobs import Job, Jobs
 from bot.runtime.lanes import ADVANCE
 from bot.slack.api import SlackApi
 from bot.slack.directory import group_members
+from commerce.pages.page import ProductPage
 from ledger.journal.database import Transaction
 from ledger.journal.journal import Journal
 from ledger.values.canonical import now
@@ -37,6 +38,7 @@ class Wiring:
         settings, secrets, self._slack = home.settings(), home.secrets(), slack
         self.store, self.market = Store(journal, jobs, settings.finance), Market()
         self.company = Company(settings, partial(group_members, slack))
+        self.market.read_link = partial(_read_link, settings.spend.private_hosts)
         self.integrations = [kind(home, settings, secrets) for kind in INTEGRATIONS]
         self.connected = [one for one in self.integrations if one.on]
         for one in self.connected:
@@ -82,3 +84,12 @@ class Wiring:
 
 def _drop(_job: Job) -> None:
     log.info("job.dropped", why="its service is off")
+
+
+def _read_link(private_hosts: tuple[str, ...], url: str) -> ProductPage | None:
+    # The parsers are slow to load, which only a pasted link should cost.
+    from commerce.pages.fetching import Fetcher
+    from commerce.pages.reader import read_page
+
+    page = read_page(url, Fetcher(private_hosts))
+    return page if isinstance(page, ProductPage) else None

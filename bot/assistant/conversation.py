@@ -2,18 +2,27 @@
 
 from dataclasses import replace
 
-from bot.assistant import corrections, memory, order_questions, replies, scope, standing_orders
+from bot.assistant import (
+    corrections,
+    memory,
+    order_questions,
+    replies,
+    scope,
+    spending,
+    standing_orders,
+)
 from bot.assistant.turn import Turn
 from bot.messages import Phrase, people, phrase
 from bot.purchase import endings, trace
 from bot.purchase.approval import decisions
-from bot.purchase.cart import hand_over, naming
+from bot.purchase.cart import edits, hand_over, naming
 from bot.purchase.cart.draft import Draft
 from bot.purchase.company import Company
 from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Button, Refused
 from bot.purchase.order.wording import button as order_button
 from bot.purchase.purchase import Purchase
+from bot.purchase.spend import subscriptions
 from bot.purchase.states import ENDS, State
 from bot.purchase.store import Store
 from commerce.merchant import Traits
@@ -32,7 +41,21 @@ def respond(
         memory.remember(store, company.settings, transaction, turn)
     if request.act != "cancel" and _answers_which_line(store, transaction, turn, carts):
         return
+    # In a thread the words are about its own request; elsewhere only an answer to its question is.
+    asking = (
+        one for one in carts if turn.in_thread or (one.draft.ask and not turn.audience.thread)
+    )
+    spend = next((one for one in asking if one.draft.spend), None)
+    carts = [one for one in carts if turn.in_thread or not one.draft.spend]
     match request.act:
+        case "change" if spend:
+            _correct_spend(store, company, market, transaction, turn, spend)
+        case "buy" | "spend" | "claim" if spend and turn.in_thread:
+            _correct_spend(store, company, market, transaction, turn, spend)
+        case "spend" | "claim" if turn.addressed:
+            _spend(store, company, market, transaction, turn)
+        case "cancel" if spend:
+            _stop(store, transaction, turn, [spend])
         case "buy" if carts and _adds_to(carts[0], turn):
             _correct(store, transaction, turn, scope.carts_meant(request, carts))
         case "buy":
@@ -57,12 +80,47 @@ def explain(
     store: Store, market: Market, transaction: Transaction, audience: Audience, *first: Phrase
 ) -> None:
     """It offers only what is set up."""
-    market = market
     sells = next(market.merchants(), None) is not None
-    lines = [*first, phrase("help.text" if sells else "help.no_merchant")]
+    lines = [*first, *([phrase("help.text")] if sells else []), phrase("help.spend")]
     lines += [phrase("help.wallet")] if market.wallet else []
-    form = Button(label=phrase("button.open_form"), action="new_request", value=audience.language)
-    store.notices.tell(transaction, audience, *lines, buttons=(form,) if sells else ())
+    forms = {"new_request": "open_form"} if sells else {}
+    buttons = tuple(
+        Button(label=phrase(f"button.{label}"), action=action, value=audience.language)
+        for action, label in (forms | {"new_spend": "new_spend"}).items()
+    )
+    store.notices.tell(transaction, audience, *lines, buttons=buttons)
+
+
+def _spend(
+    store: Store, company: Company, market: Market, transaction: Transaction, turn: Turn
+) -> None:
+    purchase = turn.new_purchase(spending.new_draft(turn.request))
+    if file := turn.attachment:
+        spending.attach(
+            store.journal, transaction, company.settings, purchase.draft, file, market.currency
+        )
+    if store.add(transaction, purchase):
+        trace.write(transaction, purchase.id, turn.reading)
+
+
+def _correct_spend(
+    store: Store,
+    company: Company,
+    market: Market,
+    transaction: Transaction,
+    turn: Turn,
+    found: Purchase,
+) -> None:
+    purchase = store.lock(transaction, found.id)
+    to_commands = spending.commands_for if turn.attachment else spending.correction
+    edits.change(store, transaction, purchase, to_commands(purchase.draft, turn.request))
+    if file := turn.attachment:
+        spending.attach(
+            store.journal, transaction, company.settings, purchase.draft, file, market.currency
+        )
+    purchase.draft.reply = True
+    trace.write(transaction, purchase.id, turn.reading)
+    store.save(transaction, purchase)
 
 
 def _adds_to(cart: Purchase, turn: Turn) -> bool:
@@ -105,9 +163,13 @@ def _why_by_hand(turn: Turn, draft: Draft, shops: list[Traits]) -> Phrase | None
 
 def _stop(store: Store, transaction: Transaction, turn: Turn, carts: list[Purchase]) -> None:
     for purchase in store.lock_all(transaction, carts):
+        if purchase.draft.spend and purchase.state == State.APPROVED:
+            raise Refused(
+                phrase("subscription.press_to_end"), subscriptions.button(purchase, "end")
+            )
         decisions.cancel(store, transaction, purchase, turn.person)
         store.save(transaction, purchase)
-    names = ", ".join(want.name for cart in carts for want in cart.draft.wants)
+    names = ", ".join(cart.draft.name for cart in carts)
     store.notices.tell(transaction, turn.audience, phrase("notice.stopped", what=names))
     families = {cart.family for cart in carts}
     for sent in (one for one in turn.about if one.family in families and one.order_id):
@@ -187,7 +249,11 @@ def _no_cart(
 
 
 def _cancel_order(sent: Purchase) -> tuple[Button, ...]:
-    return (order_button(sent, "cancel_order"),) if sent.state == State.SUBMITTED else ()
+    return (
+        (order_button(sent, "cancel_order"),)
+        if sent.state == State.SUBMITTED and sent.order_id
+        else ()
+    )
 
 
 def _other(

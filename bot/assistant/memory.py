@@ -89,6 +89,7 @@ def last_time(store: Store, transaction: Transaction, turn: Turn) -> Draft:
     """The person's last order, or their last of the things that they name, to be quoted afresh."""
     request = turn.request
     bought = store.find(transaction.connection, purchases.c.requester == turn.person, BOUGHT)
+    bought = [one for one in bought if one.draft.wants]
     if not bought:
         raise Refused(phrase("refused.no_last_time"))
     family = [one for one in bought if one.family == bought[0].family]

@@ -130,6 +130,9 @@ def _act(
     store: Store, transaction: Transaction, found: Purchase, audience: Audience, topic: str
 ) -> None:
     audience = audience.about(found)
+    if found.draft.spend:
+        store.notices.tell(transaction, audience, phrase("spend.see_card", id=found.id))
+        return
     if topic in ("track", "late"):
         answers.ask(store, transaction, found, audience, "late" if topic == "late" else "track")
         return

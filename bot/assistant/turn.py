@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
+from bot.assistant.spending import Attachment
 from bot.purchase.cart.draft import Draft
 from bot.purchase.cart.request import Request
 from bot.purchase.notices import Audience
@@ -27,6 +28,7 @@ class Turn:
     in_thread: bool = False
     # The purchases that it could be about, newest first.
     about: tuple[Purchase, ...] = ()
+    attachment: Attachment | None = None
 
     @property
     def person(self) -> str:

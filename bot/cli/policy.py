@@ -37,7 +37,9 @@ def explain(
     merchant: Annotated[str, typer.Option(help="The retailer, such as amazon.")] = "",
     category: Annotated[str, typer.Option(help="One of the policy's categories.")] = "",
     budget: Annotated[str, typer.Option(help="The budget that would pay.")] = "",
-    rail: Annotated[str, typer.Option(help="link, zinc_balance, issuing or company.")] = "",
+    rail: Annotated[
+        str, typer.Option(help="link, zinc_balance, issuing, buyer, own_money or company.")
+    ] = "",
     currency: Annotated[str, typer.Option(help="By default the budget's, or USD.")] = "",
     recent: Annotated[str, typer.Option(help="What the requester has spent recently.")] = "0",
     team_recent: Annotated[str, typer.Option(help="What the budget has spent recently.")] = "0",
@@ -113,7 +115,9 @@ def _rail(policy: PolicySettings, typed: str, payer: Budget | None) -> str:
     try:
         return str(TypeAdapter(Rail).validate_python(typed or policy.default_rail))
     except ValidationError:
-        raise ValueError("should be link, zinc_balance, issuing or company") from None
+        raise ValueError(
+            "should be link, zinc_balance, issuing, buyer, own_money or company"
+        ) from None
 
 
 def _purchase(facts: Facts) -> str:

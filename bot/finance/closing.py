@@ -15,6 +15,7 @@ from ledger.books import budgets, reimbursements
 from ledger.books.accounts import ZINC_BALANCE, Coding
 from ledger.books.reimbursements import Claim, Statement
 from ledger.journal.database import Transaction
+from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 from ledger.purchase import receipts
 from ledger.purchase.record import Record
@@ -22,6 +23,7 @@ from ledger.values.objection import Objection
 
 LONGEST_TEXT = 200
 LONGEST_NAME = 100
+PAYERS_ENTRIES = (EntryType.TASK_TAKEN, EntryType.PAYMENT_CHARGED)
 Destination = Literal["payer", "zinc-balance"]
 DESTINATIONS: dict[str, str] = {"payer": PAYER, "zinc-balance": ZINC_BALANCE}
 
@@ -98,7 +100,8 @@ def require_receipt_access(settings: Settings, record: Record, person: str) -> N
     """A receipt can show a home address, so an approver does not see it."""
     if not record.known:
         raise Objection("not_in_ledger", id=record.purchase)
-    if person != record.requester and person not in settings.finance.members:
+    paid_it = (entry.actor for entry in record.entries if entry.type in PAYERS_ENTRIES)
+    if person not in (record.requester, *settings.finance.members, *paid_it):
         raise Objection("not_your_receipt")
 
 

@@ -116,8 +116,20 @@ class FinanceSettings(Section):
     channel: Annotated[ChannelId | None, BlankIsNone] = Field(
         None, description="The id of the channel that is told when money needs a look."
     )
+    buyers: People = Field((), description="Who pays vendors. With none, finance's members do.")
     refund_overdue_days: int = Field(7, ge=1, description="When to report a refund as missing.")
     monthly_digest: bool = Field(False, description="Send finance last month's report on the 1st.")
+
+
+class SpendSettings(Section):
+    open_days: int = Field(14, ge=1, le=366, description="How long a vendor request stays open.")
+    read_links: bool = Field(True, description="Open a pasted link for its title and price.")
+    private_hosts: tuple[str, ...] = Field(
+        (), description="As host:port. Links to these are opened although they are not public."
+    )
+    public_url: Annotated[ServiceUrl | None, BlankIsNone] = Field(
+        None, description="Where people reach this server, for the page that shows a one-time card."
+    )
 
 
 class SlackSettings(Section):
@@ -180,6 +192,7 @@ class Settings(Section):
     )
     policy: PolicySettings = PolicySettings()
     finance: FinanceSettings = FinanceSettings()
+    spend: SpendSettings = SpendSettings()
     slack: SlackSettings = SlackSettings()
     link: LinkSettings = LinkSettings()
     zinc: ZincSettings = ZincSettings()

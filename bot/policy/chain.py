@@ -90,7 +90,9 @@ def _members(name: str, facts: Facts, groups: Groups) -> Sequence[str]:
 
 
 def _others(people: Sequence[str], facts: Facts) -> tuple[str, ...]:
-    return tuple(person for person in dict.fromkeys(people) if person != facts.requester)
+    return tuple(
+        person for person in dict.fromkeys(people) if person not in (facts.requester, facts.payee)
+    )
 
 
 def _not_needed_elsewhere(steps: list[tuple[str, ...]]) -> list[tuple[str, ...]]:

@@ -28,6 +28,8 @@ class Facts:
     recent_own_wallet: int | None = None
     # The category of each line by itself. None is a line that has none.
     line_categories: tuple[str | None, ...] = ()
+    # A colleague who would receive the money, and so cannot approve it.
+    payee: str | None = None
 
 
 @dataclass(frozen=True)

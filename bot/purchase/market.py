@@ -10,11 +10,14 @@ from commerce.merchant import (
     Returns,
     Traits,
 )
-from ledger.values.instruments import InstrumentKind
-from ledger.values.intent import Intent
+from commerce.pages.page import ProductPage
+from ledger.values.instruments import Card, InstrumentKind
+from ledger.values.intent import VENDOR, Intent
 from payments.rail import Rail, RailTraits, RailUnavailable, Wallet
 
 USUAL_CURRENCY = "USD"
+# In a draft, in place of a shop's name, which never starts with an underscore.
+ANY_VENDOR = "_vendor"
 
 
 def instrument_between(merchant: Traits, rail: RailTraits) -> InstrumentKind | None:
@@ -28,6 +31,9 @@ class Market:
         # Each is asked anew, since a shop can be listed while Earmark runs.
         self.routes: dict[str, Callable[[], Sequence[Merchant]]] = {}
         self.rails: dict[str, Rail] = {}
+        self.read_link: Callable[[str], ProductPage | None] = lambda _: None
+        # The address under which a one-time card is shown, if there is one.
+        self.card_page: str | None = None
 
     def add_rail(self, rail: Rail) -> None:
         self.rails[rail.traits.name] = rail
@@ -54,6 +60,8 @@ class Market:
 
     def traits(self, shop: str | None) -> Traits:
         """Also of a merchant that is gone, whose purchases still have cards."""
+        if shop == ANY_VENDOR:
+            return Traits(VENDOR, "", wording="vendor")
         if merchant := next(self.called(shop), None):
             return merchant.traits
         return Traits("", shop, shows_total=True, wording="shop") if shop else NO_MERCHANT
@@ -66,6 +74,14 @@ class Market:
     @property
     def wallet(self) -> Wallet | None:
         return next((one for one in self.rails.values() if isinstance(one, Wallet)), None)
+
+    @property
+    def company_cards(self) -> Rail | None:
+        """The rail whose cards a requester can be shown."""
+        rails = (rail for rail in self.rails.values() if not rail.traits.own_money)
+        return next(
+            (rail for rail in rails if self.card_page and Card in rail.traits.instruments), None
+        )
 
     def merchant(self, intent: Intent) -> Merchant:
         listed = self.routes.get(intent.route, list)()

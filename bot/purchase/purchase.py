@@ -58,6 +58,8 @@ class Purchase(BaseModel):
     order_id: str | None = None
     order_key: str | None = Field(default=None, repr=False)
 
+    # Its one-time card is to be closed, since its payer says that it was not used.
+    closing_card: bool = False
     # What is holding it up, and why it ended.
     trouble: Phrase | None = None
     ending: Phrase | None = None

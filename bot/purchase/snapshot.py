@@ -1,11 +1,14 @@
 """One consistent view of a purchase: all that a card is drawn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.home.settings import Settings
+from bot.messages import Phrase
 from bot.purchase.approval import approvers
 from bot.purchase.market import Market
 from bot.purchase.purchase import Purchase
+from bot.purchase.spend import payers, repeats
+from bot.purchase.states import State
 from bot.purchase.store import Store
 from bot.purchase.tables import purchases
 from commerce.merchant import Traits
@@ -32,6 +35,9 @@ class Snapshot:
     eligible: tuple[str, ...] = ()
     # What the intent's budget has left, if it has a limit.
     budget_left: int | None = None
+    # For any vendor: who has the task, and what looks like the same cost.
+    payers: tuple[str, ...] = ()
+    repeats: tuple[Phrase, ...] = ()
 
     @property
     def at_cashier(self) -> bool:
@@ -62,4 +68,11 @@ def take(store: Store, settings: Settings, market: Market, purchase_id: str) -> 
             return Snapshot(*known)
         eligible = approvers.eligible(settings, connection, purchase, record)
         left = budgets.left_for(connection, store.journal.keys.trusted, record.intent)
-        return Snapshot(*known, market.rail_traits(record.intent.rail), tuple(eligible), left)
+        taken = Snapshot(*known, market.rail_traits(record.intent.rail), tuple(eligible), left)
+        if purchase.draft.spend is None:
+            return taken
+        answerable = payers.answerable(settings, record)
+        if purchase.state == State.UNKNOWN:
+            answerable += payers.finance(settings, record.intent)
+        alike = repeats.cautions(connection, purchase_id)
+        return replace(taken, payers=tuple(dict.fromkeys(answerable)), repeats=tuple(alike))

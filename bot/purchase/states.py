@@ -38,7 +38,7 @@ NEXT: dict[State, frozenset[State]] = {
     State.FUNDING: _BACK_OR_OUT | {State.APPROVED, State.SUBMITTING},
     State.SUBMITTING: _BACK_OR_OUT | {State.SUBMITTED, State.UNKNOWN},
     State.UNKNOWN: _BY_HAND | {State.SUBMITTED, State.FAILED},
-    State.SUBMITTED: _BY_HAND | {State.PLACED, State.FAILED, State.CANCELLED},
+    State.SUBMITTED: _BY_HAND | {State.PLACED, State.UNKNOWN, State.FAILED, State.CANCELLED},
     State.PLACED: _BY_HAND | {State.FAILED, State.CANCELLED},
     State.SETTLED: frozenset({State.FAILED, State.CANCELLED}),
 }

@@ -13,6 +13,7 @@ from bot.purchase.order.wording import button
 from bot.purchase.payment import funding, outcomes, resolutions, submission
 from bot.purchase.polling import poll_seconds
 from bot.purchase.purchase import Purchase
+from bot.purchase.spend import watching
 from bot.purchase.states import State
 from bot.purchase.store import Overtaken, Store
 from bot.runtime.jobs import Job, TryLater
@@ -76,7 +77,8 @@ def _step(store: Store, company: Company, market: Market, purchase: Purchase) ->
         return None
     waits = [_withdraw_stale_requests(company.settings, market, purchase, record)]
     _announce_exceptions(store, purchase, record)
-    if purchase.state in EXPIRING:
+    runs_a_term = purchase.state == State.APPROVED and record.intent.term
+    if purchase.state in EXPIRING and not runs_a_term:
         left_seconds = (record.intent.expires_at - now()).total_seconds()
         if left_seconds <= 0:
             with store.commit(purchase) as transaction:
@@ -104,6 +106,8 @@ def _work(
     match purchase.state:
         case State.GATHERING:
             return gathering.gather(store, company, market, purchase)
+        case _ if purchase.draft.spend:
+            return watching.attend(store, company, market, purchase, record)
         case State.REVIEW | State.APPROVED:
             return None
         case State.FUNDING:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.finance.reconciliation.comparing import NO_PROVIDER, Comparison, Pair, compare
+from bot.finance.reconciliation.comparing import Comparison, Pair, compare
 from bot.finance.reconciliation.lines import DIFFERENCES, Movement
 from bot.finance.reconciliation.providers import ProviderAccount
 from bot.home.settings import Settings
@@ -31,6 +31,7 @@ from ledger.journal.entry_types import EntryType
 from ledger.purchase import exceptions
 from ledger.purchase.record import Record
 from ledger.values.canonical import Json, now
+from ledger.values.intent import PAID_BY_A_PERSON
 from payments.rails.issuing.bookings import UNASSIGNED_ACCOUNT
 
 CHECK = "restore_check"
@@ -211,7 +212,7 @@ def _quote_if_unpaid(
     theirs = [one for one in comparison.readings if one.person in (None, purchase.requester)]
     rail = record.intent.rail if record.proposal else None
     wallet_read = any(one.person for one in theirs)
-    if any(one.problem for one in theirs) or rail == NO_PROVIDER:
+    if any(one.problem for one in theirs) or rail in PAID_BY_A_PERSON or purchase.draft.spend:
         return
     if rail and rail not in market.rails:
         return

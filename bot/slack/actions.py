@@ -17,6 +17,7 @@ from bot.slack import commands, home
 from bot.slack.finance import routing as finance_routing
 from bot.slack.incoming import Act, PurchaseAction
 from bot.slack.orders import actions as order_actions
+from bot.slack.spend import actions as spend_actions
 from bot.slack.views import forms
 from commerce.address import Address
 
@@ -46,6 +47,8 @@ def on_purchase(act: Act, purchase: Purchase, revision: int, more: list[str]) ->
             decisions.pay(act.store, act.company, transaction, purchase, revision, person)
         case "quote_again", []:
             decisions.quote_again(act.store, transaction, purchase, person)
+        case "go_on", []:
+            decisions.go_on(act.store, transaction, purchase, person)
         case "connect_wallet", []:
             connections.request(act.store, act.market, transaction, act.audience, "connect")
         case "edit", []:
@@ -100,6 +103,7 @@ def keep_address(act: Act) -> None:
 
 PERSONAL_ACTIONS: dict[str, Callable[[Act], None]] = {
     "request_form": request_form,
+    "spend_form": spend_actions.new_request,
     "address_form": keep_address,
     "forget_address": keep_address,
     "wallet": commands.wallet,
@@ -113,7 +117,9 @@ PERSONAL_ACTIONS: dict[str, Callable[[Act], None]] = {
 
 def carry_out(act: Act, about: Purchase | None, others: Mapping[str, PurchaseAction]) -> None:
     action, store = act.incoming.action, act.store
-    if of_the_books := finance_routing.action(action):
+    # A buyer's task and the reimbursements both have a button called mark_paid.
+    on_spend = about is not None and action in spend_actions.ACTIONS
+    if not on_spend and (of_the_books := finance_routing.action(action)):
         of_the_books(act)
         return
     if personal := PERSONAL_ACTIONS.get(action):
@@ -125,6 +131,7 @@ def carry_out(act: Act, about: Purchase | None, others: Mapping[str, PurchaseAct
     if about is None or not revision.isdecimal():
         raise Refused(phrase("refused.unknown_button"))
     handler = others.get(action) or order_actions.PURCHASE_ACTIONS.get(action, on_purchase)
+    handler = spend_actions.on_spend if on_spend else handler
     purchase = store.lock(act.transaction, about.id)
     handler(act, purchase, int(revision), more)
     store.save(act.transaction, purchase)

@@ -11,6 +11,7 @@ from bot.recovery import commands as pausing
 from bot.slack.finance import routing as finance_routing
 from bot.slack.incoming import Act
 from bot.slack.orders import actions as order_actions
+from bot.slack.spend.actions import list_subscriptions
 
 
 def explain(act: Act) -> None:
@@ -55,6 +56,7 @@ def _button(action: str, value: str) -> Button:
 
 COMMANDS: dict[str, Callable[[Act], None]] = {
     **dict.fromkeys(("", "help", "帮助"), explain),
+    **dict.fromkeys(("subscriptions", "my subscriptions", "订阅"), list_subscriptions),
     **dict.fromkeys(("wallet", "钱包"), wallet),
     **dict.fromkeys(("address", "地址"), home_address),
     **dict.fromkeys(("away", "休假"), away),

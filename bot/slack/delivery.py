@@ -15,6 +15,7 @@ from bot.purchase.store import Store
 from bot.purchase.tables import notices
 from bot.runtime.jobs import Job
 from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.spend import views as spend_views
 from bot.slack.tables import surfaces
 from bot.slack.views import blocks, card
 from bot.slack.views.blocks import Message
@@ -36,15 +37,18 @@ class Delivery:
         with self._store.database.read() as connection:
             drawn = select(surfaces.c.name).where(surfaces.c.purchase == purchase.id)
             names = dict.fromkeys([CARD, *connection.scalars(drawn), *_needed(snapshot)])
+        views = spend_views if purchase.draft.spend else card
         for name in names:
             kind, revision, person = (name + "::").split(":")[:3]
             audience = Audience(person=person)
             if kind == CARD:
-                audience, message = Audience.thread_of(purchase), card.card(snapshot)
+                audience, message = Audience.thread_of(purchase), views.card(snapshot)
+            elif kind == "task":
+                message = spend_views.task(snapshot, person, int(revision))
             elif kind == "payer":
                 message = card.for_payer(snapshot, int(revision))
             else:
-                message = card.for_approver(snapshot, person, int(revision))
+                message = views.for_approver(snapshot, person, int(revision))
             try:
                 self.keep_showing(purchase.id, name, audience, message)
             except SlackRefused as refusal:
@@ -134,6 +138,8 @@ def _needed(snapshot: Snapshot) -> list[str]:
     purchase, record = snapshot.purchase, snapshot.record
     if purchase.state == State.REVIEW and purchase.requester in record.approved_by.values():
         return [f"approver:{purchase.revision}:{person}" for person in snapshot.eligible]
+    if purchase.draft.spend:
+        return spend_views.needed(snapshot)
     if purchase.state == State.APPROVED or purchase.funding:
         return [f"payer:{purchase.revision}:{purchase.requester}"]
     return []

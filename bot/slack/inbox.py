@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, func, select, text
 from sqlalchemy.exc import OperationalError
 
 from bot.assistant import conversation, scope
+from bot.assistant.spending import Attachment
 from bot.assistant.turn import Turn
 from bot.logs import log, where
 from bot.messages import people, phrase
@@ -18,15 +19,20 @@ from bot.purchase.company import Company
 from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Notice, Refused
 from bot.purchase.purchase import Purchase
+from bot.purchase.spend.tasks import TAKEN
+from bot.purchase.states import State
 from bot.purchase.steps import report_damage
 from bot.purchase.store import Store
 from bot.purchase.tables import purchases, standing_orders
 from bot.purchase.trace import Decision
 from bot.runtime.jobs import Job, TryLater
 from bot.slack import actions, commands
+from bot.slack.api import SlackApi
 from bot.slack.delivery import Delivery
 from bot.slack.directory import Directory, Member
 from bot.slack.incoming import Act, Incoming, PurchaseAction
+from bot.slack.spend import actions as spend_actions
+from bot.slack.spend import attachments
 from bot.slack.tables import inbox, surfaces
 from bot.slack.views import blocks
 from ledger.journal.database import Transaction
@@ -89,13 +95,14 @@ class Inbox:
         store: Store,
         company: Company,
         market: Market,
+        api: SlackApi,
         directory: Directory,
         delivery: Delivery,
         reader: Reader,
         actions: dict[str, PurchaseAction],
     ) -> None:
         self._store, self._company, self._market = store, company, market
-        self._directory = directory
+        self._api, self._directory = api, directory
         self._delivery, self._reader, self._actions = delivery, reader, actions
 
     def work(self, job: Job) -> None:
@@ -133,6 +140,8 @@ class Inbox:
             if incoming.too_long:
                 raise Refused(phrase("refused.too_long", most=LONGEST_MESSAGE))
             command = commands.named(incoming.text) if incoming.addressed else None
+            if receipt_of := _receipt_of(incoming, about if in_thread else []):
+                command = partial(spend_actions.keep_receipts, purchase=receipt_of)
             if incoming.kind == "click" or command:
                 if incoming.kind == "click" and about and about[0].revision:
                     self._look_up_people(incoming, about[0])
@@ -167,6 +176,8 @@ class Inbox:
         about: list[Purchase],
         command: Callable[[Act], None] | None,
     ) -> Effect:
+        attachment = self._attachment(incoming) if incoming.action.startswith("spend_") else None
+
         def effect(transaction: Transaction) -> None:
             workspace = self._directory.workspace
             act = Act(
@@ -178,6 +189,7 @@ class Inbox:
                 member,
                 workspace,
                 audience,
+                attachment,
             )
             if command and incoming.kind != "click":
                 command(act)
@@ -186,6 +198,10 @@ class Inbox:
 
         return effect
 
+    def _attachment(self, incoming: Incoming) -> Attachment | None:
+        settings = self._company.settings
+        return attachments.fetch(self._api, settings, incoming.files) if incoming.files else None
+
     def _turn(
         self, incoming: Incoming, member: Member, about: list[Purchase], in_thread: bool
     ) -> Turn:
@@ -193,7 +209,10 @@ class Inbox:
         asked = next((cart.draft.ask.expects for cart in carts if cart.draft.ask), None)
         # Outside its thread, a bare "staples" is a new request and no correction of the last cart.
         replying = in_thread or (incoming.direct and asked is not None)
+        spends = (one for one in carts if in_thread or (incoming.direct and one.draft.ask))
         context = Context(
+            about_spend=any(one.draft.spend for one in spends),
+            has_file=bool(incoming.files),
             now=now(),
             time_zone=member.time_zone,
             currency=self._market.currency,
@@ -210,7 +229,7 @@ class Inbox:
             thread = incoming.thread or (None if incoming.direct else incoming.ts)
             place = {"thread": thread, "new_thread": not incoming.thread, "visibility": "public"}
             audience = audience.model_copy(update=place)
-        elif request.act == "buy":
+        elif request.act in ("buy", "spend", "claim"):
             audience = self._open_thread(incoming, audience)
         return Turn(
             origin=incoming.key,
@@ -223,6 +242,9 @@ class Inbox:
             addressed=incoming.addressed,
             in_thread=in_thread,
             about=tuple(about),
+            attachment=self._attachment(incoming)
+            if request.act in ("spend", "claim") or context.about_spend
+            else None,
         )
 
     def _open_thread(self, incoming: Incoming, audience: Audience) -> Audience:
@@ -307,3 +329,14 @@ def _decisions(text: str, reading: Reading) -> tuple[Decision, ...]:
         why="; ".join([f"{reading.reader} reader", *reading.dropped]),
     )
     return (*calls, understood)
+
+
+def _receipt_of(incoming: Incoming, about: list[Purchase]) -> Purchase | None:
+    """A file in the thread of a claim, or of a payment that has been taken on, is its receipt."""
+    if not (incoming.kind == "message" and incoming.files and about and about[0].draft.spend):
+        return None
+    state, is_claim = about[0].state, about[0].draft.spend.claim
+    has_cost = state in (*TAKEN, State.SETTLED, State.SUBMITTING) or (
+        is_claim and state == State.REVIEW
+    )
+    return about[0] if has_cost else None

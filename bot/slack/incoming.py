@@ -8,6 +8,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from bot.assistant.spending import Attachment
 from bot.purchase.company import Company
 from bot.purchase.market import Market
 from bot.purchase.notices import Audience
@@ -37,6 +38,7 @@ class Incoming(Value):
     value: str = ""
     answers: dict[str, str] = Field(default_factory=dict)
 
+    files: tuple[str, ...] = ()
     # A keyed digest of the rest, so that a row written straight into the database is no click.
     seal: str = ""
 
@@ -67,6 +69,7 @@ class Act:
     workspace: str
     # The person alone, where they acted.
     audience: Audience
+    attachment: Attachment | None = None
 
     @property
     def person(self) -> str:

@@ -22,12 +22,14 @@ from bot.slack.finance import forms as finance_forms
 from bot.slack.finance import routing as finance_routing
 from bot.slack.incoming import Incoming, plain_text
 from bot.slack.orders import forms as order_forms
+from bot.slack.spend import forms as spend_forms
 from bot.slack.views import address, forms
 from bot.slack.views.renderer import Renderer
 from ledger.values.canonical import Json
 
 ANY = re.compile("")
 TYPED_SUBTYPES = (None, "thread_broadcast", "file_share")
+PAYS_A_COLLEAGUE = re.compile(r"(?:\b(?:pay|reimburse)|[\d$€£¥][^<]{0,20}\bto|付给) ?<@", re.I)
 LATE_EDIT_SECONDS = 24 * 3600
 
 
@@ -39,6 +41,7 @@ class Listeners:
             "request_form": partial(forms.read_edit, currency=market.currency),
             address.FORM: address.read_form,
             **order_forms.FORM_CHECKS,
+            **spend_forms.FORM_CHECKS,
             **finance_forms.FORM_CHECKS,
         }
 
@@ -48,6 +51,7 @@ class Listeners:
         app.event("app_home_opened")(self.home_opened)
         app.command(ANY)(self.command)
         app.action({"type": "block_actions", "action_id": ANY})(self.click)
+        app.global_shortcut(ANY)(self.shortcut)
         app.view(ANY)(self.submit)
 
     def message(self, event: Json, context: BoltContext) -> None:
@@ -74,7 +78,10 @@ class Listeners:
         if incoming.addressed or (reply and inbox.is_our_thread(self._store, incoming)):
             files = [file["id"] for file in event.get("files") or ()]
             receipt = finance_routing.as_receipt(incoming, plain_text(text), files)
-            inbox.keep(self._store, receipt or self._with_text(incoming, text))
+            # A receipt that names no purchase, in no thread, is a claim.
+            if receipt is None or (receipt.value.endswith("/") and not incoming.thread):
+                receipt = self._with_text(incoming, text).model_copy(update={"files": tuple(files)})
+            inbox.keep(self._store, receipt)
 
     def home_opened(self, event: Json) -> None:
         if event.get("tab") == "home":
@@ -89,6 +96,13 @@ class Listeners:
             channel=body["channel_id"],
         )
         inbox.keep(self._store, self._with_text(incoming, body.get("text") or ""))
+        ack()
+
+    def shortcut(self, ack: Ack, body: Json) -> None:
+        key, person = f"click:{body['trigger_id']}", body["user"]["id"]
+        incoming = Incoming(key=key, kind="click", person=person, action=body["callback_id"])
+        if form := openers.form_for(self._store, self._company.settings, self._market, incoming):
+            self._open(body["trigger_id"], form, incoming)
         ack()
 
     def click(self, ack: Ack, body: Json, action: Json) -> None:
@@ -118,7 +132,7 @@ class Listeners:
     def submit(self, ack: Ack, body: Json, view: Json) -> None:
         opened_by = Incoming.model_validate_json(view["private_metadata"])
         answers = {
-            name: (element.get("selected_option") or element).get("value") or ""
+            name: _answer(element)
             for name, block in view["state"]["values"].items()
             for element in block.values()
         }
@@ -126,6 +140,8 @@ class Listeners:
         try:
             if purchase and view["callback_id"] == "edit_form":
                 forms.read_edit(answers, purchase.currency)
+            elif purchase and view["callback_id"] == "refund_form":
+                spend_forms.read_refund(answers, purchase.currency)
             elif check := self._checks.get(view["callback_id"]):
                 check(answers)
         except forms.Invalid as invalid:
@@ -139,6 +155,7 @@ class Listeners:
             "person": body["user"]["id"],
             "action": view["callback_id"],
             "answers": answers,
+            "files": tuple((answers.get("file") or answers.get("receipt") or "").split()),
         }
         inbox.keep(self._store, opened_by.model_copy(update=submitted))
         ack()
@@ -161,7 +178,8 @@ class Listeners:
         text = plain_text(slack_text)
         if len(text) > LONGEST_MESSAGE:
             return incoming.model_copy(update={"too_long": True})
-        if "<@" in slack_text and finance_routing.command(named := plain_text(slack_text, True)):
+        named = plain_text(slack_text, with_people=True)
+        if named != text and (finance_routing.command(named) or PAYS_A_COLLEAGUE.search(named)):
             text = named
         return incoming.model_copy(update={"text": self._redacted(text, incoming.person)})
 
@@ -170,6 +188,16 @@ class Listeners:
         try:
             self._api.call("views_open", trigger_id=trigger_id, view=view)
         except (SlackRefused, TryLater) as error:
+            # An app without the scope for files can have no field for one.
+            fields = [b for b in form["blocks"] if b.get("element", {}).get("type") != "file_input"]
+            if isinstance(error, SlackRefused) and fields != form["blocks"]:
+                return self._open(trigger_id, form | {"blocks": fields}, incoming)
             log.warning("form.not_opened", why=str(error))
             return False
         return True
+
+
+def _answer(element: Json) -> str:
+    picked = element.get("selected_date") or element.get("selected_user")
+    files = " ".join(file["id"] for file in element.get("files") or ())
+    return picked or files or (element.get("selected_option") or element).get("value") or ""

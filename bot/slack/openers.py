@@ -8,17 +8,30 @@ from bot.purchase.cart import places, sources
 from bot.purchase.cart.draft import Draft
 from bot.purchase.market import Market
 from bot.purchase.purchase import Purchase
-from bot.purchase.states import UNSENT
+from bot.purchase.spend import payers
+from bot.purchase.spend.tasks import TAKEN
+from bot.purchase.states import UNSENT, State
 from bot.purchase.store import Store
 from bot.slack.finance import forms as finance_forms
 from bot.slack.finance import routing as finance_routing
+from bot.slack.finance.task import today
 from bot.slack.incoming import Incoming
 from bot.slack.orders import forms as order_forms
+from bot.slack.spend import forms as spend_forms
 from bot.slack.views import address, forms
 from bot.slack.views.renderer import Renderer
 from ledger.values.canonical import Json
 
-ON_A_PURCHASE = ("edit", "deny", "ask_changes", "start_return", "report_problem", "resolve")
+ON_A_PURCHASE = (
+    "edit",
+    "deny",
+    "ask_changes",
+    "start_return",
+    "report_problem",
+    "resolve",
+    "mark_paid",
+    "record_refund",
+)
 
 
 def renderer_for(incoming: Incoming) -> Renderer:
@@ -37,13 +50,26 @@ def form_for(store: Store, settings: Settings, market: Market, incoming: Incomin
         )
     if incoming.action == "edit_address":
         return address.form(render, places.find(store, settings, incoming.person, places.HOME))
-    if finance_routing.action(incoming.action):
+    if incoming.action == "new_spend":
+        return _spend_form(store, settings, market, render, "spend_form", incoming.person, Draft())
+    if finance_routing.action(incoming.action) and ":" not in incoming.value:
         return finance_forms.form_for(store, settings, market, incoming)
     purchase = store.get(incoming.conversation) if incoming.action in ON_A_PURCHASE else None
     if purchase is None:
         return None
     render = Renderer(purchase.language, market.traits(purchase.draft.shop))
     match incoming.action:
+        case "edit" if purchase.draft.spend:
+            is_theirs = incoming.person == purchase.requester and incoming.value == reference(
+                purchase
+            )
+            if not is_theirs or purchase.state not in (*UNSENT, State.SUBMITTING):
+                return None
+            return _spend_form(
+                store, settings, market, render, "spend_edit_form", incoming.person, purchase.draft
+            )
+        case "mark_paid" | "record_refund":
+            return _payer_form(store, settings, render, incoming, purchase)
         case "edit":
             return _edit_form(store, settings, market, incoming, purchase)
         case "deny" | "ask_changes" if not _is_named(store, incoming, purchase):
@@ -103,3 +129,37 @@ def _edit_form(
     offer = _offer(store, settings, market, incoming.person, purchase.draft, purchase.claim)
     offer = replace(offer, currency=purchase.currency)
     return forms.edit_form(Renderer(purchase.language), "edit_form", purchase.draft, offer)
+
+
+def _spend_form(
+    store: Store,
+    settings: Settings,
+    market: Market,
+    render: Renderer,
+    name: str,
+    person: str,
+    draft: Draft,
+) -> Json:
+    with store.database.read() as connection:
+        budgets = [budget.name for budget in sources.budgets_of(store, connection, person)]
+    ways = ["buyer", *(["card"] if market.company_cards else []), "requester"]
+    categories = list(settings.policy.categories)
+    return spend_forms.request_form(render, name, draft, market.currency, ways, budgets, categories)
+
+
+def _payer_form(
+    store: Store, settings: Settings, render: Renderer, incoming: Incoming, purchase: Purchase
+) -> Json | None:
+    record = store.record(purchase.id)
+    if not (
+        purchase.draft.spend
+        and record.proposal
+        and payers.may_record(settings, record, incoming.person)
+    ):
+        return None
+    if incoming.action == "record_refund":
+        return spend_forms.refund_form(render, record) if purchase.state == State.SETTLED else None
+    is_open = purchase.state in (State.SUBMITTING, *TAKEN) and incoming.value.startswith(
+        reference(purchase) + ":"
+    )
+    return spend_forms.payment_form(render, record, today(settings)) if is_open else None

@@ -28,10 +28,5 @@ class SomeonePays:
     """A person pays the merchant, and Earmark holds no credential."""
 
 
-@dataclass(frozen=True)
-class Instruction:
-    """A person is told exactly what to pay, and records what they paid."""
-
-
-Instrument = Token | Card | OnAccount | SomeonePays | Instruction
+Instrument = Token | Card | OnAccount | SomeonePays
 InstrumentKind = type[Instrument]

@@ -23,9 +23,7 @@ from bot.purchase.store import Store
 from ledger.books import zinc_balance
 from ledger.journal.entry_types import EntryType
 from ledger.values.canonical import now
-
-# A person pays at the shop's own cashier, so there is no provider to ask.
-NO_PROVIDER = "pay_link"
+from ledger.values.intent import PAID_BY_A_PERSON
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ def compare(
     for booking in booked.bookings:
         purchase = booking.movement.purchase
         by_hand = booking.type == EntryType.PURCHASE_BOUGHT_BY_HAND and purchase not in in_wallets
-        if by_hand or booked.purchases[purchase].rail == NO_PROVIDER:
+        if by_hand or booked.purchases[purchase].rail in PAID_BY_A_PERSON:
             unasked.append(booking.movement)
         elif booking.account in asked:
             by_account[booking.account].append(booking)

@@ -16,7 +16,7 @@ from bot.finance.reconciliation.providers import ProviderAccount, Shown, day_of,
 from bot.home.checks import Diagnosis
 from bot.home.folder import HomeError, variable
 from bot.integrations.integration import CHECK_TIMEOUT_SECONDS, Handlers, Integration
-from bot.integrations.issuing import webhooks
+from bot.integrations.issuing import card_page, webhooks
 from bot.purchase.market import Market
 from bot.purchase.store import Store
 from bot.runtime.jobs import Job, TryLater
@@ -57,6 +57,9 @@ class Issuing(Integration):
         client = opened.enter_context(closing(self._client(self.settings.jobs.timeout_seconds)))
         self.rail = IssuingRail(store.journal, client, self.settings.stripe, change)
         market.add_rail(self.rail)
+        self._market = market
+        if url := self.settings.spend.public_url:
+            market.card_page = url.rstrip("/") + card_page.PATH
 
     def jobs(self, slack: SlackApi) -> Handlers:
         return {REREAD: self._reread}
@@ -68,7 +71,8 @@ class Issuing(Integration):
         self._store.jobs.enqueue(transaction, Job(REREAD, ""), due - moment, once=str(int(due)))
 
     def routes(self) -> list[Route]:
-        return webhooks.routes(self.rail, *map(self.secret, SIGNING_SECRETS))
+        hooks = webhooks.routes(self.rail, *map(self.secret, SIGNING_SECRETS))
+        return [*hooks, card_page.route(self._store, self._market)]
 
     def checks(self) -> Iterator[Diagnosis]:
         from payments.rails.issuing.checks import AccountCheck, account, dashboard

@@ -17,7 +17,7 @@ from ledger.books import budgets
 from ledger.books.budgets import GENERAL
 from ledger.purchase.record import Record
 from ledger.values.canonical import now, timestamp
-from ledger.values.intent import Intent, open_steps, step_for
+from ledger.values.intent import VENDOR, Intent, open_steps, step_for
 
 NOT_COMMITTED = [state.value for state in (*ENDS, State.GATHERING, State.REVIEW)]
 
@@ -46,7 +46,8 @@ def facts(store: Store, settings: Settings, connection: Connection, intent: Inte
         currency=intent.currency,
         merchant=intent.merchant,
         category=intent.category,
-        rail=intent.rail if intent.period else OWN_WALLET,
+        rail=intent.rail if intent.period or intent.route == VENDOR else OWN_WALLET,
+        payee=intent.payee.account if intent.route == VENDOR else None,
         budget=intent.budget,
         budget_owner=budget.owner if budget else None,
         recent_by_person=recent(theirs),

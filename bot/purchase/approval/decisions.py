@@ -4,6 +4,7 @@ from bot.messages import people, phrase
 from bot.purchase import endings
 from bot.purchase.approval import approvers, reminders
 from bot.purchase.cart import sources
+from bot.purchase.cart.commands import apply, to_any_vendor
 from bot.purchase.cart.draft import Draft
 from bot.purchase.company import Company
 from bot.purchase.market import Market
@@ -82,6 +83,8 @@ def approve(
     purchase.move(State.APPROVED)
     purchase.approved_at, purchase.changes_asked = now(), None
     sources.report_hold(store, transaction, intent)
+    if intent.term:
+        return
     # A wallet's approval window is short, so it opens only when its owner is there.
     if person == purchase.requester or not market.rail_traits(intent.rail).needs_payer:
         start_funding(purchase)
@@ -144,7 +147,7 @@ def pay(
 ) -> None:
     require_requester(purchase, person)
     _open_cart(store, company, transaction, purchase, revision, person)
-    if purchase.state != State.APPROVED:
+    if purchase.state != State.APPROVED or purchase.draft.spend:
         waiting = purchase.state == State.REVIEW
         raise Refused(phrase("refused.not_approved_yet" if waiting else "refused.already_paying"))
     start_funding(purchase)
@@ -166,6 +169,8 @@ def quote_again(
     draft = purchase.draft.model_copy(deep=True, update={"searched": False, "earlier": []})
     for want in draft.wants:
         want.read_at = {}
+    if draft.spend:
+        draft.spend = draft.spend.model_copy(update={"cites": None})
     again = beside(purchase, f"again:{purchase.id}", draft)
     if not store.add(transaction, again):
         raise Refused(phrase("refused.quoted_again"))
@@ -197,3 +202,20 @@ def _open_cart(
     if record.authorized == 0 and now() >= record.intent.expires_at:
         raise Refused(phrase("refused.expired"), quote_again_button(purchase))
     return record
+
+
+def go_on(store: Store, transaction: Transaction, purchase: Purchase, person: str) -> None:
+    """A hand-over that was never sent becomes a request for any vendor, with new approvals."""
+    require_requester(purchase, person)
+    if not may_go_on(purchase, store.journal.locked_record(transaction, purchase.id)):
+        raise Refused(phrase("refused.already_sent"))
+    draft = purchase.draft.model_copy(deep=True, update={"earlier": []})
+    apply(draft, [to_any_vendor(draft)])
+    if not store.add(transaction, beside(purchase, f"again:{purchase.id}", draft)):
+        raise Refused(phrase("refused.quoted_again"))
+
+
+def may_go_on(purchase: Purchase, record: Record) -> bool:
+    """One that was sent, or that finance has recorded, is never paid another way."""
+    unsent = not (record.authorized or record.charged or record.by_hand)
+    return purchase.state == State.HANDED_OVER and unsent and not purchase.draft.spend

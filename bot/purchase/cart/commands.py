@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import Field
 
 from bot.messages import phrase
-from bot.purchase.cart.draft import Draft, WantedItem, Wishes
+from bot.purchase.cart.draft import Draft, SpendDraft, WantedItem, Wishes
 from bot.purchase.cart.request import (
     LARGEST_QUANTITY,
     MOST_ITEMS,
@@ -19,6 +19,7 @@ from bot.purchase.cart.request import (
     SpendLimit,
     Typed,
 )
+from bot.purchase.market import ANY_VENDOR
 from bot.purchase.notices import Refused
 
 UNDO_DEPTH = 5
@@ -68,6 +69,13 @@ class DropWish(OnLine):
     wish: str
 
 
+@dataclass(frozen=True)
+class SetSpend:
+    """Makes the cart a request for any vendor, or changes one."""
+
+    spend: SpendDraft
+
+
 class Undo: ...
 
 
@@ -87,7 +95,7 @@ class SetTerms(Typed):
     questions: list[Question] = Field(default_factory=list)
 
 
-Command = AddLine | OnLine | Undo | SetTerms
+Command = AddLine | OnLine | SetSpend | Undo | SetTerms
 
 
 def pay_with(budget_name: str) -> SetTerms:
@@ -111,6 +119,9 @@ def apply(draft: Draft, commands: Sequence[Command], undoable: bool = False) -> 
                     setattr(draft, name, getattr(command, name))
                 for want in draft.wants if command.sort or command.merchant else ():
                     want.unchoose()
+            case SetSpend(spend):
+                draft.spend, draft.shop, draft.wants, draft.questions = spend, ANY_VENDOR, [], []
+                draft.merchant = draft.meal = draft.budget = draft.deadline = None
             case AddLine(item):
                 draft.wants.append(WantedItem(item=item))
             case OnLine(line) if 0 <= line < len(draft.wants):
@@ -203,3 +214,27 @@ def _give_up(want: WantedItem, wish: str) -> None:
     dropped = {name: None for name, value in fields.items() if value and value.casefold() == word}
     query = " ".join(item.query.casefold().replace(word, " ").split()) or item.query
     want.item = item.model_copy(update=dropped | {"query": query})
+
+
+def to_any_vendor(draft: Draft) -> SetSpend:
+    """A cart that no merchant can serve, with what was found. Its budget is the amount."""
+    wants, budget = draft.wants, draft.budget
+    found = [
+        (want.count, one) for want in wants if (one := want.listing(want.chosen)) and one.price
+    ]
+    amount, currency = draft.total_budget(), budget and budget.currency
+    if amount is None and found and len(found) == len(wants):
+        amount, currency = sum(count * one.price for count, one in found), found[0][1].currency
+    named = (w for w in wants if w.item.query)
+    what = ", ".join(
+        f"{w.item.quantity} × {w.name}" if w.item.quantity > 1 else w.name for w in named
+    )
+    linked = next((want.item for want in wants if want.item.url), None)
+    spend = SpendDraft(
+        vendor=draft.shop or draft.merchant, what=what or None, amount=amount, currency=currency
+    )
+    return SetSpend(
+        spend.overlaid(
+            url=linked and linked.url, unread_count=linked and linked.quantity * (len(wants) == 1)
+        )
+    )

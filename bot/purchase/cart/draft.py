@@ -2,15 +2,16 @@
 
 import secrets
 from collections.abc import Container, Iterable
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from bot.messages import Phrase
-from bot.purchase.cart.request import Item, Question, Request, Sort, SpendLimit
+from bot.purchase.cart.request import Item, Question, Request, Sort, Spend, SpendLimit
 from commerce.listing import Listing
 from commerce.matching import Check
+from ledger.values.terms import Citation
 
 ALTERNATIVES = 2
 SINGLE_UNITS = frozenset({"piece", "pc", "unit", "roll", "pad", *"个支枝只张本把根条节卷件片颗枚"})
@@ -91,7 +92,7 @@ class Choice(BaseModel):
     label: Phrase
     field: Literal[
         "quantity", "budget", "currency", "per", "people", "deadline", "conflict",
-        "product", "remove", "office", "source", "merchant", "correction", "nothing",
+        "product", "remove", "office", "source", "merchant", "correction", "spend", "nothing",
     ]  # fmt: skip
     value: str = ""
     line: int = 0
@@ -114,6 +115,30 @@ class Meal(BaseModel):
     within_metres: int | None = None
 
 
+class SpendDraft(Spend):
+    """What is known of a cost at any vendor, from words, a form, a file or a page."""
+
+    claim: bool = False
+    # A stored quote, invoice or receipt: its SHA-256, its file's name, and what was read in it.
+    document: str | None = None
+    file_name: str = ""
+    number: str | None = None
+    due: date | None = None
+    # How many of a linked product are wanted, until its page has been read.
+    unread_count: int = 1
+    # When a subscription's first period that has no purchase yet begins.
+    starts: datetime | None = None
+    cites: Citation | None = None
+
+    @property
+    def name(self) -> str:
+        return " · ".join(dict.fromkeys(filter(None, (self.vendor, self.what)))) or self.file_name
+
+    def overlaid(self, **fields: object) -> "SpendDraft":
+        """With each of these fields that is known."""
+        return self.model_copy(update={k: v for k, v in fields.items() if v is not None})
+
+
 class Wishes(BaseModel):
     wants: list[WantedItem] = []
     budget: SpendLimit | None = None
@@ -125,12 +150,18 @@ class Wishes(BaseModel):
     # The shop that it is bought from. With none, it goes through the go-between.
     shop: str | None = None
     meal: Meal | None = None
+    # In place of `wants`.
+    spend: SpendDraft | None = None
     purpose: str | None = None
     office: str | None = None
     pay_from: Literal["company", "wallet"] | None = None
     budget_name: str | None = None
     # The requester's own word for it. Otherwise it follows from the lines.
     category: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.spend.name if self.spend else ", ".join(want.name for want in self.wants)
 
     def total_budget(self) -> int | None:
         if self.budget is None:

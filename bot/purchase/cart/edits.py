@@ -60,7 +60,7 @@ def change(
     had_lines = bool(purchase.draft.wants)
     endings.take_back(store, transaction, purchase)
     apply(purchase.draft, commands, undoable)
-    if had_lines and not purchase.draft.wants:
+    if had_lines and not (purchase.draft.wants or purchase.draft.spend):
         why = phrase("ending.cancelled", person=people(purchase.requester))
         endings.end(store, transaction, purchase, State.CANCELLED, why, purchase.requester)
     else:
@@ -77,7 +77,7 @@ def swap(
     product: str | None,
 ) -> None:
     """Put another of the results on a line. With no product, remove the line."""
-    _require_own_current(purchase, revision, person)
+    require_own_current(purchase, revision, person)
     if purchase.state == State.GATHERING:
         raise Refused(phrase("refused.old_revision"))
     command = RemoveLine(line) if product is None else PickOffer(line, product)
@@ -92,7 +92,7 @@ def edit(
     person: str,
     form: Edit,
 ) -> None:
-    _require_own_current(purchase, revision, person)
+    require_own_current(purchase, revision, person)
     if len(form.lines) != max(len(purchase.draft.wants), 1):
         raise Refused(phrase("refused.old_revision"))
     if form.ceiling not in (None, purchase.draft.ceiling):
@@ -119,7 +119,7 @@ def move_home(
 
 def explain_no_form(purchase: Purchase, revision: int, person: str) -> None:
     """A click on Edit that opened no form ends here, with the reason."""
-    _require_own_current(purchase, revision, person)
+    require_own_current(purchase, revision, person)
     raise Refused(phrase("refused.no_form" if purchase.state in UNSENT else "refused.already_sent"))
 
 
@@ -151,6 +151,6 @@ def commands_for(draft: Draft, form: Edit, currency: str) -> list[Command]:
     return made
 
 
-def _require_own_current(purchase: Purchase, revision: int, person: str) -> None:
+def require_own_current(purchase: Purchase, revision: int, person: str) -> None:
     require_requester(purchase, person)
     require_current(purchase, revision)

@@ -6,12 +6,14 @@ from bot.home.settings import Settings
 from bot.messages import phrase
 from bot.purchase import endings, trace
 from bot.purchase.cart import hand_over, naming, places, plans, proposal, questions, search, sources
-from bot.purchase.cart.draft import Ask, Draft, WantedItem
+from bot.purchase.cart.commands import apply, to_any_vendor
+from bot.purchase.cart.draft import Ask, Choice, Draft, WantedItem
 from bot.purchase.cart.sources import Source
 from bot.purchase.company import Company
 from bot.purchase.market import Market
 from bot.purchase.notices import Audience
 from bot.purchase.purchase import Purchase
+from bot.purchase.spend import requesting
 from bot.purchase.states import State
 from bot.purchase.store import Store
 from commerce.address import Address
@@ -26,6 +28,8 @@ CANNOT_SERVE = ("unsupported_retailer", "no_merchant", "no_way_to_pay")
 
 def gather(store: Store, company: Company, market: Market, purchase: Purchase) -> float | None:
     patience = timedelta(hours=company.settings.policy.expiry_hours)
+    if purchase.draft.spend:
+        patience = timedelta(days=company.settings.spend.open_days)
     left_seconds = (purchase.since + patience - now()).total_seconds()
     state = State.FAILED
     try:
@@ -42,8 +46,12 @@ def gather(store: Store, company: Company, market: Market, purchase: Purchase) -
     except LookupCapReached:
         why = phrase("ending.lookup_cap")
     except MerchantRefused as refusal:
+        if refusal.code in CANNOT_SERVE:
+            with store.commit(purchase):
+                apply(purchase.draft, [to_any_vendor(purchase.draft)])
+                purchase.draft.remarks.append(phrase("spend.no_merchant"))
+            return None
         why = endings.turned_down(refusal.code)
-        state = State.HANDED_OVER if refusal.code in CANNOT_SERVE else state
     with store.commit(purchase) as transaction:
         endings.end_unsent(store, transaction, purchase, state, why)
     return None
@@ -51,10 +59,13 @@ def gather(store: Store, company: Company, market: Market, purchase: Purchase) -
 
 def _work(store: Store, company: Company, market: Market, purchase: Purchase) -> None:
     draft, log = purchase.draft, trace.Log()
-    if draft.merchant or not market.traits(None).route:
-        # A correction can name another shop, and a form names none.
-        naming.direct(market, draft, "")
-    ask = _prepare(store, company, market, purchase, log)
+    if draft.spend:
+        ask = requesting.prepare(store, company, market, purchase, draft.spend, log)
+    else:
+        if draft.merchant or not market.traits(None).route:
+            # A correction can name another shop, and a form names none.
+            naming.direct(market, draft, "")
+        ask = _prepare(store, company, market, purchase, log)
     if purchase.state != State.GATHERING:
         return
     with store.commit(purchase) as transaction:
@@ -168,6 +179,7 @@ def _choose(market: Market, merchant: Catalogue, draft: Draft, log: trace.Log) -
     if (line := next(missing, None)) is not None:
         ask = questions.about_missing(draft, line)
         ask.choices += questions.other_shops([shop.name for shop in market.shops()])
+        ask.choices.append(Choice(label=phrase("choice.any_vendor"), field="spend"))
         return ask
     draft.wants = _merged(draft.wants)
     return None

@@ -66,10 +66,10 @@ def propose(
             raise Overtaken
         trace.write(transaction, purchase.id, log)
         for part, intent in zip(parts, intents, strict=True):
-            _sign(store, company, transaction, part, intent)
+            sign(store, company, transaction, part, intent)
             if part is not purchase:
                 store.add(transaction, part)
-        _announce(store, transaction, purchase, len(quotes), sum(most))
+        announce(store, transaction, purchase, len(quotes), sum(most))
     return None
 
 
@@ -116,7 +116,7 @@ def _intent(
     )
 
 
-def _sign(
+def sign(
     store: Store, company: Company, transaction: Transaction, purchase: Purchase, intent: Intent
 ) -> None:
     draft = purchase.draft
@@ -127,7 +127,8 @@ def _sign(
         why = phrase("ending.blocked", reason=verdict.blocked)
         endings.end(store, transaction, purchase, State.DENIED, why)
         return
-    intent = intent.model_copy(update={"approvers": verdict.steps})
+    if intent.cites is None:
+        intent = intent.model_copy(update={"approvers": verdict.steps})
     intent_hash = approvals.propose(store.journal, transaction, intent)
     purchase.move(State.REVIEW)
     purchase.revision, purchase.claim = intent.revision, intent.ceiling
@@ -135,7 +136,7 @@ def _sign(
     draft.warnings = history.recently_bought(
         store, company.settings, transaction.connection, purchase
     )
-    if verdict.counted_recent:
+    if verdict.counted_recent and not intent.cites:
         draft.warnings.append(
             phrase("caution.counted_recent", days=company.settings.policy.window_days)
         )
@@ -150,7 +151,7 @@ def _sign(
     trace.write(transaction, purchase.id, [decision])
 
 
-def _announce(
+def announce(
     store: Store, transaction: Transaction, purchase: Purchase, parts: int, ceiling: int
 ) -> None:
     total = cash(ceiling, purchase.currency)

@@ -11,6 +11,7 @@ from bot.purchase.cart.commands import (
     SetQuantity,
     SetTerms,
     pay_with,
+    to_any_vendor,
 )
 from bot.purchase.cart.draft import Ask, Choice, Draft
 from bot.purchase.cart.request import Question, SpendLimit
@@ -108,6 +109,8 @@ def commands_for(draft: Draft, choice: Choice) -> list[Command]:
             return [SetTerms(budget=budget.completed(choice.field, value))]
         case "deadline" | "merchant" | "office":
             return [SetTerms.model_validate({choice.field: value or None})]
+        case "spend":
+            return [to_any_vendor(draft)]
         case "source":
             return [pay_with(value)]
         case "quantity":

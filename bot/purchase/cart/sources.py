@@ -65,10 +65,7 @@ def choose(
     with store.database.read() as connection:
         theirs = budgets_of(store, connection, person)
     usable = [budget for budget in theirs if company and budget.currency == currency]
-    wanted = (draft.budget_name or "").casefold()
-    named = [budget for budget in theirs if budget.name.casefold() == wanted] or [
-        budget for budget in (theirs if wanted else usable[:1]) if wanted in budget.name.casefold()
-    ]
+    named = budgets_named(draft, theirs, usable)
     if not company:
         lacks = "no_company_card" if Card in traits.instruments else "rail_cannot_serve"
         question = phrase(f"ask.{'no_company_link' if at_cashier else lacks}", shop=traits.name)
@@ -81,12 +78,24 @@ def choose(
         question = phrase("ask.budget_currency", name=named[0].name, has=theirs_is, needs=currency)
     else:
         return Source(company[0][0], company[0][1].name, named[0])
-    choices = [
+    choices = budget_choices(usable)
+    choices += [Choice(label=phrase("choice.own_wallet"), field="source")] if own else []
+    return Ask(question=question, choices=choices)
+
+
+def budgets_named(draft: Draft, theirs: list[Budget], usable: list[Budget]) -> list[Budget]:
+    """With no name, the first that can pay."""
+    wanted = (draft.budget_name or "").casefold()
+    return [budget for budget in theirs if budget.name.casefold() == wanted] or [
+        budget for budget in (theirs if wanted else usable[:1]) if wanted in budget.name.casefold()
+    ]
+
+
+def budget_choices(usable: list[Budget]) -> list[Choice]:
+    return [
         Choice(label=phrase("choice.budget", name=budget.name), field="source", value=budget.name)
         for budget in usable[:MOST_CHOICES]
     ]
-    choices += [Choice(label=phrase("choice.own_wallet"), field="source")] if own else []
-    return Ask(question=question, choices=choices)
 
 
 def report_shortfall(
@@ -95,7 +104,7 @@ def report_shortfall(
     purchase: Purchase,
     intent: Intent,
     left: int,
-    person: str,
+    person: str | None,
 ) -> None:
     """An approval did not fit the budget. Its approver, the requester and the owner all hear."""
     ceiling, has = cash(intent.ceiling, intent.currency), cash(left, intent.currency)
@@ -103,7 +112,7 @@ def report_shortfall(
         "budget.too_little", id=purchase.id, name=intent.budget, left=has, ceiling=ceiling
     )
     owner = budgets.budgets(transaction.connection, store.journal.keys.trusted)[intent.budget].owner
-    for told in dict.fromkeys((person, intent.requester, owner)):
+    for told in dict.fromkeys((person or owner, intent.requester, owner)):
         once = None if told == person else f"shortfall:{purchase.id}:{intent.revision}:{told}"
         to = Audience(person=told, language=purchase.language)
         store.notices.tell(transaction, to, line, once=once)

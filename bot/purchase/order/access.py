@@ -53,4 +53,9 @@ def open_orders(
         named = watched.where(orders.c.approvers.contains(f" {person} ", autoescape=True))
         whose.append(true() if is_finance(company.settings, person) else purchases.c.id.in_(named))
     found = store.find(connection, is_open, or_(*whose))
-    return [purchase for purchase in found if may_see(store, company, connection, purchase, person)]
+    orders_only = (purchase for purchase in found if not purchase.draft.spend)
+    return [
+        purchase
+        for purchase in orders_only
+        if may_see(store, company, connection, purchase, person)
+    ]

@@ -13,6 +13,7 @@ from bot.purchase.payment import cashier, money
 from bot.purchase.payment.resolutions import CREDIT_NOT_LOCATED, UNSETTLED
 from bot.purchase.polling import LONGEST_LOOK_SECONDS, look_seconds
 from bot.purchase.purchase import Purchase
+from bot.purchase.spend import repeats
 from bot.purchase.states import ENDS, State
 from bot.purchase.store import Store
 from commerce.merchant import MerchantRefused, MerchantUnavailable, OrderReport
@@ -199,6 +200,12 @@ def _apply(
             if found := _mismatches(intent, report):
                 exceptions.flag(journal, transaction, purchase.id, "lines_differ", {"lines": found})
             purchase.move(State.SETTLED)
+            day = now().astimezone(purchase.time_zone).date()
+            repeats.mark(
+                transaction,
+                purchase.id,
+                repeats.payment(intent.merchant, day, report.total + fee, intent.currency),
+            )
 
 
 def _mismatches(intent: Intent, report: OrderReport) -> list[Json]:

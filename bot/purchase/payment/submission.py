@@ -60,7 +60,7 @@ def submit(
         return None
 
     def pay(order: Order, request: bytes) -> Release:
-        released = _release(store, company, purchase, record, order, request)
+        released = through_gate(store, company, purchase, record, order, request)
         instrument = rail.instrument(intent, released, kind)
         if intent.mode == "test" and not rail.traits.rehearses:
             with store.commit(purchase) as transaction:
@@ -94,7 +94,7 @@ def submit(
     return None
 
 
-def _release(
+def through_gate(
     store: Store, company: Company, purchase: Purchase, record: Record, order: Order, request: bytes
 ) -> Authorization:
     intent, intent_hash = record.intent, str(record.intent_hash)

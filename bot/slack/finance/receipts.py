@@ -9,10 +9,13 @@ from bot.messages import cash, people, phrase
 from bot.purchase.tables import purchases
 from bot.slack.files import TooLarge, fetch_file
 from bot.slack.finance.task import MOST_ROWS, Work
+from bot.slack.spend import attachments
+from bot.slack.tables import surfaces
 from ledger.journal import tables
 from ledger.journal.entry_types import EntryType
 from ledger.purchase import receipts
 from ledger.purchase.record import Record
+from ledger.values.intent import VENDOR
 from ledger.values.objection import Objection
 
 
@@ -50,14 +53,20 @@ def attach(work: Work) -> None:
         ]
     except TooLarge:
         raise Objection("large_receipt", most=receipts.LARGEST_MEGABYTES) from None
+    is_spend = record.proposal is not None and record.intent.route == VENDOR
+    read = [attachments.read(work.settings, *file) if is_spend else None for file in files]
     with work.store.database.write() as transaction:
+        purchase = work.store.lock(transaction, record.purchase) if is_spend else None
         lines = []
-        for file in files:
+        for file, reading in zip(files, read, strict=True):
             new = closing.attach(
                 work.store.journal, transaction, work.settings, record.purchase, file, work.person
             )
             key, name = "attached" if new else "had_it", closing.file_name(work.settings, file[0])
             lines.append(phrase(f"receipts.{key}", id=record.purchase, name=name))
+            lines += attachments.compare(work, transaction, record.purchase, file[1], reading)
+        if purchase:
+            work.store.save(transaction, purchase)
         work.answer_in(transaction, *lines)
 
 
@@ -85,7 +94,9 @@ def _record(work: Work) -> Record:
 
 def _of_the_thread(work: Work) -> str:
     where = work.task.audience
-    here = select(purchases.c.id).filter_by(channel=where.channel, thread=where.thread).limit(2)
+    shown = select(surfaces.c.purchase).filter_by(channel=where.channel, ts=where.thread)
+    its_own = (purchases.c.channel == where.channel) & (purchases.c.thread == where.thread)
+    here = select(purchases.c.id).where(its_own | purchases.c.id.in_(shown)).limit(2)
     with work.store.database.read() as connection:
         found = connection.scalars(here).all() if where.thread else []
     if len(found) != 1:

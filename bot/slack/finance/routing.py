@@ -15,6 +15,7 @@ from bot.slack.files import FilesNotAllowed
 from bot.slack.finance import purchase, receipts, reimbursing, reports, words
 from bot.slack.finance.task import Task, Work, read_button
 from bot.slack.incoming import Act, Incoming
+from bot.slack.spend import attachments
 from ledger.journal.entry import JournalDamaged
 from ledger.values.objection import Objection
 
@@ -57,6 +58,7 @@ HANDLERS: dict[str, Callable[[Work], None]] = {
     "by_hand_form": purchase.record_by_hand,
     "list_receipts": receipts.list_missing,
     "attach_receipt": receipts.attach,
+    "get_document": attachments.send_document,
     "get_receipts": receipts.send_back,
     "which_purchase": _which_purchase,
     "on_the_server": _on_the_server,

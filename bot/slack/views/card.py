@@ -1,7 +1,7 @@
 """The messages that show a purchase: its one card, and private copies for those who must act."""
 
 from bot.messages import Phrase, cash, people, phrase
-from bot.purchase.approval.decisions import quote_again_button, reference
+from bot.purchase.approval.decisions import may_go_on, quote_again_button, reference
 from bot.purchase.notices import Button
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.states import ENDS, State
@@ -21,27 +21,27 @@ def card(snapshot: Snapshot) -> Message:
     render = Renderer(purchase.language, snapshot.merchant)
     reviewing = purchase.state == State.REVIEW
     headline = status(snapshot)
-    shown = [*_mode(render, snapshot), *_paragraphs(render, headline, changes(snapshot))]
+    shown = [*mode(render, snapshot), *paragraphs(render, headline, changes(snapshot))]
     if ask := purchase.draft.ask:
         shown += cart.found_so_far(render, snapshot)
         shown += blocks.actions(
-            _button(render, snapshot, f"answer_{index}", choice.label, ask.id, index)
+            purchase_button(render, snapshot, f"answer_{index}", choice.label, ask.id, index)
             for index, choice in enumerate(ask.choices)
         )
     if purchase.state == State.HANDED_OVER:
-        shown += _paragraphs(render, cart.wishes(snapshot))
-    if _has_cart(snapshot):
+        shown += paragraphs(render, cart.wishes(snapshot))
+    if has_cart(snapshot):
         shown += [blocks.DIVIDER, *cart.lines(render, snapshot, reviewing)]
         shown += [blocks.DIVIDER, cart.costs(render, snapshot)]
     if reviewing:
-        shown += _paragraphs(render, cart.cautions(snapshot))
+        shown += paragraphs(render, cart.cautions(snapshot))
         shown.append(blocks.context("\n".join(map(render.markdown, cart.assumptions(snapshot)))))
-    shown += _paragraphs(render, shop.proofs(snapshot))
+    shown += paragraphs(render, shop.proofs(snapshot))
     shown += order_card.card_blocks(render, snapshot)
     buttons = _card_buttons(render, snapshot)
     if snapshot.merchant.keeps_screenshots and purchase.state != State.GATHERING:
-        buttons.append(_button(render, snapshot, "screenshots"))
-    shown += [*blocks.actions(buttons), _small_print(render, snapshot)]
+        buttons.append(purchase_button(render, snapshot, "screenshots"))
+    shown += [*blocks.actions(buttons), small_print(render, snapshot)]
     return Message(render.markdown(headline[0]), shown)
 
 
@@ -49,8 +49,8 @@ def for_approver(snapshot: Snapshot, person: str, revision: int) -> Message:
     """The approver may not be in the card's channel, so this copy shows the whole cart too."""
     purchase, record = snapshot.purchase, snapshot.record
     render = Renderer(purchase.language, snapshot.merchant)
-    if revision != purchase.revision or not _has_cart(snapshot):
-        return _outdated(render, snapshot)
+    if revision != purchase.revision or not has_cart(snapshot):
+        return outdated(render, snapshot)
     intent = record.intent
     headline, buttons = status(snapshot), []
     notification = headline[0]
@@ -70,18 +70,20 @@ def for_approver(snapshot: Snapshot, person: str, revision: int) -> Message:
             cart.paid_by(snapshot),
         ]
         headline += cart.cautions(snapshot)
-        buttons = [_button(render, snapshot, one) for one in ("approve", "deny", "ask_changes")]
-    shown = [*_mode(render, snapshot), *_paragraphs(render, headline), *blocks.actions(buttons)]
+        buttons = [
+            purchase_button(render, snapshot, one) for one in ("approve", "deny", "ask_changes")
+        ]
+    shown = [*mode(render, snapshot), *paragraphs(render, headline), *blocks.actions(buttons)]
     shown += [*cart.short_lines(render, snapshot), cart.costs(render, snapshot)]
-    return Message(render.markdown(notification), [*shown, _small_print(render, snapshot)])
+    return Message(render.markdown(notification), [*shown, small_print(render, snapshot)])
 
 
 def for_payer(snapshot: Snapshot, revision: int) -> Message:
     """The only lasting message that holds the wallet's page."""
     purchase, funding = snapshot.purchase, snapshot.purchase.funding
     render = Renderer(purchase.language, snapshot.merchant)
-    if revision != purchase.revision or not _has_cart(snapshot):
-        return _outdated(render, snapshot)
+    if revision != purchase.revision or not has_cart(snapshot):
+        return outdated(render, snapshot)
     intent = snapshot.record.intent
     ceiling = cash(intent.ceiling, intent.currency)
     lines, buttons = status(snapshot), []
@@ -95,23 +97,25 @@ def for_payer(snapshot: Snapshot, revision: int) -> Message:
             )
             buttons.append(blocks.button(render, page))
         if funding.status == "no_wallet":
-            buttons.append(_button(render, snapshot, "connect_wallet"))
+            buttons.append(purchase_button(render, snapshot, "connect_wallet"))
         elif purchase.state == State.APPROVED:
-            buttons.append(_button(render, snapshot, "pay", phrase("button.pay_again")))
+            buttons.append(purchase_button(render, snapshot, "pay", phrase("button.pay_again")))
     elif purchase.state == State.APPROVED:
         key = "payer.cashier" if snapshot.at_cashier else "payer.approved"
         lines = [phrase(key, ceiling=ceiling)]
-        buttons.append(_button(render, snapshot, "pay", phrase("button.pay", ceiling=ceiling)))
+        buttons.append(
+            purchase_button(render, snapshot, "pay", phrase("button.pay", ceiling=ceiling))
+        )
     if purchase.state in BEFORE_PAYMENT:
-        buttons.append(_button(render, snapshot, "cancel"))
+        buttons.append(purchase_button(render, snapshot, "cancel"))
     what = ", ".join(f"{line.quantity} × {line.title}" for line in intent.lines)
-    shown = [*_mode(render, snapshot), *_paragraphs(render, lines)]
+    shown = [*mode(render, snapshot), *paragraphs(render, lines)]
     shown.append({"type": "context", "elements": [blocks.plain(what, cart.LONGEST_TITLE)]})
-    shown += [*blocks.actions(buttons), _small_print(render, snapshot)]
+    shown += [*blocks.actions(buttons), small_print(render, snapshot)]
     return Message(render.markdown(lines[0]), shown)
 
 
-def _has_cart(snapshot: Snapshot) -> bool:
+def has_cart(snapshot: Snapshot) -> bool:
     """A purchase that ended between two revisions has no cart that still means anything."""
     kinds = [entry.type for entry in snapshot.record.entries]
     latest = [
@@ -120,15 +124,17 @@ def _has_cart(snapshot: Snapshot) -> bool:
     return latest == [EntryType.INTENT_PROPOSED]
 
 
-def _outdated(render: Renderer, snapshot: Snapshot) -> Message:
+def outdated(render: Renderer, snapshot: Snapshot) -> Message:
     text = render("direct.outdated", id=snapshot.purchase.id)
-    return Message(text, [*_mode(render, snapshot), blocks.section(text)])
+    return Message(text, [*mode(render, snapshot), blocks.section(text)])
 
 
 def _card_buttons(render: Renderer, snapshot: Snapshot) -> list[Json]:
     purchase = snapshot.purchase
     if purchase.state == State.GATHERING and purchase.draft.ask is None:
-        return [_button(render, snapshot, "cancel", phrase("button.stop"))]
+        return [purchase_button(render, snapshot, "cancel", phrase("button.stop"))]
+    if may_go_on(purchase, snapshot.record):
+        return [purchase_button(render, snapshot, "go_on")]
     if purchase.state in ENDS and purchase.state != State.HANDED_OVER and purchase.draft.wants:
         return [blocks.button(render, quote_again_button(purchase))]
     offered = {
@@ -137,10 +143,10 @@ def _card_buttons(render: Renderer, snapshot: Snapshot) -> list[Json]:
         State.APPROVED: ("edit", "cancel"),
         State.FUNDING: ("edit", "cancel"),
     }
-    return [_button(render, snapshot, action) for action in offered.get(purchase.state, ())]
+    return [purchase_button(render, snapshot, action) for action in offered.get(purchase.state, ())]
 
 
-def _button(
+def purchase_button(
     render: Renderer, snapshot: Snapshot, action: str, label: Phrase | None = None, *more: object
 ) -> Json:
     one = Button(
@@ -152,13 +158,13 @@ def _button(
     return blocks.button(render, one, danger=action == "deny")
 
 
-def _paragraphs(render: Renderer, *groups: list[Phrase]) -> list[Json]:
+def paragraphs(render: Renderer, *groups: list[Phrase]) -> list[Json]:
     return [blocks.section("\n".join(map(render.markdown, lines))) for lines in groups if lines]
 
 
-def _mode(render: Renderer, snapshot: Snapshot) -> list[Json]:
+def mode(render: Renderer, snapshot: Snapshot) -> list[Json]:
     return [] if snapshot.mode == "live" else [blocks.context(render(f"mode.{snapshot.mode}"))]
 
 
-def _small_print(render: Renderer, snapshot: Snapshot) -> Json:
+def small_print(render: Renderer, snapshot: Snapshot) -> Json:
     return blocks.context("  ·  ".join(map(render.markdown, cart.small_print(snapshot))))

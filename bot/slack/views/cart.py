@@ -128,10 +128,10 @@ def cautions(snapshot: Snapshot) -> list[Phrase]:
         notes.append(phrase("caution.over_budget", name=intent.budget))
     if room < tax_allowance(listed) and not snapshot.merchant.shows_total:
         notes.append(phrase("caution.tight_ceiling", room=cash(room, intent.currency)))
-    return notes + purchase.draft.warnings + list(filter(_is_caution, purchase.draft.remarks))
+    return notes + purchase.draft.warnings + list(filter(is_caution, purchase.draft.remarks))
 
 
-def _is_caution(remark: Phrase) -> bool:
+def is_caution(remark: Phrase) -> bool:
     """These outlast a revision, and approvers see them too."""
     return remark.key.startswith("caution.")
 
@@ -139,7 +139,7 @@ def _is_caution(remark: Phrase) -> bool:
 def assumptions(snapshot: Snapshot) -> list[Phrase]:
     """Each default that was taken, and each wish that is not about one line."""
     draft, intent = snapshot.purchase.draft, snapshot.record.intent
-    notes = [one for one in draft.remarks if not _is_caution(one)]
+    notes = [one for one in draft.remarks if not is_caution(one)]
     if (budget := draft.total_budget()) is not None and not draft.ceiling:
         notes.append(phrase("default.within_budget", budget=cash(budget, intent.currency)))
     if draft.sort:

@@ -56,7 +56,12 @@ def home(render: Renderer, overview: Overview) -> list[Json]:
     return [
         *([] if overview.mode == "live" else [blocks.context(render(f"mode.{overview.mode}"))]),
         *part("to_approve", [_to_approve(render, one) for one in overview.to_approve], *absence),
-        *part("requests", [_request(render, one) for one in overview.requests], *asking),
+        *part(
+            "requests",
+            [_request(render, one) for one in overview.requests],
+            *asking,
+            button("new_spend"),
+        ),
         *part("budgets", [_budget(render, *one) for one in overview.budgets]),
         *([] if connected is None else part("wallet", [blocks.section(wallet)], button("wallet"))),
         *part("addresses", places, *address_buttons),
@@ -64,7 +69,7 @@ def home(render: Renderer, overview: Overview) -> list[Json]:
 
 
 def _what(snapshot: Snapshot) -> str:
-    return ", ".join(want.name for want in snapshot.purchase.draft.wants)
+    return snapshot.purchase.draft.name
 
 
 def _request(render: Renderer, snapshot: Snapshot) -> Json:

@@ -5,6 +5,7 @@ from bot.purchase.approval.approvers import waiting_for
 from bot.purchase.cart.changes import of_lines, of_terms
 from bot.purchase.snapshot import Snapshot
 from bot.purchase.states import State
+from bot.slack.spend.status import spend_status
 from ledger.journal.entry import SYSTEM
 from ledger.journal.entry_types import EntryType
 from payments.differences import Difference, Reason
@@ -21,6 +22,8 @@ MOST_LISTED = 6
 def status(snapshot: Snapshot) -> list[Phrase]:
     purchase, record = snapshot.purchase, snapshot.record
     requester = people(purchase.requester)
+    if purchase.draft.spend and (lines := spend_status(snapshot)):
+        return lines + ([purchase.trouble] if purchase.trouble else [])
     match purchase.state:
         case State.GATHERING:
             ask = purchase.draft.ask

@@ -1,0 +1,1 @@
+"""Money for any vendor: a person pays, or has paid, and Earmark keeps the evidence."""
