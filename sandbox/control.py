@@ -16,8 +16,8 @@ from sandbox.issuing.wire import Strict
 from sandbox.link import Link
 from sandbox.market import Market
 from sandbox.slack import Slack
-from sandbox.slack.events import Act, Edit, Say
-from sandbox.slack.interactions import Click, Command, Submit
+from sandbox.slack.events import Act, Edit, Say, Typed
+from sandbox.slack.interactions import Click, Shortcut, Submit
 from sandbox.slack.wire import BOT_NAME, BOT_USER, Impossible, Json
 from sandbox.stores import Store
 from sandbox.world import TEAM, World
@@ -89,7 +89,8 @@ class Control:
             _post("say", Say, slack.events.say),
             _post("edit", Edit, slack.events.edit),
             _post("home", Act, slack.events.home),
-            _post("command", Command, slack.interactions.command),
+            _post("command", Typed, slack.interactions.command),
+            _post("shortcut", Shortcut, slack.interactions.shortcut),
             _post("click", Click, slack.interactions.click),
             _post("submit", Submit, slack.interactions.submit),
             _post("close", Act, slack.interactions.close),
@@ -162,6 +163,7 @@ class Control:
             "people": [vars(each) | {"outsider": each.team != TEAM} for each in people],
             "bot": {"id": BOT_USER, "name": BOT_NAME},
             "channels": [vars(each) for each in self._slack.workspace.channels.values()],
+            "shortcuts": self._slack.shortcuts,
         }
 
     async def _clock(self) -> Json:

@@ -2,6 +2,7 @@
 
 import { ask, follow } from "./dialogs.js";
 import { el } from "./dom.js";
+import { readPicked } from "./files.js";
 import { text } from "./mrkdwn.js";
 import { ownPath, post, state } from "./state.js";
 
@@ -149,26 +150,59 @@ const ELEMENTS = {
     const opener = { type: "button", "aria-label": "More options", popovertarget: menu.id };
     return el("span", {}, el("button.button", { ...opener, ...attributes }, "⋯"), menu);
   },
-  static_select(element, { attributes, field, choose }) {
-    const prompt = element.placeholder?.text ?? "Select an item";
-    const select = el(
-      "select",
-      { "aria-label": prompt, ...attributes },
-      el("option", { value: "", disabled: true }, prompt),
-      element.options.map((option) => el("option", { value: option.value }, text(option.text))),
-    );
-    let settled = (select.value = field.value ?? element.initial_option?.value ?? "");
-    select.addEventListener("change", async () => {
-      if (await choose(select.value)) settled = select.value;
-      else select.value = settled;
+  static_select(element, tools) {
+    const options = element.options.map((option) => [option.value, text(option.text)]);
+    return dropDown(element, options, element.initial_option?.value, tools);
+  },
+  users_select(element, tools) {
+    const options = state.people.map(({ id, name }) => [id, name]);
+    return dropDown(element, options, element.initial_user, tools);
+  },
+  datepicker(element, tools) {
+    const prompt = element.placeholder?.text ?? "Select a date";
+    const input = el("input", { type: "date", "aria-label": prompt, ...tools.attributes });
+    return settle(input, element.initial_date, tools);
+  },
+  file_input(element, { attributes, field }) {
+    const accept = element.filetypes?.map((type) => `.${type}`).join();
+    const picker = el("input", { type: "file", accept, multiple: element.max_files !== 1 });
+    const names = el("small", { role: "status" });
+    const show = (files) => (names.textContent = files.map(({ name }) => name).join(", "));
+    show(field.value ?? []);
+    picker.addEventListener("change", async () => {
+      const files = await readPicked(picker);
+      field.keep(files);
+      show(files);
     });
-    return select;
+    const opener = { type: "button", onclick: () => picker.click(), ...attributes };
+    return el("div.actions", {}, el("button.button", opener, "Upload file"), names);
   },
   radio_buttons: (element, tools) => choices("radio", element, tools),
   checkboxes: (element, tools) => choices("checkbox", element, tools),
   plain_text_input: typed,
   number_input: typed,
 };
+
+function dropDown(element, options, initial, tools) {
+  const prompt = element.placeholder?.text ?? "Select an item";
+  const select = el(
+    "select",
+    { "aria-label": prompt, ...tools.attributes },
+    el("option", { value: "", disabled: true }, prompt),
+    options.map(([value, label]) => el("option", { value }, label)),
+  );
+  return settle(select, initial, tools);
+}
+
+/** A change that the person does not confirm is taken back. */
+function settle(node, initial, { field, choose }) {
+  let settled = (node.value = field.value ?? initial ?? "");
+  node.addEventListener("change", async () => {
+    if (await choose(node.value)) settled = node.value;
+    else node.value = settled;
+  });
+  return node;
+}
 
 function choices(type, element, { attributes, field, choose }) {
   const name = newId();

@@ -25,6 +25,11 @@ export function setUpComposer() {
   };
   box.placeholder = "What does the team need?";
   box.addEventListener("input", () => form.classList.toggle("command", box.value.startsWith("/")));
+  const shortcuts = Object.entries(state.shortcuts).map(([id, name]) => {
+    const run = () => post("shortcut", { user: state.user, callback_id: id });
+    return el("button.chip", { onclick: run }, `⚡ ${name}`);
+  });
+  byId("suggestions").append(...shortcuts);
   byId("suggestions").append(...SUGGESTIONS.map((each) => el("button.chip", { onclick }, each)));
   byId("compose").append(form);
 }

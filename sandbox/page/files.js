@@ -1,4 +1,4 @@
-// Files on messages: showing those that were shared, and attaching one.
+// Files: showing those that were shared, and picking some for a message or a form.
 
 import { el, toast } from "./dom.js";
 
@@ -20,13 +20,26 @@ export function drawFile({ name, title, mimetype, size, url }) {
 export function attachButton(send) {
   const picker = el("input", { type: "file" });
   picker.addEventListener("change", async () => {
-    const [file] = picker.files;
-    picker.value = "";
-    if (file.size > LIMIT_BYTES) return toast(`The demo takes files up to ${LIMIT_BYTES / 1000} kB.`);
-    const bytes = new Uint8Array(await file.arrayBuffer());
-    const content = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-    send({ name: file.name, content_base64: content });
+    const [file] = await readPicked(picker);
+    if (file) send(file);
   });
   const onclick = () => picker.click();
   return el("button.attach", { type: "button", "aria-label": "Attach a file", onclick }, "📎");
+}
+
+/** Empties the picker, and gives its files as the control API takes them. */
+export async function readPicked(picker) {
+  const files = [...picker.files];
+  picker.value = "";
+  if (files.reduce((sum, file) => sum + file.size, 0) > LIMIT_BYTES) {
+    toast(`The demo takes files up to ${LIMIT_BYTES / 1000} kB.`);
+    return [];
+  }
+  return Promise.all(files.map(encode));
+}
+
+async function encode(file) {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const content = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  return { name: file.name, content_base64: content };
 }

@@ -10,6 +10,7 @@ export const state = {
   people: [],
   bot: {},
   channels: [],
+  shortcuts: {},
   messages: [],
   views: {},
   now: Date.now() / 1000,

@@ -32,9 +32,9 @@ class Slack:
         world.faults.declare(**FAULTS)
         self.signing_secret = secrets.token_hex(16)
         self.workspace = workspace = Workspace(world)
-        self.views = views = Views(world)
-        self.delivery = delivery = Delivery(world.url, self.signing_secret)
         self._scopes = scopes = Scopes()
+        self.views = views = Views(world, scopes)
+        self.delivery = delivery = Delivery(world.url, self.signing_secret)
         self._directory = directory = Directory(workspace)
         chat, response_urls = Chat(workspace), ResponseUrls(workspace)
         self.events = Events(workspace, views, delivery, scopes)
@@ -67,6 +67,8 @@ class Slack:
         )
         self.bot_token, self.app_token, self.calls = api.bot_token, api.app_token, api.calls
         self.scopes_used = scopes.used
+        # The global shortcuts that the chat page offers: each one's name, by callback id.
+        self.shortcuts: dict[str, str] = {}
 
         async def download(request: Request) -> Response:
             return workspace.files.download(request, api.allows(request, "files:read"))

@@ -4,10 +4,11 @@ import asyncio
 import secrets
 import uuid
 
-from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from sandbox.slack.api import Scopes
 from sandbox.slack.delivery import Delivery
+from sandbox.slack.files import Attachment
 from sandbox.slack.text import BOT_MENTION, encode
 from sandbox.slack.views import Views
 from sandbox.slack.wire import APP, BOT_USER, Impossible, Json
@@ -21,7 +22,7 @@ class Act(BaseModel):
 
 
 class Typed(Act):
-    text: str = Field(max_length=TEXT_LIMIT_CHARACTERS)
+    text: str = Field("", max_length=TEXT_LIMIT_CHARACTERS)
     channel: str = CHANNEL
     dm: bool = False
 
@@ -32,16 +33,11 @@ class Typed(Act):
         return channel
 
 
-class Attachment(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-    name: str = Field(min_length=1, max_length=255)
-    content_base64: Base64Bytes
-
-
 class Say(Typed):
     files: list[Attachment] = Field(default_factory=list, max_length=10)
     thread_ts: str | None = None
-    mention: bool = True
+    # Unless this is given, words come with a mention and a file alone does not.
+    mention: bool | None = None
     deliveries: int = Field(1, ge=1, le=20)
 
 
@@ -67,7 +63,7 @@ class Events:
         channel = parent.channel if parent else say.place(self._workspace)
         if channel.partner not in (None, person.id):
             raise Impossible(403, "That is someone else's direct conversation.")
-        text = encode(say.text, say.mention)
+        text = encode(say.text, bool(say.text) if say.mention is None else say.mention)
         if not text.strip() and not say.files:
             raise Impossible(400, "A message cannot be empty.")
         message = self._workspace.add(channel, person.id, text, [], say.thread_ts)

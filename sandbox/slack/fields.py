@@ -4,14 +4,22 @@ import re
 from decimal import Decimal
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from sandbox.slack.blocks import controls
-from sandbox.slack.wire import Impossible, Json
+from sandbox.slack.files import Attachment
+from sandbox.slack.schema import real_day
+from sandbox.slack.wire import BOT_USER, Impossible, Json
+from sandbox.slack.workspace import Workspace
 
 TYPED = ("plain_text_input", "number_input")
 STATELESS = ("button", "overflow")
+INITIAL = ("initial_value", "initial_option", "initial_options", "initial_date", "initial_user")
+HELD = ("value", "selected_option", "selected_options", "selected_date", "selected_user")
+ATTACHMENTS = TypeAdapter(list[Attachment])
 
 
-def fill(blocks: list[Json], given: Json) -> Json:
+def fill(workspace: Workspace, blocks: list[Json], given: Json) -> Json:
     """`given` is keyed by block or action id. Other fields keep their initial values."""
     state: Json = {}
     unused = set(given)
@@ -24,17 +32,27 @@ def fill(blocks: list[Json], given: Json) -> Json:
         value = given.get(key, _initial(element))
         if isinstance(value, dict) and action_id in value:
             value = value[action_id]
-        state.setdefault(block_id, {})[action_id] = field_state(element, value)
+        state.setdefault(block_id, {})[action_id] = field_state(workspace, element, value)
     if unused:
         raise Impossible(400, f"No field is called {min(unused)}. There are: {', '.join(state)}.")
     return state
 
 
-def field_state(element: Json, value: Any) -> Json:
+def field_state(workspace: Workspace, element: Json, value: Any) -> Json:
+    if element["type"] == "file_input":
+        files = [workspace.files.attach(one.name, one.content_base64) for one in _picked(value)]
+        return {"type": "file_input", "files": [file.for_app() for file in files]}
     kind, value = element["type"], _plain(value)
     blank = value is None or value == ""
     if kind in TYPED:
         return {"type": kind, "value": None if blank else str(value)}
+    if kind == "datepicker":
+        return {"type": kind, "selected_date": None if blank else _day(str(value))}
+    if kind == "users_select":
+        # Slack's menu lists guests and apps too.
+        if not blank and value != BOT_USER:
+            workspace.person(str(value))
+        return {"type": kind, "selected_user": None if blank else value}
     if kind == "checkboxes":
         chosen = [] if blank else value if isinstance(value, list) else [value]
         return {"type": kind, "selected_options": [_option(element, each) for each in chosen]}
@@ -45,7 +63,8 @@ def problems(blocks: list[Json], state: Json) -> dict[str, str]:
     found = {}
     for block, element in controls(blocks):
         if block["type"] == "input":
-            value = _plain(state[block["block_id"]][element["action_id"]])
+            held = state[block["block_id"]][element["action_id"]]
+            value = held.get("files") or _plain(held)
             if value:
                 problem = _problem(element, value)
             else:
@@ -55,7 +74,13 @@ def problems(blocks: list[Json], state: Json) -> dict[str, str]:
     return found
 
 
-def _problem(element: Json, value: str) -> str | None:
+def _problem(element: Json, value: Any) -> str | None:
+    if element["type"] == "file_input":
+        if len(value) > (most := element.get("max_files", 10)):
+            return f"Choose no more than {most}."
+        endings = tuple(f".{each.lower()}" for each in element.get("filetypes", []))
+        if endings and not all(file["name"].lower().endswith(endings) for file in value):
+            return f"Choose a file of these types: {', '.join(endings)}."
     if element["type"] == "plain_text_input":
         shortest, longest = element.get("min_length", 0), element.get("max_length", 3000)
         if not shortest <= len(value) <= longest:
@@ -73,16 +98,28 @@ def _problem(element: Json, value: str) -> str | None:
 
 
 def _initial(element: Json) -> Any:
-    names = ("initial_value", "initial_option", "initial_options")
-    return next((element[name] for name in names if name in element), None)
+    return next((element[name] for name in INITIAL if name in element), None)
+
+
+def _picked(value: Any) -> list[Attachment]:
+    try:
+        return ATTACHMENTS.validate_python(value or [])
+    except ValidationError:
+        raise Impossible(400, "A file field takes a list of {name, content_base64}.") from None
+
+
+def _day(value: str) -> str:
+    try:
+        return real_day(value)
+    except ValueError:
+        raise Impossible(400, f"{value} is not a date as YYYY-MM-DD.") from None
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return [_plain(each) for each in value]
     if isinstance(value, dict):
-        names = ("value", "selected_option", "selected_options")
-        return next((_plain(value[name]) for name in names if name in value), None)
+        return next((_plain(value[name]) for name in HELD if name in value), None)
     return value
 
 

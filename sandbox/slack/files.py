@@ -5,6 +5,7 @@ import secrets
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 
@@ -13,6 +14,12 @@ from sandbox.world import World
 
 LARGEST_BYTES = 1 << 30
 PICTURES = ("image/png", "image/jpeg", "image/gif")
+
+
+class Attachment(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    name: str = Field(min_length=1, max_length=255)
+    content_base64: Base64Bytes
 
 
 @dataclass

@@ -20,8 +20,8 @@ from sandbox.slack.workspace import Message, Workspace
 from sandbox.world import TEAM, Person
 
 
-class Command(Typed):
-    text: str = ""
+class Shortcut(Act):
+    callback_id: str = Field(min_length=1, max_length=255)
 
 
 class Submit(Act):
@@ -51,7 +51,7 @@ class Interactions:
         self._response_urls = response_urls
         self._scopes = scopes
 
-    async def command(self, command: Command) -> Json:
+    async def command(self, command: Typed) -> Json:
         person = self._workspace.person(command.user)
         channel = command.place(self._workspace)
         if person.team != TEAM or not self._scopes.use("commands"):
@@ -76,6 +76,15 @@ class Interactions:
                 self._response_urls.respond(person.id, channel, None, ack.payload)
         return {"ok": True, "late": ack.late}
 
+    async def shortcut(self, shortcut: Shortcut) -> Json:
+        """A global one, which comes with no channel and no response_url."""
+        person = self._workspace.person(shortcut.user)
+        if person.team != TEAM or not self._scopes.use("commands"):
+            raise Impossible(403, "The app has no shortcuts in this person's workspace.")
+        details = {"callback_id": shortcut.callback_id, "action_ts": self._workspace.next_ts()}
+        ack = await self._interact(person, "shortcut", details)
+        return {"ok": True, "late": ack.late}
+
     async def click(self, click: Click) -> Json:
         person = self._workspace.person(click.user)
         if click.ts:
@@ -94,7 +103,7 @@ class Interactions:
         elif click.selected is None:
             raise Impossible(400, f"{click.action_id} is not a button: say what is `selected`.")
         else:
-            chosen = field_state(element, click.selected)
+            chosen = field_state(self._workspace, element, click.selected)
             action |= chosen
             values = source.get("view", source)["state"]["values"]
             if click.action_id in values.get(block_id, {}):
@@ -105,7 +114,7 @@ class Interactions:
     async def submit(self, submit: Submit) -> Json:
         person = self._workspace.person(submit.user)
         form = await self._await_form(person.id)
-        values = fill(form["blocks"], submit.values)
+        values = fill(self._workspace, form["blocks"], submit.values)
         if errors := problems(form["blocks"], values):
             return {"ok": False, "sent": False, "response_action": "errors", "errors": errors}
         view = form | {"state": {"values": values}}
@@ -139,7 +148,7 @@ class Interactions:
         source = {
             "container": _container(message),
             "channel": {"id": channel.id, "name": channel.name},
-            "state": {"values": fill(screens[index], click.values)},
+            "state": {"values": fill(self._workspace, screens[index], click.values)},
             "response_url": self._response_urls.issue(click.user, channel, message),
         }
         if not message.ephemeral_to:
@@ -152,7 +161,9 @@ class Interactions:
         if not views:
             raise Impossible(409, f"{click.user} has no form or App Home open; give a `ts`.")
         index, block_id, element = _locate(click, [view["blocks"] for view in views])
-        view = views[index] | {"state": {"values": fill(views[index]["blocks"], click.values)}}
+        view = views[index] | {
+            "state": {"values": fill(self._workspace, views[index]["blocks"], click.values)}
+        }
         container = {"type": "view", "view_id": view["id"]}
         return block_id, element, {"container": container, "view": view}
 
@@ -184,7 +195,7 @@ class Interactions:
 
     async def _interact(self, person: Person, kind: str, details: Json) -> Ack:
         name = person.name.lower()
-        payload = {
+        payload: Json = {
             "type": kind,
             "token": "unused",
             "api_app_id": APP,
@@ -193,6 +204,8 @@ class Interactions:
             "is_enterprise_install": False,
             "user": {"id": person.id, "username": name, "name": name, "team_id": person.team},
         }
+        if kind == "shortcut":
+            del payload["api_app_id"], payload["user"]["name"]
         return await self._delivery.once(INTERACTION, self._with_trigger(person, payload | details))
 
     def _with_trigger(self, person: Person, payload: Json) -> Callable[[], Json]:

@@ -1,6 +1,7 @@
 """Block Kit's shapes and limits. Whatever is not listed here is refused."""
 
 from collections.abc import Iterable
+from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
@@ -38,6 +39,12 @@ def refuse_repeats(name: str, values: Iterable[str]) -> None:
         if value in seen:
             raise ValueError(f'`{name}` "{value}" already exists')
         seen.add(value)
+
+
+def real_day(day: str) -> str:
+    if date.fromisoformat(day).isoformat() != day:
+        raise ValueError("must be a date as YYYY-MM-DD")
+    return day
 
 
 BY_TYPE = Field(discriminator="type")
@@ -157,13 +164,36 @@ class NumberInput(Control):
         return self
 
 
+class Picker(Control):
+    placeholder: Placeholder | None = None
+    confirm: Confirm | None = None
+    focus_on_load: bool = False
+
+
+class DatePicker(Picker):
+    type: Literal["datepicker"]
+    initial_date: Annotated[str, AfterValidator(real_day)] | None = None
+
+
+class UserSelect(Picker):
+    type: Literal["users_select"]
+    initial_user: Annotated[str, Field(pattern=r"^[UW][A-Z0-9]+$")] | None = None
+
+
+class FileInput(Control):
+    type: Literal["file_input"]
+    filetypes: list[str] = Field([])
+    max_files: int = Field(10, ge=1, le=10)
+
+
 class Image(Strict):
     type: Literal["image"]
     image_url: str = Field(max_length=3000, pattern=r"^https?://\S+$")
     alt_text: str = Field(min_length=1, max_length=2000)
 
 
-Action = Button | Overflow | Select | Radios | Checkboxes
+Chooser = Select | Radios | Checkboxes | DatePicker | UserSelect
+Action = Button | Overflow | Chooser
 
 
 class Identified(Strict):
@@ -223,7 +253,7 @@ class ImageBlock(Identified, Image):
 class Input(Identified):
     type: Literal["input"]
     label: Annotated[Plain, at_most(2000)]
-    element: Annotated[TextInput | NumberInput | Select | Radios | Checkboxes, BY_TYPE]
+    element: Annotated[TextInput | NumberInput | FileInput | Chooser, BY_TYPE]
     hint: Annotated[Plain, at_most(2000)] | None = None
     optional: bool = False
     dispatch_action: bool = False
@@ -253,6 +283,13 @@ class Surface(Strict):
     @model_validator(mode="after")
     def has_distinct_blocks(self) -> Self:
         refuse_repeats("block_id", (block.block_id for block in self.blocks))
+        return self
+
+    @model_validator(mode="after")
+    def takes_files_only_in_a_modal(self) -> Self:
+        elements = [block.element for block in self.blocks if isinstance(block, Input)]
+        if not isinstance(self, Modal) and any(isinstance(each, FileInput) for each in elements):
+            raise ValueError("`file_input` is supported only in modals")
         return self
 
 

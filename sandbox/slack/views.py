@@ -5,7 +5,8 @@ import time
 from collections import defaultdict
 from typing import Any
 
-from sandbox.slack.blocks import accept_view
+from sandbox.slack.api import Scopes
+from sandbox.slack.blocks import accept_view, controls, invalid
 from sandbox.slack.schema import Home, Modal
 from sandbox.slack.wire import APP, BOT, ApiError, Json
 from sandbox.world import TEAM, World
@@ -16,8 +17,9 @@ IDENTITY = ("id", "root_view_id", "previous_view_id")
 
 
 class Views:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, scopes: Scopes) -> None:
         self._world = world
+        self._scopes = scopes
         self.trigger_seconds = TRIGGER_SECONDS
         self.stacks: defaultdict[str, list[Json]] = defaultdict(list)
         self.homes: dict[str, Json] = {}
@@ -33,7 +35,7 @@ class Views:
         return trigger_id
 
     def open(self, arguments: Json) -> Json:
-        view = _stored(accept_view(arguments.get("view"), Modal))
+        view = self._accept(arguments.get("view"), Modal)
         self.stacks[self._exchange(arguments)] = [view]
         return {"view": view}
 
@@ -47,7 +49,7 @@ class Views:
         if len(stack) >= STACK_LIMIT:
             raise ApiError("push_limit_reached")
         below = {"root_view_id": stack[0]["id"], "previous_view_id": stack[-1]["id"]}
-        stack.append(_stored(accept_view(view, Modal)) | below)
+        stack.append(self._accept(view, Modal) | below)
         return stack[-1]
 
     def update(self, arguments: Json) -> Json:
@@ -55,7 +57,7 @@ class Views:
         for stack in self.stacks.values():
             for index, old in enumerate(stack):
                 if old[name] and old[name] == arguments.get(argument):
-                    stack[index] = _replacement(old, arguments, Modal)
+                    stack[index] = self._replacement(old, arguments, Modal)
                     return {"view": stack[index]}
         raise ApiError("not_found")
 
@@ -63,11 +65,29 @@ class Views:
         user = arguments.get("user_id", "")
         if user not in self._world.people:
             raise ApiError("invalid_arguments")
-        self.homes[user] = _replacement(self.homes.get(user), arguments, Home)
+        self.homes[user] = self._replacement(self.homes.get(user), arguments, Home)
         return {"view": self.homes[user]}
 
     def dismiss(self, user: str, view_id: str) -> None:
         self.stacks[user] = [view for view in self.stacks[user] if view["id"] != view_id]
+
+    def _accept(self, view: Any, shape: type[Modal] | type[Home]) -> Json:
+        accepted = accept_view(view, shape)
+        kinds = {element["type"] for _, element in controls(accepted["blocks"])}
+        if "file_input" in kinds and not self._scopes.use("files:read"):
+            problem = "`file_input` needs the files:read scope [json-pointer:/view]"
+            raise invalid("invalid_arguments", [problem])
+        return _stored(accepted)
+
+    def _replacement(
+        self, old: Json | None, arguments: Json, shape: type[Modal] | type[Home]
+    ) -> Json:
+        view = self._accept(arguments.get("view"), shape)
+        if not old:
+            return view
+        if arguments.get("hash") not in (None, old["hash"]):
+            raise ApiError("hash_conflict")
+        return view | {name: old[name] for name in IDENTITY}
 
     def _exchange(self, arguments: Json) -> str:
         trigger_id = arguments.get("trigger_id", "")
@@ -92,12 +112,3 @@ def _stored(view: Json) -> Json:
         | {"team_id": TEAM, "app_id": APP, "bot_id": BOT}
         | {"hash": secrets.token_hex(8), "state": {"values": {}}}
     )
-
-
-def _replacement(old: Json | None, arguments: Json, shape: type[Modal] | type[Home]) -> Json:
-    view = _stored(accept_view(arguments.get("view"), shape))
-    if not old:
-        return view
-    if arguments.get("hash") not in (None, old["hash"]):
-        raise ApiError("hash_conflict")
-    return view | {name: old[name] for name in IDENTITY}

@@ -58,6 +58,14 @@ FORM = {
         field("reason", {"type": "plain_text_input"}, optional=True),
     ],
 }
+CLAIM = FORM | {
+    "callback_id": "claim",
+    "blocks": [
+        field("receipt", {"type": "file_input", "filetypes": ["pdf"], "max_files": 1}),
+        field("day", {"type": "datepicker", "initial_date": "2026-01-05"}),
+        field("payee", {"type": "users_select", "initial_user": USER}),
+    ],
+}
 CARD = [section("Pens"), actions(button("approve", value="1"), button("edit", value="1"))]
 
 
@@ -103,6 +111,11 @@ class TinyApp:
             client.views_open(trigger_id=body["trigger_id"], view=FORM)
             ack()
 
+        @bolt.global_shortcut("claim")
+        def claim(ack, body, client):
+            client.views_open(trigger_id=body["trigger_id"], view=CLAIM)
+            ack()
+
         @bolt.view("cart")
         def save(ack, view):
             match view["state"]["values"]["quantity"]["quantity_input"]["value"]:
@@ -117,6 +130,7 @@ class TinyApp:
 
         bolt.event("message")(lambda: None)
         bolt.action("other")(lambda ack: ack())
+        bolt.view("claim")(lambda ack: ack())
         bolt.view_closed("cart")(lambda ack: ack())
         bolt.command("/earmark")(lambda ack, command: ack(f"You said {command['text']}"))
 

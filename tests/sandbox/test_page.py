@@ -163,6 +163,26 @@ def test_a_form_shows_errors_and_keeps_what_was_typed_through_an_update(page, ap
     assert app.read("views")[USER]["form"] is None
 
 
+def test_a_shortcut_opens_a_form_with_a_file_a_day_and_a_person(page, app):
+    app.sandbox.slack.shortcuts["claim"] = "Claim"
+    page.reload()
+    press(page, "⚡ Claim")
+    form = page.get_by_role("dialog")
+    expect(form.get_by_label("Day")).to_have_value("2026-01-05")
+    form.get_by_label("Day").fill("2026-02-03")
+    form.get_by_label("Payee").select_option("Finance")
+    with page.expect_file_chooser() as chooser:
+        press(form, "Receipt")
+    chooser.value.set_files({"name": "taxi.pdf", "mimeType": "application/pdf", "buffer": b"%PDF"})
+    expect(form.get_by_role("status")).to_have_text("taxi.pdf")
+    press(form, "Save")
+    expect(form).to_have_count(0)
+    values = app.last["view"]["state"]["values"]
+    assert values["day"]["day_input"]["selected_date"] == "2026-02-03"
+    assert values["payee"]["payee_input"]["selected_user"] == "UFINANCE"
+    assert values["receipt"]["receipt_input"]["files"][0]["size"] == 4
+
+
 def test_a_click_that_asks_first_is_sent_only_on_yes(page, app):
     confirm = {name: plain(name.title()) for name in ("title", "text", "confirm", "deny")}
     app.post(actions(button("approve", confirm=confirm), menu("overflow", "other", "swap")))

@@ -9,6 +9,7 @@ from slack_sdk.errors import SlackApiError
 
 from tests.sandbox.apps import (
     CARD,
+    CLAIM,
     FORM,
     HTTP,
     USER,
@@ -19,6 +20,8 @@ from tests.sandbox.apps import (
     menu,
     tiny_app,
 )
+
+PDF = {"name": "taxi.pdf", "content_base64": "JVBERg=="}
 
 
 @pytest.fixture
@@ -224,6 +227,44 @@ def test_a_trigger_id_works_once_and_briefly_and_a_stale_hash_is_refused(app):
     app.sandbox.slack.views.trigger_seconds = 0
     with pytest.raises(SlackApiError, match="expired_trigger_id"):
         app.client.views_open(trigger_id=app.last["trigger_id"], view=FORM)
+
+
+def test_a_shortcut_opens_a_form_that_takes_a_file_a_day_and_a_person(either):
+    either.act("shortcut", 403, user="UOUTSIDER", callback_id="claim")
+    either.act("shortcut", callback_id="claim")
+    assert not {"channel", "response_url"} & either.last.keys()
+    for files in ([], [PDF, PDF], [PDF | {"name": "taxi.exe"}]):
+        assert list(either.act("submit", values={"receipt": files})["errors"]) == ["receipt"]
+    either.act("submit", 400, values={"receipt": "taxi.pdf"})
+    either.act("submit", 400, values={"day": "2026-02-30"})
+    either.act("submit", 404, values={"payee": "UNOBODY"})
+    assert either.act("submit", values={"receipt": [PDF], "payee": "UGUEST"})["ok"]
+    values = either.last["view"]["state"]["values"]
+    assert values["day"]["day_input"] == {"type": "datepicker", "selected_date": "2026-01-05"}
+    assert values["payee"]["payee_input"] == {"type": "users_select", "selected_user": "UGUEST"}
+    [file] = values["receipt"]["receipt_input"]["files"]
+    assert file["name"] == "taxi.pdf"
+    assert either.client.files_info(file=file["id"])["file"]["size"] == 4
+
+
+def test_a_file_field_needs_a_modal_and_its_scope(offline):
+    with pytest.raises(SlackApiError, match="only in modals"):
+        offline.post(*CLAIM["blocks"])
+    slack = offline.sandbox.slack
+    slack.scopes -= {"files:read"}
+    with pytest.raises(SlackApiError, match="files:read"):
+        offline.client.views_open(trigger_id=slack.views.trigger(USER), view=CLAIM)
+
+
+def test_a_file_can_be_sent_without_a_word(app):
+    app.act("say", dm=True, files=[PDF])
+    app.act("say", thread_ts=app.post(), files=[PDF])
+    app.act("say", 400, dm=True)
+    direct, reply = (each["event"] for each in app.events)
+    for event in (direct, reply):
+        assert (event["text"], event["subtype"]) == ("", "file_share")
+        assert event["files"][0]["name"] == "taxi.pdf"
+    assert direct["channel_type"] == "im" and "thread_ts" in reply
 
 
 def test_a_click_without_a_ts_lands_on_app_home(app):
