@@ -1,6 +1,7 @@
 """The JSON API under /sandbox/, with which the demo's page and the tests act as people."""
 
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import Literal, TypeVar
 
@@ -20,7 +21,7 @@ from sandbox.slack.events import Act, Edit, Say, Typed
 from sandbox.slack.interactions import Click, Shortcut, Submit
 from sandbox.slack.wire import BOT_NAME, BOT_USER, Impossible, Json
 from sandbox.stores import Store
-from sandbox.world import TEAM, World
+from sandbox.world import World
 from sandbox.zinc import Zinc
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -160,7 +161,7 @@ class Control:
     async def _people(self) -> Json:
         people = self._world.people.values()
         return {
-            "people": [vars(each) | {"outsider": each.team != TEAM} for each in people],
+            "people": [vars(each) | {"outsider": each.outsider} for each in people],
             "bot": {"id": BOT_USER, "name": BOT_NAME},
             "channels": [vars(each) for each in self._slack.workspace.channels.values()],
             "shortcuts": self._slack.shortcuts,
@@ -183,6 +184,7 @@ class Control:
             **self._zinc.report(),
             **self._link.report(),
             **self._issuing.report(),
+            "slack_calls": Counter(self._slack.calls),
             "shop_orders": [
                 *(order.summary() for order in self._market.orders),
                 *(order.summary() for order in self._store.orders),

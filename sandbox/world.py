@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 TEAM = "TSANDBOX"
+ORGANIZATION = "ESANDBOX"
 CHANNEL = "CGENERAL"
 FINANCE_CHANNEL = "CFINANCE"
 LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
@@ -20,6 +21,13 @@ class Person:
     bot: bool = False
     deleted: bool = False
     time_zone: str = "America/Los_Angeles"
+    # On Enterprise Grid, the organization's workspaces that they are in. `team` can then be any
+    # of its workspaces, or the organization itself.
+    grid_teams: tuple[str, ...] | None = None
+
+    @property
+    def outsider(self) -> bool:
+        return TEAM not in ((self.team,) if self.grid_teams is None else self.grid_teams)
 
 
 def default_people() -> dict[str, Person]:
@@ -87,5 +95,7 @@ class World:
     clock: Clock = field(default_factory=Clock)
     faults: Faults = field(default_factory=Faults)
     people: dict[str, Person] = field(default_factory=default_people)
+    # Whether the workspace is part of an Enterprise Grid organization.
+    grid: bool = False
     # Added to each call that the app makes, for benchmarks.
     latency_seconds: float = 0.0

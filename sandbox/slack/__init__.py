@@ -78,6 +78,7 @@ class Slack:
             Route("/slack/respond/{key}", response_urls.serve, methods=["POST"]),
             Route("/slack/upload/{id}", workspace.files.receive, methods=["POST"]),
             Route("/slack/files/{id}", download),
+            Route("/slack/files/{id}/{way}", download),
             WebSocketRoute("/slack/socket", delivery.serve_socket),
         ]
 

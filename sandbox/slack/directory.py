@@ -3,9 +3,9 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from sandbox.slack.wire import APP, BOT, BOT_NAME, BOT_USER, DOMAIN, ApiError, Json
+from sandbox.slack.wire import APP, BOT, BOT_NAME, BOT_USER, DOMAIN, IN_ENTERPRISE, ApiError, Json
 from sandbox.slack.workspace import Channel, Message, Workspace
-from sandbox.world import TEAM, Person
+from sandbox.world import ORGANIZATION, TEAM, Person
 
 THE_BOT = Person(BOT_USER, BOT_NAME, "the app", bot=True)
 
@@ -25,7 +25,7 @@ class Directory:
             "user_id": BOT_USER,
             "bot_id": BOT,
             "is_enterprise_install": False,
-        }
+        } | ({"enterprise_id": ORGANIZATION} if self._world.grid else {})
 
     def user(self, arguments: Json) -> Json:
         person = (self._world.people | {BOT_USER: THE_BOT}).get(arguments.get("user", ""))
@@ -41,7 +41,14 @@ class Directory:
             "is_app_user": False,
             "profile": profile | ({"api_app_id": APP} if person is THE_BOT else {}),
         }
-        if person.team != TEAM:
+        if person.team == ORGANIZATION:
+            del user["team_id"]
+        colleague = person.team == TEAM or person.grid_teams is not None
+        if colleague and self._world.grid:
+            teams = [TEAM] if person.grid_teams is None else list(person.grid_teams)
+            roles = {"is_admin": False, "is_owner": False}
+            user["enterprise_user"] = IN_ENTERPRISE | roles | {"id": person.id, "teams": teams}
+        if not colleague:
             user["is_stranger"] = True
         elif not person.deleted:
             local = datetime.fromtimestamp(self._world.clock.now(), ZoneInfo(person.time_zone))

@@ -13,7 +13,7 @@ from sandbox.slack.text import BOT_MENTION, encode
 from sandbox.slack.views import Views
 from sandbox.slack.wire import APP, BOT_USER, Impossible, Json
 from sandbox.slack.workspace import TEXT_LIMIT_CHARACTERS, Channel, Message, Workspace
-from sandbox.world import CHANNEL, TEAM
+from sandbox.world import CHANNEL, ORGANIZATION, TEAM
 
 
 class Act(BaseModel):
@@ -141,7 +141,8 @@ class Events:
         await asyncio.gather(*(self._delivery.event(each, deliveries) for each in payloads))
 
     def _wrap(self, event: Json, externally_shared: bool) -> Json:
-        installation = {"enterprise_id": None, "team_id": TEAM, "is_enterprise_install": False}
+        grid = ORGANIZATION if self._workspace.world.grid else None
+        installation = {"enterprise_id": grid, "team_id": TEAM, "is_enterprise_install": False}
         return {
             "type": "event_callback",
             "token": "unused",
@@ -153,4 +154,4 @@ class Events:
             "is_ext_shared_channel": externally_shared,
             "authorizations": [installation | {"user_id": BOT_USER, "is_bot": True}],
             "event": event,
-        }
+        } | ({"enterprise_id": grid} if grid else {})

@@ -29,6 +29,8 @@ class File:
     size: int
     content: bytes | None = None
     completed: bool = False
+    # Where a file is that Slack only links to, as in Google Drive.
+    linked_to: str | None = None
     id: str = field(default_factory=lambda: f"F{secrets.token_hex(5).upper()}")
     # Stands in for a person's Slack session, and for the signature in an upload's address.
     key: str = field(default_factory=lambda: secrets.token_hex(16))
@@ -39,7 +41,12 @@ class File:
 
     def for_app(self) -> Json:
         private = f"{self.origin}/slack/files/{self.id}"
-        return self._facts() | {"mode": "hosted", "is_external": False, "url_private": private}
+        if self.linked_to:
+            where = {"mode": "external", "url_private": self.linked_to}
+        else:
+            download = f"{private}/download"
+            where = {"mode": "hosted", "url_private": private, "url_private_download": download}
+        return self._facts() | where | {"is_external": bool(self.linked_to)}
 
     def for_people(self) -> Json:
         return self._facts() | {"url": f"{self.origin}/slack/files/{self.id}?key={self.key}"}
@@ -106,8 +113,10 @@ class Files:
         file = self._files.get(request.path_params["id"])
         if not file or not file.completed:
             return PlainTextResponse("Not Found", 404)
-        if not app_may_read and request.query_params.get("key") != file.key:
-            return RedirectResponse(f"{self._world.url}/", 302)
+        if request.query_params.get("key") != file.key and (
+            onward := self._onward(file, request.path_params.get("way"), app_may_read)
+        ):
+            return RedirectResponse(self._world.url + onward, 302)
         # Only a picture is shown in place: a page from this origin could drive the sandbox.
         disposition = "inline" if file.mimetype in PICTURES else "attachment"
         headers = {
@@ -115,3 +124,15 @@ class Files:
             "X-Content-Type-Options": "nosniff",
         }
         return Response(file.content, media_type=file.mimetype, headers=headers)
+
+    def _onward(self, file: File, way: str | None, app_may_read: bool) -> str | None:
+        """Slack's redirects lead to other hosts of its own. Here each of them is a path."""
+        if not app_may_read:
+            return "/"
+        # files-origin.slack.com, which wants the token again.
+        if self._world.grid and way != "origin":
+            return f"/slack/files/{file.id}/origin"
+        # slack-files.com.
+        if file.mimetype == "application/pdf" and not way:
+            return f"/slack/files/{file.id}/signed?key={file.key}"
+        return None

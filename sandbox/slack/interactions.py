@@ -15,7 +15,16 @@ from sandbox.slack.events import Act, Typed
 from sandbox.slack.fields import field_state, fill, problems
 from sandbox.slack.text import encode
 from sandbox.slack.views import Views
-from sandbox.slack.wire import APP, COMMAND, DOMAIN, ApiError, Impossible, Json
+from sandbox.slack.wire import (
+    APP,
+    COMMAND,
+    DOMAIN,
+    ENTERPRISE,
+    IN_ENTERPRISE,
+    ApiError,
+    Impossible,
+    Json,
+)
 from sandbox.slack.workspace import Message, Workspace
 from sandbox.world import TEAM, Person
 
@@ -54,7 +63,7 @@ class Interactions:
     async def command(self, command: Typed) -> Json:
         person = self._workspace.person(command.user)
         channel = command.place(self._workspace)
-        if person.team != TEAM or not self._scopes.use("commands"):
+        if person.outsider or not self._scopes.use("commands"):
             raise Impossible(403, f"{COMMAND} is not a command in this person's workspace.")
         payload = {
             "token": "unused",
@@ -69,7 +78,7 @@ class Interactions:
             "text": encode(command.text.strip()),
             "response_url": self._response_urls.issue(person.id, channel),
             "is_enterprise_install": "false",
-        }
+        } | (IN_ENTERPRISE if self._workspace.world.grid else {})
         ack = await self._delivery.once(SLASH_COMMAND, self._with_trigger(person, payload))
         if not ack.late and (ack.payload.get("text") or ack.payload.get("blocks")):
             with _judging_the_answer():
@@ -79,7 +88,7 @@ class Interactions:
     async def shortcut(self, shortcut: Shortcut) -> Json:
         """A global one, which comes with no channel and no response_url."""
         person = self._workspace.person(shortcut.user)
-        if person.team != TEAM or not self._scopes.use("commands"):
+        if person.outsider or not self._scopes.use("commands"):
             raise Impossible(403, "The app has no shortcuts in this person's workspace.")
         details = {"callback_id": shortcut.callback_id, "action_ts": self._workspace.next_ts()}
         ack = await self._interact(person, "shortcut", details)
@@ -200,7 +209,7 @@ class Interactions:
             "token": "unused",
             "api_app_id": APP,
             "team": {"id": TEAM, "domain": DOMAIN},
-            "enterprise": None,
+            "enterprise": ENTERPRISE if self._workspace.world.grid else None,
             "is_enterprise_install": False,
             "user": {"id": person.id, "username": name, "name": name, "team_id": person.team},
         }

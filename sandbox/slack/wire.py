@@ -4,6 +4,8 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from sandbox.world import ORGANIZATION
+
 Json = dict[str, Any]
 JSON_OBJECT = TypeAdapter(Json)
 
@@ -13,6 +15,8 @@ BOT_USER = "UEARMARK"
 BOT_NAME = "Earmark"
 COMMAND = "/earmark"
 DOMAIN = "sandbox"
+ENTERPRISE = {"id": ORGANIZATION, "name": "Sandbox Group"}
+IN_ENTERPRISE = {f"enterprise_{name}": value for name, value in ENTERPRISE.items()}
 
 
 class ApiError(Exception):

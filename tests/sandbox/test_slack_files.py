@@ -55,6 +55,24 @@ def test_an_upload_is_completed_only_after_its_bytes_and_only_once(api):
         api.call("files_completeUploadExternal", **named)
 
 
+def test_a_pdf_is_redirected_unless_downloaded_and_on_grid_everything_is(sandbox, monkeypatch):
+    sandbox.slack.scopes = {"files:read"}
+    file = sandbox.slack.workspace.files.attach("a.pdf", b"%PDF").for_app()
+    with httpx.Client(headers={"Authorization": f"Bearer {sandbox.slack.bot_token}"}) as http:
+        assert http.get(file["url_private"]).status_code == 302
+        assert http.get(file["url_private_download"]).content == b"%PDF"
+        monkeypatch.setattr(sandbox.world, "grid", True)
+        onward = http.get(file["url_private_download"]).headers["location"]
+        assert http.get(onward).content == b"%PDF"
+    assert httpx.get(onward).status_code == 302
+
+
+def test_the_world_counts_the_calls_to_each_method(sandbox, api):
+    for _ in range(2):
+        api.call("auth_test")
+    assert httpx.get(f"{sandbox.url}/sandbox/world").json()["slack_calls"]["auth.test"] == 2
+
+
 def test_the_token_goes_only_to_where_slack_keeps_files(sandbox, api):
     linked = sandbox.slack.workspace.files.attach("linked.pdf", b"1")
     # The same stand-in under another name.
