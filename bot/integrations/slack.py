@@ -15,6 +15,7 @@ from bot.integrations.integration import (
     check_network,
     set_again,
 )
+from bot.slack.directory import in_workspace
 from bot.slack.scopes import OPTIONAL, SCOPES
 from commerce.merchant import as_code
 from ledger.values.canonical import Json
@@ -129,7 +130,7 @@ def _member(client: WebClient, team: str, role: str, person: str) -> Diagnosis:
         "is deactivated": user.get("deleted"),
         "is a bot": user.get("is_bot"),
         "is a guest": user.get("is_restricted") or user.get("is_ultra_restricted"),
-        "is from another workspace": user.get("is_stranger") or user.get("team_id") != team,
+        "is from another workspace": not in_workspace(user, team),
     }
     if fault := next((text for text, holds in faults.items() if holds), None):
         return Diagnosis("FAIL", role, f"{person} {fault}", fix)

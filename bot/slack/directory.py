@@ -6,12 +6,21 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from bot.logs import log
 from bot.purchase.cart.request import Language
 from bot.slack.api import SlackApi, SlackRefused
+from ledger.values.canonical import Json
 
 
 @dataclass(frozen=True)
 class Member:
     time_zone: ZoneInfo
     language: Language
+
+
+def in_workspace(user: Json, workspace: str) -> bool:
+    """On Enterprise Grid `team_id` can be absent, or name any workspace of the organization."""
+    teams = (user.get("enterprise_user") or {}).get("teams")
+    if teams is None:
+        teams = [user.get("team_id")]
+    return workspace in teams and not user.get("is_stranger")
 
 
 def group_members(api: SlackApi, group: str) -> list[str]:
@@ -35,8 +44,8 @@ class Directory:
             if refusal.code in ("user_not_found", "user_not_visible"):
                 return None
             raise
-        barred = ("deleted", "is_bot", "is_stranger", "is_restricted", "is_ultra_restricted")
-        if user.get("team_id") != self.workspace or any(map(user.get, barred)):
+        barred = ("deleted", "is_bot", "is_restricted", "is_ultra_restricted")
+        if not in_workspace(user, self.workspace) or any(map(user.get, barred)):
             return None
         try:
             zone = ZoneInfo(user["tz"])
