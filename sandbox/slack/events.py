@@ -65,7 +65,7 @@ class Events:
             raise Impossible(403, "That is someone else's direct conversation.")
         text = encode(say.text, bool(say.text) if say.mention is None else say.mention)
         if not text.strip() and not say.files:
-            raise Impossible(400, "A message cannot be empty.")
+            raise Impossible(400, "A message needs text or a file.")
         message = self._workspace.add(channel, person.id, text, [], say.thread_ts)
         attach = self._workspace.files.attach
         message.files = [attach(file.name, file.content_base64) for file in say.files]
