@@ -1,6 +1,7 @@
 """The JSON API under /sandbox/, with which the demo's page and the tests act as people."""
 
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import Literal, TypeVar
 
@@ -16,11 +17,11 @@ from sandbox.issuing.wire import Strict
 from sandbox.link import Link
 from sandbox.market import Market
 from sandbox.slack import Slack
-from sandbox.slack.events import Act, Edit, Say
-from sandbox.slack.interactions import Click, Command, Submit
+from sandbox.slack.events import Act, Edit, Say, Typed
+from sandbox.slack.interactions import Click, Shortcut, Submit
 from sandbox.slack.wire import BOT_NAME, BOT_USER, Impossible, Json
 from sandbox.stores import Store
-from sandbox.world import TEAM, World
+from sandbox.world import World
 from sandbox.zinc import Zinc
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -89,7 +90,8 @@ class Control:
             _post("say", Say, slack.events.say),
             _post("edit", Edit, slack.events.edit),
             _post("home", Act, slack.events.home),
-            _post("command", Command, slack.interactions.command),
+            _post("command", Typed, slack.interactions.command),
+            _post("shortcut", Shortcut, slack.interactions.shortcut),
             _post("click", Click, slack.interactions.click),
             _post("submit", Submit, slack.interactions.submit),
             _post("close", Act, slack.interactions.close),
@@ -159,9 +161,10 @@ class Control:
     async def _people(self) -> Json:
         people = self._world.people.values()
         return {
-            "people": [vars(each) | {"outsider": each.team != TEAM} for each in people],
+            "people": [vars(each) | {"outsider": each.outsider} for each in people],
             "bot": {"id": BOT_USER, "name": BOT_NAME},
             "channels": [vars(each) for each in self._slack.workspace.channels.values()],
+            "shortcuts": self._slack.shortcuts,
         }
 
     async def _clock(self) -> Json:
@@ -181,6 +184,7 @@ class Control:
             **self._zinc.report(),
             **self._link.report(),
             **self._issuing.report(),
+            "slack_calls": Counter(self._slack.calls),
             "shop_orders": [
                 *(order.summary() for order in self._market.orders),
                 *(order.summary() for order in self._store.orders),
