@@ -1,4 +1,4 @@
-"""Takes addresses, phone numbers, card numbers and keys out of a message before it is kept."""
+"""Takes addresses, phone and card numbers, bank details and keys out of a message to be kept."""
 
 import re
 import unicodedata
@@ -37,6 +37,7 @@ _TOWN = (
 )
 _REST = rf"(?:\.(?=,| +(?:apt|suite|#)))?(?: +(?:[ns][ew]|[nsew])\b)?{_FLAT}{_TOWN}"
 _SENT_TO = r"(?:(?<=\bto )|(?<=\bat )|(?<=address is )|(?<=address: )|(?<=address ))"
+_NO_INVOICE = r"(?<!invoice )(?<!invoice: )(?<!invoice no )(?<!invoice no\. )(?<!invoice number )"
 _PRIVATE = [
     re.compile(source, re.I | re.ASCII)
     for source in (
@@ -51,7 +52,8 @@ _PRIVATE = [
         r"(?:\b(?:phone|tel|call|text|cell|mobile|(?:my|contact) number)"
         r"(?: me| number)?(?: at| on| is)?|[电電][话話]|手[机機][号號]?)[:： ]{0,2}\d"
         r"(?:[ .-]?\d){6,11}(?!\d)",
-        r"(?<![\w#$-])(?<!isbn )(?<!sku )(?<!item )(?<!part )(?<!model )[2-9]\d\d[2-9]\d{6}"
+        r"(?<![\w#$-])(?<!isbn )(?<!sku )(?<!item )(?<!part )(?<!model )"
+        rf"{_NO_INVOICE}[2-9]\d\d[2-9]\d{{6}}"
         r"(?![\w-])",
         r"\bp\.? ?o\.? box +\d{1,6}" + _TOWN,
         rf"{_SENT_TO}{_HOUSE}{_NAME}{{0,4}}(?:{_STREET}|{_MAYBE_STREET})\b{_REST}",
@@ -61,6 +63,27 @@ _PRIVATE = [
         rf"(?=[^\n]{{0,50}}?\b{_POSTCODE}|,? *(?:apt|suite)\b){_REST}",
     )
 ]
+_IS = r"(?: ?(?:number|num|no|nr|code|#)\.?)?(?: is)?[ :#=：是为為]{0,3}"
+# A figure that runs on into decimals or a currency is an amount.
+_ACCOUNT_NUMBER = r"\d(?:[ -]?\d){5,25}(?![.,]?\d| ?(?:usd|eur|gbp|[元块]))"
+_BANK = [
+    re.compile(source, re.I | re.ASCII)
+    for source in (
+        rf"\biban{_IS}[a-z]{{2}}\d\d(?:[a-z\d]{{11,30}}"
+        r"|(?:[ -](?:(?-i:[A-Z]{4})|[a-z]{4}(?= \d{4})|(?=[a-z]{0,3}\d)[a-z\d]{1,4})\b){3,8})",
+        rf"\b(?:swift(?: ?/ ?bic)?|bic(?: ?/ ?swift)?)(?:{_IS}"
+        r"(?-i:(?!BALLPOINT|SOFTFEEL|VELOCITY|ATLANTIS|ECOLUTIONS)[A-Z]{6}[A-Z\d]{2}"
+        r"(?:[A-Z\d]{3})?)|(?: code(?: is)?:?|:) ?[a-z]{6}[a-z\d]{2}(?:[a-z\d]{3})?)\b",
+        r"(?:\b(?:(?:bank |checking |savings )?(?:account|acct?\.?|a/c)|routing(?: transit)?|aba"
+        r"|ach|rtn|sort[ -]?code|bsb|clabe|transit)|(?:[银銀]行|收款)?[账帳賬帐][号號户戶]"
+        rf"|[联聯]行[号號]){_IS}{_ACCOUNT_NUMBER}",
+    )
+]
+_IBAN = re.compile(
+    r"(?<![0-9a-z])(?!in|po)[a-z]{2}\d\d"
+    r"(?:[a-z\d]{11,30}|(?:[ -][a-z\d]{4}){2,7}(?:[ -][a-z\d]{1,3})?)\b",
+    re.I | re.ASCII,
+)
 _HAN = r"(?:(?![到至往给給是在买買送寄址])[\u4e00-\u9fff])"
 _FIGURE = r"[A-Za-z]?[0-9０-９一二三四五六七八九十百零-]{1,6}"
 _DOOR = (
@@ -74,7 +97,7 @@ _CHINESE_ADDRESS = re.compile(
     rf"|中心){_DOOR}{{1,5}}"
     r"(?:\d{3,4}(?![\d元块]))?"
 )
-_DIGIT_RUN = re.compile(r"(?<![0-9A-Za-z-])\d{14,19}(?![0-9A-Za-z-])")
+_DIGIT_RUN = re.compile(rf"(?<![0-9A-Za-z-]){_NO_INVOICE}\d{{14,19}}(?![0-9A-Za-z-])", re.I)
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF1A)} | {0xA0: 0x20}
 
 
@@ -93,7 +116,22 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
     )
 
 
+def _without_ibans(text: str) -> str:
+    """The check digits tell an IBAN from an invoice number, and from the words after it."""
+    position = 0
+    while found := _IBAN.search(text, position):
+        position = found.start() + 4
+        for group in reversed(list(re.finditer(r"\w+", found[0]))):
+            code = re.sub(r"[ -]", "", found[0][: group.end()])
+            figures = "".join(str(int(each, 36)) for each in code[4:] + code[:4])
+            if len(code) >= 15 and sum(map(str.isdigit, code)) >= 10 and int(figures) % 97 == 1:
+                text = text[: found.start()] + PLACEHOLDER + text[found.start() + group.end() :]
+                break
+    return text
+
+
 def _redact_prose(text: str) -> str:
-    for private in (*_PRIVATE, _CHINESE_ADDRESS, _DIGIT_RUN):
+    text = _without_ibans(text)
+    for private in (*_BANK, *_PRIVATE, _CHINESE_ADDRESS, _DIGIT_RUN):
         text = private.sub(PLACEHOLDER, text)
     return text

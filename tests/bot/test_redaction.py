@@ -67,3 +67,36 @@ def test_a_known_string_goes_in_any_case_and_spacing():
 def test_a_link_loses_its_credentials_and_keeps_its_product():
     link = "https://me:pw@shop.example/p/1?access_token=abc&size=2"
     assert redact(link) == "https://shop.example/p/1?size=2"
+
+
+@pytest.mark.parametrize(
+    "details",
+    [
+        "GB29 NWBK 6016 1331 9268 19",
+        "de89370400440532013000",
+        "IBAN: DE00 1234 5678 9012 3456 78",
+        "account number 12345678",
+        "acct# 000123456",
+        "routing: 021000021",
+        "sort code 20-00-00",
+        "BIC NWBKGB2L",
+        "swift code: deutdeff500",
+        "账号：6222 0202 0001 2345 678",
+    ],
+)
+def test_bank_details_go_and_the_amount_stays(details):
+    assert redact(f"pay {details}, 450 EUR") == f"pay {PLACEHOLDER}, 450 EUR"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "invoice 4155550123 for $1234567.89",
+        "Invoice number 20260304000123",
+        "IN20260304000123 and INV-123456789",
+        "top up the account 150000 USD",
+        "BIC BALLPOINT pens and Bic highlighter",
+    ],
+)
+def test_invoice_numbers_amounts_and_pens_are_no_bank_details(text):
+    assert redact(text) == text
