@@ -25,6 +25,8 @@ REQUESTS = Path(__file__).parent / "requests"
 LEAST_RIGHT_OR_ASKED = 0.9
 MOST_ASKED = 0.2
 VERDICTS = ("right", "asked", "wrong", "silently wrong")
+SPEND_VERDICTS = ("right", "missing", "wrong")
+SETS = ("tuning", "held_out", "spend_tuning", "spend_held_out")
 
 Label = dict[str, Any]
 
@@ -39,6 +41,8 @@ def context_of(label: Label) -> Context:
         now=datetime(2026, 3, 4, 15, tzinfo=UTC),
         time_zone=ZoneInfo("America/New_York"),
         cart=tuple(label.get("cart", ())),
+        about_spend=label.get("about_spend", False),
+        has_file=label.get("has_file", False),
     )
 
 
@@ -91,6 +95,43 @@ def _same_item(wanted: Label, item: Item) -> bool:
     )
 
 
+def spend_verdicts(label: Label, request: Request) -> dict[str, str]:
+    """Right, missing or wrong, for the act and each field that is labelled or was read."""
+    wanted = label.get("spend", {}) | {"act": label["act"], "budget_name": label.get("budget_name")}
+    read = request.spend.model_dump(mode="json") if request.spend else {}
+    read |= {"act": request.act, "budget_name": request.budget_name}
+    verdicts = {}
+    for name in sorted(wanted.keys() | read.keys()):
+        meant, found = wanted.get(name), read.get(name)
+        if found is None:
+            if meant is not None:
+                verdicts[name] = "missing"
+        elif name == "what":
+            # A description has many right wordings: the labelled words, and at most five others.
+            needed, given = _words(meant or ""), _words(found)
+            fits = "right" if needed <= given else "missing"
+            verdicts[name] = fits if len(given - needed) <= 5 else "wrong"
+        else:
+            verdicts[name] = "right" if found == meant else "wrong"
+    return verdicts
+
+
+def score_spend(name: str, show: bool) -> bool:
+    """Prints the built-in reader's figures on a set of payments. No amount may be wrong."""
+    tallies: dict[str, Counter[str]] = {"messages": Counter()}
+    for label in labels(name):
+        request = readings(label, None)["built-in"]
+        verdicts = spend_verdicts(label, request)
+        worst = max(verdicts.values(), key=SPEND_VERDICTS.index)
+        for field, outcome in (verdicts | {"messages": worst}).items():
+            tallies.setdefault(field, Counter())[outcome] += 1
+        if show and worst != "right":
+            print(worst, repr(label["text"]), request.model_dump_json(exclude_defaults=True))
+    for field, tally in tallies.items():
+        print(f"{name}, {field}: {', '.join(f'{each} {tally[each]}' for each in SPEND_VERDICTS)}")
+    return not tallies["amount"]["wrong"]
+
+
 def unchecked(reply: Reply) -> Request:
     """The request that would follow from trusting the model."""
 
@@ -133,7 +174,7 @@ def meets_targets(tally: Counter[str]) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--set", choices=("tuning", "held_out"), action="append", dest="sets")
+    parser.add_argument("--set", choices=SETS, action="append", dest="sets")
     parser.add_argument("--model")
     parser.add_argument("--base-url")
     parser.add_argument("--timeout-seconds", type=float, default=120)
@@ -150,7 +191,10 @@ def main() -> int:
             timeout_seconds=options.timeout_seconds,
         )
     met = True
-    for name in options.sets or ("tuning", "held_out"):
+    for name in options.sets or SETS:
+        if name.startswith("spend"):
+            met &= score_spend(name, options.show)
+            continue
         tallies: dict[str, Counter[str]] = {}
         chosen = [label for label in labels(name) if re.search(options.match, label["text"])]
         for label in chosen[: options.limit]:

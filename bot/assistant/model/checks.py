@@ -7,6 +7,7 @@ from bot.assistant.reader.budget import take_money
 from bot.assistant.reader.changes import stated_items
 from bot.assistant.reader.items import amended, described, how_many
 from bot.assistant.reader.numbers import NUMBER, count_of, value_of
+from bot.assistant.reader.spend import spend_request
 from bot.assistant.reader.text import HAN, UnreadText, pattern, simplified, without
 from bot.assistant.reader.timing import take_deadline, take_schedule
 from bot.assistant.reader.vocabulary import MEASURE
@@ -49,6 +50,7 @@ class CheckedReply:
     def __init__(self, reply: Reply, text: str, ruled: Request, context: Context) -> None:
         self.dropped: list[str] = []
         self._ruled = ruled
+        self._text = text
         self._context = context
         self._questions: list[Question] = []
         message = UnreadText(text)
@@ -67,7 +69,7 @@ class CheckedReply:
         if reply.act != ruled.act and not undecided:
             self.dropped.append(f"act {reply.act}: the words say {ruled.act}")
             return ruled
-        if reply.act not in ("buy", "change"):
+        if ruled.spend or reply.act not in ("buy", "change"):
             return self._without_items(reply) if undecided else ruled
         if ruled.repeat_last and ruled.changes:
             # A model's items here would be the very lines that are to be left out.
@@ -102,6 +104,11 @@ class CheckedReply:
         )
 
     def _without_items(self, reply: Reply) -> Request:
+        if reply.act in ("spend", "claim"):
+            if self._context.cart:
+                self.dropped.append(f"act {reply.act}: a remark in a thread pays nothing")
+                return self._ruled
+            return spend_request(self._text, reply.act == "claim", self._context)
         topics = {
             "status": ("track", "late", "received", "problem", "return"),
             "other": (None, "help", "yes", "thanks", "unsupported"),

@@ -35,6 +35,9 @@ class ModelReader:
             return BuiltinReader().read(text, context)
         text = redact(text)
         ruled = BuiltinReader().read(text, context)
+        if ruled.request.spend or context.about_spend:
+            # The model's schema has no vendor or amount, so it has nothing to add.
+            return ruled
         reply, calls = self.ask(text, context)
         if reply is None:
             return ruled.model_copy(update={"calls": calls})

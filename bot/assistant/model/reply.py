@@ -16,7 +16,9 @@ A quantity is how many to buy, or null if unstated. Pack sizes, sizes, model num
 are not quantities: "two 24-packs of AA batteries" is quantity 2, pack_size 24.
 A budget's amount is in whole currency units, as digits ("12.50"), with an ISO 4217 currency.
 "Not too spicy" is spice `low`. Small talk is act `other` with no topic. Agreeing is `other`, `yes`.
-Flights, rides and money transfers are `other`, `unsupported`. Use null for whatever is not said.
+Money for anything but goods or meals (software, services, travel, invoices) is act `spend`, and
+money that the person already spent is act `claim`; neither has items.
+Crypto, shares and personal transfers are `other`, `unsupported`. Use null for whatever is not said.
 Leave "[private]" out of every field."""
 CHOICE_INSTRUCTIONS = (
     "You get a goal and a numbered list of elements on a shop's page. Answer with the number of "

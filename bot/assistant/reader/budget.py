@@ -95,7 +95,7 @@ _AFTER = (
     rf"|[以之]?内|以下|左右|上下|之间|封顶|的?预算|就(?:行|可以|好)|一(?:{CLASSIFIER}|人|位)"
     rf"(?=[ ,.。的以]|左右|$)|的)){{0,4}}"
 )
-_AMOUNT = (
+AMOUNT = (
     rf"(?P<sign>{_SIGN} ?)?(?:(?P<low>{_FIGURE}) ?(?:-|~|to|到|至|(?P<either>or|或者?|还是)"
     r"|(?<=\d )and(?= [$€£])) ?"
     rf"(?P<again>{_SIGN})?)?"
@@ -164,7 +164,7 @@ def take_money(message: UnreadText, context: Context) -> Money:
     money = Money()
     budgets: list[SpendLimit | None] = []
     text, kept, position = message.text, [], 0
-    for found in pattern(_AMOUNT).finditer(text):
+    for found in pattern(AMOUNT).finditer(text):
         lead = text[max(position, found.start() - 70) : found.start()]
         cue = pattern(_BEFORE).search(lead)
         before = cue[0] if cue else ""
@@ -268,15 +268,9 @@ def _judge(
     return "unclear" if found["rough"] or found["either"] or has(_RUNS_ON, following) else "money"
 
 
-def _budget(
-    found: re.Match[str], before: str, following: str, message: UnreadText, context: Context
-) -> SpendLimit | None:
+def amount_of(found: re.Match[str], currency: str | None) -> int | None:
+    """A match of `AMOUNT` in minor units, or None where it is no amount of that currency."""
     value = Decimal(1) if found["figure"].lower() == "a" else value_of(found["figure"])
-    names = [each for each in (found["sign"], found["again"], found["name"]) if each]
-    # In "$40 CAD" the name settles which dollar is meant.
-    currency = currency_named(names[-1], context.currency) if names else None
-    if not names:
-        currency = "CNY" if message.language == "zh" else context.currency
     if value is None or currency is None:
         return None
     if found["low"] and (value_of(found["low"]) or value) >= value and not found["scale"]:
@@ -288,15 +282,26 @@ def _budget(
     if tenths := found["tenths"]:
         fraction = value_of(without(r"and|cents|毛", tenths)) or Decimal(0)
         value += fraction / (100 if "cents" in tenths.lower() else 10)
+    try:
+        return to_minor(value, currency) or None
+    except MoneyError:
+        return None
+
+
+def _budget(
+    found: re.Match[str], before: str, following: str, message: UnreadText, context: Context
+) -> SpendLimit | None:
+    names = [each for each in (found["sign"], found["again"], found["name"]) if each]
+    # In "$40 CAD" the name settles which dollar is meant.
+    currency = currency_named(names[-1], context.currency) if names else None
+    if not names:
+        currency = "CNY" if message.language == "zh" else context.currency
     per = per_named(f"{before} | {found['after']}")
     lead = found.string[max(0, found.start() - 12) : found.start()]
     if not before and has(r"\b(?:[2-9]|\d\d|two|three|four|five|six|ten) $", lead):
         per = "item" if has(r"^ [a-z]", following) and not found["after"] else per
-    try:
-        amount = to_minor(value, currency)
-    except MoneyError:
-        return None
-    return SpendLimit(amount=amount, currency=currency, per=per) if amount else None
+    amount = amount_of(found, currency)
+    return SpendLimit(amount=amount, currency=currency, per=per) if amount and currency else None
 
 
 def _settle(money: Money, budgets: list[SpendLimit | None], message: UnreadText) -> None:

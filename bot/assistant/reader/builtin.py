@@ -18,6 +18,7 @@ from bot.assistant.reader.diet import Diet, take_diet
 from bot.assistant.reader.figures import balanced
 from bot.assistant.reader.items import ItemPhrase, how_many, read_phrase
 from bot.assistant.reader.numbers import NUMBER
+from bot.assistant.reader.spend import read_spend
 from bot.assistant.reader.text import UnreadText, has, pattern
 from bot.assistant.reader.timing import take_deadline, take_schedule
 from bot.assistant.reader.vocabulary import CLASSIFIER, COLOUR, PORTION
@@ -71,8 +72,10 @@ def _read(text: str, context: Context) -> Request:
         # The part that was cut off may hold the budget.
         asked = (Question(topic="item"),)
         return Request(act="change" if context.cart else "buy", language=language, questions=asked)
-    if fields := plain_act(message, context):
-        return Request(language=language, **fields)
+    fields = plain_act(message, context)
+    plain = Request(language=language, **fields) if fields else None
+    if request := read_spend(text, plain, context) or plain:
+        return request
     if fields := bare_answer(message, context):
         return Request(act="change", language=language, **fields)
     return _read_shopping(message, context)

@@ -1,5 +1,6 @@
 """Deadlines and standing orders, in the requester's time zone."""
 
+import re
 from datetime import date, datetime, time, timedelta
 
 from dateutil import parser
@@ -15,8 +16,8 @@ STANDING_ORDER_TIME = time(9)
 
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _CHINESE_DAYS = {name: day for day, name in enumerate("一二三四五六日")} | {"天": 6}
-_WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?s?\b"
-_MONTH = (
+WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?s?\b"
+MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sept?(?:ember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
@@ -29,9 +30,9 @@ _CLOCK = (
 _BARE_HOUR = r"\d{1,2}(?= ?(?:[,.;!](?!\d)|\n|$|today|tomorrow))"
 _NEAR_DAY = r"(?:today|tonight|tomorrow|tmrw?|this (?:morning|afternoon|evening))\b"
 _DAY = (
-    rf"(?:(?:the )?day after tomorrow|{_NEAR_DAY}|(?:{_WEEKDAY},? )?{_MONTH} \d{{1,2}}"
+    rf"(?:(?:the )?day after tomorrow|{_NEAR_DAY}|(?:{WEEKDAY},? )?{MONTH} \d{{1,2}}"
     r"(?:st|nd|rd|th)?\b(?:,? 20\d\d)?"
-    rf"|(?:the )?\d{{1,2}}(?:st|nd|rd|th)? (?:of )?{_MONTH}(?: 20\d\d)?|(?:this |next )?{_WEEKDAY}"
+    rf"|(?:the )?\d{{1,2}}(?:st|nd|rd|th)? (?:of )?{MONTH}(?: 20\d\d)?|(?:this |next )?{WEEKDAY}"
     rf"|the {_ORDINAL}(?! floor)|20\d\d-\d\d-\d\d|\d{{1,2}}/\d{{1,2}}(?:/\d{{2,4}})?"
     r"|(?:the )?end of (?:the |this |next )?(?:week|month)|eow\b|(?:this|next) week)"
     r"(?: (?:morning|afternoon|evening|night))?"
@@ -68,16 +69,25 @@ _WITHIN = (
 )
 _EVERY = (
     r"\b(?:(?:every|each) (?P<en>(?:other |second |\d+ |two )?"
-    rf"(?:{_WEEKDAY}(?:(?:,| and|, and| &|/) ?{_WEEKDAY}){{0,6}}"
-    rf"|(?:week|work|working |business )?days?\b|morning|weeks?\b(?: on {_WEEKDAY})?"
+    rf"(?:{WEEKDAY}(?:(?:,| and|, and| &|/) ?{WEEKDAY}){{0,6}}"
+    rf"|(?:week|work|working |business )?days?\b|morning|weeks?\b(?: on {WEEKDAY})?"
     rf"|months?\b(?: on the {_ORDINAL})?))"
     rf"|(?:on )?the (?P<nth>{_ORDINAL}|first) of (?:every|each) month"
-    rf"|(?P<ly>daily|weekly|monthly)(?: on (?:{_WEEKDAY}|the {_ORDINAL})|(?= ?(?:[,.:]|at\b|$))))"
+    rf"|(?P<ly>daily|weekly|monthly)(?: on (?:{WEEKDAY}|the {_ORDINAL})|(?= ?(?:[,.:]|at\b|$))))"
     rf"(?: morning| afternoon)?(?:,? (?:at )?(?P<clock>{_CLOCK})| at (?P<hour>\d{{1,2}})\b)?"
     r"|每个?(?P<zh>天|工作日|(?:周|星期|礼拜)(?:[一二三四五六日天]"
     rf"(?:[、和到至]?周?[一二三四五六日](?![点份个十])){{0,6}})?"
     rf"|月(?:{_SMALL}[日号])?) ?(?P<zhclock>{_CHINESE_CLOCK})?"
 )
+_PAST_DAY = (
+    r"(?:\b(?:on|from|dated) )?\b(?:(?:the )?day before yesterday|last night"
+    rf"|yesterday(?: morning| afternoon| evening)?|(?P<ago>{NUMBER}|a) days? ago"
+    rf"|(?:last |this past )?(?!sat\b|sun\b|(?:this|next) week|\d+/\d+ of){_DAY})(?:'s)?"
+    r"|(?:大?前天|昨[天晚日]|今[天晚早日]|[明后]天|[上这本下]?个?(?:周|星期|礼拜)[一二三四五六日天]"
+    rf"|(?:20\d\d年)?{_SMALL}月{_SMALL}[日号]|(?P<zhago>{_SMALL})天前){_PART}?的?"
+)
+# A date with no year that is this near ahead is no slip for last year's.
+_SOON = timedelta(days=60)
 
 
 def take_schedule(message: UnreadText) -> tuple[Schedule | None, list[Question]]:
@@ -125,6 +135,43 @@ def take_deadline(message: UnreadText, context: Context) -> tuple[datetime | Non
     return None, [Question(topic="deadline", choices=choices)] if moments else []
 
 
+def take_past_day(message: UnreadText, context: Context) -> date | None:
+    """The one day that the message names, unless it is still to come."""
+    today = context.now.astimezone(context.time_zone).date()
+    try:
+        days = {_past_day(found, today) for found in message.take(_PAST_DAY, " ")}
+    except (ValueError, OverflowError):
+        return None
+    day = days.pop() if len(days) == 1 else None
+    return day if day and day <= today else None
+
+
+def _past_day(found: re.Match[str], today: date) -> date | None:
+    said = simplified(found[0])
+    if ago := found["ago"] or found["zhago"]:
+        return today - timedelta(count_of(ago) or 1)
+    near = (("大前天", 3), ("before yest|前天", 2), ("yesterday|last night|昨", 1))
+    for words, days in (*near, ("today|tonight|this (?:morning|after|even)|今", 0)):
+        if has(words, said):
+            return today - timedelta(days)
+    if has(r"tomorrow|tmr|next|end of|eow|[明后]|下个?[周星礼]", said):
+        return None
+    if has(r"\d|月", said):
+        if not said.isascii():
+            figures = pattern(rf"20\d\d|{_SMALL}").findall(said)
+            said = "/".join(str(count_of(each)) for each in figures)
+        day = parser.parse(said, default=datetime.combine(today, time()), fuzzy=True).date()
+        if day <= today or has(r"\d{4}|/\d+/", said):
+            return day
+        if not has(f"{MONTH}|/", said):
+            return today + relativedelta(months=-1, day=day.day)
+        return day - relativedelta(years=1) if day > today + _SOON else None
+    behind = today.weekday() - _weekdays(said)[0]
+    if has("上个?[周星礼]", said):
+        return today - timedelta(behind + 7)
+    return today - timedelta(behind % 7 or 7 * has("last|past", said))
+
+
 def _moment(said: str, now: datetime) -> datetime | None:
     named = pattern(f"{_DAY}|{_CHINESE_DAY}").search(said)
     rest = said.replace(named[0], " ") if named else said
@@ -157,7 +204,7 @@ def _day(said: str, today: date) -> date:
         midnight = datetime.combine(today, time())
         day = parser.parse(said, default=midnight, fuzzy=True).date()
         if day < today and not has(r"\d{4}", said):
-            day += relativedelta(years=1) if has(f"{_MONTH}|/", said) else relativedelta(months=1)
+            day += relativedelta(years=1) if has(f"{MONTH}|/", said) else relativedelta(months=1)
         return day
     weekday = (_weekdays(said) or (4,))[0]
     if later:
@@ -166,7 +213,7 @@ def _day(said: str, today: date) -> date:
 
 
 def _weekdays(said: str) -> tuple[int, ...]:
-    days = [_DAYS.index(each[:3]) for each in pattern(rf"\b{_WEEKDAY}").findall(said)]
+    days = [_DAYS.index(each[:3]) for each in pattern(rf"\b{WEEKDAY}").findall(said)]
     if has("周|星期|礼拜", said):
         days = [_CHINESE_DAYS[each] for each in said if each in _CHINESE_DAYS]
         if len(days) == 2 and has("到|至", said):

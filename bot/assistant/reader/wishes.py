@@ -90,6 +90,11 @@ def take_payer(message: UnreadText) -> dict[str, Any]:
     return fields
 
 
+def take_purpose(message: UnreadText) -> str | None:
+    found = message.take(_PURPOSE, CUT if message.language == "en" else " ")
+    return found[-1][found[-1].lastgroup or 0] if found else None
+
+
 def take_distance(message: UnreadText) -> int | None:
     for found in message.take(_DISTANCE, " "):
         figure, unit = (each for each in found.groups() if each)
@@ -132,7 +137,7 @@ def take_wishes(message: UnreadText, context: Context) -> dict[str, Any]:
     )
     for found in message.take(_MERCHANT, " "):
         fields["merchant"] = found[found.lastgroup or 0]
-    for found in message.take(_PURPOSE, CUT if message.language == "en" else " "):
-        fields["purpose"] = found[found.lastgroup or 0]
+    if purpose := take_purpose(message):
+        fields["purpose"] = purpose
     fields["meal"] = bool(cuisine) or has(MEAL, message.text)
     return fields

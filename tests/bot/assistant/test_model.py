@@ -181,3 +181,13 @@ def test_no_wrong_figure_gets_past_the_checks_on_any_tuning_request():
             )
             checked = CheckedReply(Reply.model_validate(wrong), text, ruled, where).request
             assert verdict(label, checked) != "silently wrong", (text, figure)
+
+
+def test_the_rules_reading_of_a_payment_stands_and_no_model_is_asked(sandbox):
+    result = reading(sandbox, "a Figma seat, $15 a month", reply(item("Figma seat")))
+    assert (result.request.act, result.request.spend.amount, result.calls) == ("spend", 1500, ())
+
+
+def test_a_payment_that_only_the_model_sees_gets_its_fields_from_the_words(sandbox):
+    request = reading(sandbox, "we paid Acme $300", reply(act="claim")).request
+    assert (request.act, request.spend.vendor, request.spend.amount) == ("claim", "Acme", 30000)

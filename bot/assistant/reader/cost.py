@@ -1,0 +1,217 @@
+"""What a payment costs: one amount, its rhythm and its term. In doubt there is no amount."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from babel.numbers import is_currency
+
+from bot.assistant.reader.budget import AMOUNT, CURRENCY, amount_of, currency_named, per_named
+from bot.assistant.reader.numbers import NUMBER, count_of
+from bot.assistant.reader.text import UnreadText, has, pattern, whole
+from bot.assistant.reader.timing import MONTH
+from bot.purchase.cart.request import Context
+from ledger.values.money import LARGEST_AMOUNT
+
+# Stands where an amount stood, since a payee is known by its place next to one.
+PRICE = "¤"
+_RATE = "‰"
+LONGEST_TERM_MONTHS = 120
+
+_PERIODS = {
+    "quarter": r"quarter|qtr|(?:3|three) months|季",
+    "week": r"week|wk|周|星期",
+    "month": r"mo|pcm|月",
+    "year": r"year|yr|annu|年",
+}
+_RHYTHM = (
+    r"(?:\b(?:billed|paid|charged) )?"
+    r"(?:(?:/ ?|\b(?:per|each|every) |(?<!for )(?<!in )\ba )"
+    r"(?:week|wk|month|mo|mth|quarter|qtr|year|yr|annum)\b(?! ago|'s| of)"
+    r"|\bevery (?:3|three|12|twelve) months\b|\bpcm\b|\bannually\b"
+    r"|\b(?:weekly|monthly|quarterly|yearly|annual)\b(?= ?(?:[^a-z ]|$)"
+    r"| (?:for|from|to|at|on|with|and|not|instead|please|by|bill\w*|payments?)\b"
+    r"| (?:\w+ ){0,2}(?:plan|subscription|licen[cs]e|membership|retainer|fee|seat|cleaning)s?\b))"
+    r"|(?:每个?|/|按|包)(?:周|星期|月|季度?|年)付?|[月季年]付"
+    r"|(?:(?<=[元块\d])一个?[月年]|一个?[月年](?= ?[\d¥$]))"
+)
+_ODD_RHYTHM = (
+    r"\b(?:every (?:other|second|(?!3 months|three months)" + NUMBER + r") \w+|twice|times an? "
+    r"|(?:bi|semi)-?(?:week|month|annual)\w*|fortnight\w*|daily|every \w*day)|每(?:半|两|天)"
+)
+_TERM = (
+    r"(?:\b(?:for|over|on) (?:the next |an? (?=\w+[ -](?:mo|y)))?|\b(?:an? )?(?=\S+ ?\w* ?"
+    r"(?:contract|term|commitment)\b)|^)"
+    rf"(?P<a>{NUMBER}|an?)[ -](?P<b>month|year|yr)s?\b(?! ago)(?: (?:contract|term|commitment))?"
+    rf"|(?:[签订共]|为期|合同期?|先用|^)(?P<c>{NUMBER}|半) ?(?P<d>个月|年)(?:的?合同)?"
+)
+_BILLED = (
+    r"\b(?:(?:they|vendor)(?:'ll| will)? (?:invoices?|bills?) us"
+    r"|(?:they|vendor)(?:'ll| will)? sends? (?:us )?(?:an? )?(?:invoice|bill)s?"
+    r"|(?:billed |paid |pay )?(?:by|via) invoice|invoiced)\b|按账单付款?|对方[开寄发]账单"
+)
+_AUTOMATIC = (
+    r"\b(?:(?:on |by )?auto-?(?: ?pay|charged?|matic(?:ally)?(?: charged)?)|direct debit"
+    r"|(?:they |it )?charges? (?:our|the) card(?: automatically)?)\b|自动扣[款费]"
+)
+_COSTS = (
+    r"(?:\b(?:pay|paid|spent|costs?|price|total|amount|approve|expense|reimburse(?: me)?|owe"
+    r"|about|around|roughly|up to|under|max|budget|make (?:it|that)|it's|its|is|was|be|actually"
+    r"|change (?:it )?to)|[~=]|花了?|付了?|报销|大[概约]|一?共|预算|金额|费|[改是][成为]?)[ :]*$"
+)
+_NUMBERED = r"(?:\b(?:invoice|number|no|id|ref|code|po|order|year)(?: is)?[ .:]*|[#/:\w]-?)$"
+_CLOSES = r"^ ?(?:[,;!?)\n。]|\.(?!\d)|$|(?:for|to|on|from|please|not|instead)\b|[吧给])"
+_TAKEN_BACK = r"(?:\b(?:not|instead of|rather than|up from|down from)|不是) ?$"
+_RELATIVE_BEFORE = (
+    r"(?:\b(?:at least|(?<!not )(?<!no )(?:over|more than)|another|extra|add|minus|plus"
+    r"|(?:half|third|rest|part|share|percent) of(?: the| an?)?)|%(?: \w+)? o[fn](?: the| an?)?"
+    r"|\b(?:raise|increase|lower|reduce|cut|up|down)(?: \w+){0,2} by|至少|再加|[加减]|(?<!\S)-)$"
+)
+_RELATIVE_AFTER = (
+    r"^(?:[a-z\d]|[.,]\d| ?(?:more|less|extra|off|cheaper|or more|m|mm|million|billion|lakh)\b"
+    r"| ?(?:以上|起|%|x ?\d)|, split| split)"
+)
+_TIMES = r"hour|hr|day|night|word|mile|km|session|visit|[晚天次]|小时"
+_COUNT = (
+    rf"(?<![\w#.-])({NUMBER}) ?(?:x(?= ?{PRICE})|x? (?:more |new |extra )?"
+    r"(?:(?!(?:for|to|in|at|of|and)\b)[a-z][\w+-]* ){0,3}?(?:[a-z]{2,}s|people|staff)\b"
+    r"|[个张位名人晚天次间]|小时)"
+    rf"|\bx ?({NUMBER})\b"
+)
+
+
+@dataclass(frozen=True)
+class _Price:
+    amount: int | None
+    currency: str | None
+    # The words that make it the price of one among several: "each", "per night".
+    each: str = ""
+    # "3 seats at $15" may be the price of one seat, or of all.
+    unsure: bool = False
+
+
+def take_cost(message: UnreadText, context: Context) -> dict[str, Any]:
+    """The fields of a `Spend` that are about money. Each amount leaves `PRICE` behind."""
+    fields: dict[str, Any] = {}
+    message.take(rf"\b(?:not|instead of) (?:{_RHYTHM})")
+    if message.take(_BILLED):
+        fields["billed"] = True
+    elif message.take(_AUTOMATIC):
+        fields["billed"] = False
+    odd = has(_ODD_RHYTHM, message.text)
+    for_the_term = has(rf"\d(?: ?{CURRENCY})? for (?:{NUMBER}|an?) (?:month|year)", message.text)
+    # A figure next to a rhythm is a price, though it has no sign.
+    message.text = pattern(rf"(?<=\d) ?(?={_RHYTHM})|(?<=每[月年周])(?=\d)").sub(
+        f" {_RATE} ", message.text
+    )
+    periods = {_period(each[0]) for each in message.take(_RHYTHM, " ")}
+    if len(periods) == 1 and not odd:
+        fields["every"] = next(iter(periods))
+    terms = {_months(each) for each in message.take(_TERM, " ")}
+    if len(terms) == 1:
+        fields["months"] = terms.pop()
+    prices = _take_prices(message, context)
+    totals = {(_total(each, message.text), each.currency) for each in prices}
+    if len(totals) == 1 and len(periods) < 2 and not odd and not (periods and for_the_term):
+        amount, currency = totals.pop()
+        if amount and amount <= LARGEST_AMOUNT:
+            fields |= {"amount": amount, "currency": currency}
+    return fields
+
+
+def _period(said: str) -> str:
+    if has("12|twelve", said):
+        return "year"
+    return next((name for name, words in _PERIODS.items() if has(words, said)), "month")
+
+
+def _months(found: re.Match[str]) -> int | None:
+    said = found["a"] or found["c"]
+    count = 0.5 if said == "半" else 1 if whole("an?", said) else count_of(said) or 0
+    months = int(count * (12 if has("y|年", found["b"] or found["d"]) else 1))
+    return months if 0 < months <= LONGEST_TERM_MONTHS else None
+
+
+def _take_prices(message: UnreadText, context: Context) -> list[_Price]:
+    text = message.text
+    signed: list[tuple[int, int, _Price | None]] = []
+    bare: list[tuple[int, int, _Price | None]] = []
+    for found in pattern(AMOUNT).finditer(text):
+        start, end = found.span()
+        lead, following = text[max(0, start - 40) : start], text[end : end + 30]
+        names = [each for each in (found["sign"], found["again"], found["name"]) if each]
+        currency = currency_named(names[-1], context.currency) if names else context.currency
+        after = found["after"]
+        if (code := re.match(r" ?([A-Z]{3})\b", following)) and is_currency(code[1]):
+            rest = pattern(AMOUNT).match("1" + text[end + code.end() :])
+            after = rest["after"] if rest else ""
+            names, currency, end = [code[1]], code[1], end + code.end() + len(after)
+            following = text[end : end + 30]
+        elif (code := re.search(r"\b([A-Z]{3}) ?$", lead)) and is_currency(code[1]):
+            names, currency, start = [code[1]], code[1], start - len(code[0])
+        elif has(r"[a-z]$", lead) and has(r"^\$", found[0]):
+            # A dollar that is not listed, such as MX$.
+            currency = None
+        marked = bool(names) or has("grand", found["scale"] or "")
+        if not marked and not _is_price(found, lead, following):
+            continue
+        vague = found["low"] or found["rough"] or has(_RELATIVE_AFTER, following)
+        vague = vague or (has(_RELATIVE_BEFORE, lead.removesuffix(" ")) and not lead.endswith("- "))
+        said = pattern(r"(?:每[人个位张晚天次]|每小时|单价|人均|\bx|@)[ ‰]*$").search(lead)
+        each = f"{said[0] if said else ''}{after}"
+        if not said and per_named(after) == "total":
+            each = ""
+        if unit := pattern(rf" an? (?:seat|user|licen[cs]e|ticket|{_TIMES})\b").match(following):
+            each, end = unit[0], end + unit.end()
+        unsure = has(r"\bat $", lead) and not has("total|all", after)
+        price = _Price(None if vague else amount_of(found, currency), currency, each, unsure)
+        (signed if marked else bare).append((start, end, None if has(_TAKEN_BACK, lead) else price))
+    # Beside an amount with a sign, a bare figure counts only where words call it a cost.
+    chosen = signed + [each for each in bare if not signed or has(_COSTS, text[: each[0]][-40:])]
+    for start, end, _ in sorted(chosen, key=lambda each: -each[0]):
+        text = f"{text[:start]} {PRICE} {text[end:]}"
+    message.text = re.sub(r" {2,}", " ", text.replace(_RATE, " "))
+    return [price for _, _, price in chosen if price]
+
+
+def _is_price(found: re.Match[str], lead: str, following: str) -> bool:
+    """Whether a figure with no currency is money, and not a count, a date or part of a name."""
+    if not has(r"\d|[百千万]|hundred|thousand", found[0]) or has(r"^0\d", found[0]):
+        return False
+    if has(rf"{_NUMBERED}|{MONTH} $|{MONTH} \d+,? $", lead) or has(r"\b365$", lead + found[0]):
+        return False
+    if has(rf"^ ?{_RATE}", following) or has(rf"{_RATE} ?$", lead):
+        return True
+    if not has(_CLOSES, following) and not found["after"].strip():
+        return False
+    if has(_COSTS, lead) or has(_TAKEN_BACK, lead) or has(r"\.\d\d$", found["figure"]):
+        return True
+    if whole(r"(?:19|20)\d\d", found["figure"]) and lead.strip():
+        return False
+    paid = r"\b(?:pay|paid|owe) (?:\S+ ){0,2}(?-i:[a-z]+|[^\x00-\x7f]) $"
+    alone = has(r"(?:^|[,;\n]) ?$", lead)
+    return alone or bool(found["after"].strip()) or (has(paid, lead) and has("^ for", following))
+
+
+def _total(price: _Price, words: str) -> int | None:
+    counts = [
+        each
+        for each in pattern(_COUNT).finditer(words)
+        if not has(rf"{MONTH} $", words[: each.start()][-12:])
+        and not whole(r"365|20\d\d", each[1] or each[2])
+    ]
+    several = [each for each in counts if count_of(each[1] or each[2]) != 1]
+    if price.amount is None or not price.each:
+        stray = has(r"\b(?:each|apiece|per (?!diem)\w)|每[人个位张晚]", words)
+        return None if stray or (price.unsure and several) else price.amount
+    unit = pattern(_TIMES).search(price.each)
+    if len(several) == 1:
+        counted = pattern(_TIMES).search(several[0][0])
+        # Hours multiply a price by the hour, and no other.
+        if (unit and unit[0][0].lower()) != (counted and counted[0][0].lower()):
+            return None
+        return price.amount * (count_of(several[0][1] or several[0][2]) or 0)
+    single = has(
+        r"\b(?:an?|one|1) (?:\S+ ){0,3}(?:seat|licen[cs]e|ticket|pass)\b|[一1][个张]", words
+    )
+    return price.amount if single and not several and not unit else None

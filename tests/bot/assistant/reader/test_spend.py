@@ -1,0 +1,145 @@
+from datetime import date
+
+import pytest
+
+from benchmarks.understanding import context_of, labels, spend_verdicts
+from bot.assistant.reader.builtin import BuiltinReader
+from bot.purchase.cart.request import Spend
+from bot.redaction import redact
+from tests.bot.assistant.reader.reading import CART, read
+
+
+def test_every_labelled_payment_is_read_rightly():
+    for label in labels("spend_tuning"):
+        request = BuiltinReader().read(redact(label["text"]), context_of(label)).request
+        assert set(spend_verdicts(label, request).values()) == {"right"}, label["text"]
+
+
+@pytest.mark.parametrize(
+    ("text", "amount", "currency"),
+    [
+        ("3 seats at $15 each a month", 4500, "USD"),
+        ("hotel for 3 nights at $200 a night", 60000, "USD"),
+        ("Figma 3个席位，每人每月15美元", 4500, "USD"),
+        ("pay Acme 12,500 ZAR for the audit", 1250000, "ZAR"),
+        ("pay Acme 1.234,56 EUR", 123456, "EUR"),
+        ("pay invoice 2041 from Acme, $980, due March 15", 98000, "USD"),
+    ],
+)
+def test_an_amount_is_the_whole_cost_in_its_own_currency(text, amount, currency):
+    spend = read(text).spend
+    assert (spend.amount, spend.currency) == (amount, currency)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "pay Acme $500 plus $40 shipping",
+        "a flight to Denver, $300-400",
+        "3 Figma seats at $15 a month",
+        "Figma seats, $15 each",
+        "Webflow $23/mo billed annually",
+        "office cleaning, $200 every 2 weeks",
+        "a contractor at $80/hour",
+        "2 hotel rooms for 3 nights, $200 per night",
+        "pay Acme half of $3,000",
+        "pay invoice 4500",
+        "renew Microsoft 365",
+    ],
+)
+def test_a_doubtful_amount_is_left_out(text):
+    request = read(text)
+    assert (request.act, request.spend.amount) == ("spend", None)
+
+
+def test_a_bare_figure_or_dollar_is_in_the_workspaces_currency():
+    assert read("pay Acme $40", currency="CAD").spend.currency == "CAD"
+    assert read("450", currency="JPY", about_spend=True).spend == Spend(amount=450, currency="JPY")
+
+
+@pytest.mark.parametrize(
+    ("when", "day"),
+    [
+        ("on Wednesday", date(2026, 3, 4)),
+        ("last Wednesday", date(2026, 2, 25)),
+        ("on the 28th", date(2026, 2, 28)),
+        ("on Dec 3", date(2025, 12, 3)),
+        ("on March 20", None),
+        ("on Feb 30", None),
+        ("on 2027-01-05", None),
+        ("tomorrow", None),
+    ],
+)
+def test_a_claims_day_is_never_to_come(when, day):
+    assert read(f"I paid $9 for parking {when}").spend.day == day
+
+
+def test_a_mention_is_the_vendor_only_where_it_is_paid():
+    assert read("<@UBOT> pay <@U123|dana> $250 for design").spend.vendor == "<@U123>"
+    assert read("a Figma seat for <@U123>, $15").spend.vendor == "Figma"
+    assert read("reimburse <@U123> $40 for pizza").act == "spend"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a toilet seat, $30",
+        "get pens for the conference",
+        "a Zoom H1n recorder",
+        "a wall mount, including installation, $100",
+        "get a keyboard, I'll pay and expense it",
+        "I paid $5 for these last time, get 10 more pens",
+        "买个键盘，可以报销吗",
+        "https://shop.example/products/mug",
+    ],
+)
+def test_goods_stay_goods(text):
+    request = read(text)
+    assert (request.act, request.spend) == ("buy", None)
+
+
+@pytest.mark.parametrize("text", ["pay my rent, $2000", "send $50 to John", "buy 10 Apple shares"])
+def test_private_money_is_unsupported(text):
+    assert read(text).topic == "unsupported"
+
+
+def test_talk_of_paying_starts_no_payment():
+    assert read("don't pay Acme $300").act == "other"
+    assert read("did you pay Acme $300?").act == "status"
+    assert read("I paid $5 for mine", cart=CART).act == "other"
+
+
+@pytest.mark.parametrize(
+    ("text", "act"), [("", "spend"), ("receipt", "claim"), ("buy 3 staplers", "buy")]
+)
+def test_a_file_makes_a_vague_message_a_payment(text, act):
+    assert read(text, has_file=True).act == act
+
+
+@pytest.mark.parametrize(
+    ("text", "fields"),
+    [
+        ("monthly, not yearly", {"every": "month"}),
+        ("in euros", {"currency": "EUR"}),
+        ("it's for the website", {"what": "website"}),
+        ("6 months", {"months": 6}),
+        ("add $10", {}),
+    ],
+)
+def test_a_reply_changes_only_what_it_states(text, fields):
+    request = read(text, about_spend=True)
+    assert (request.act, request.spend) == ("change", Spend(**fields))
+
+
+@pytest.mark.parametrize(
+    ("text", "act"),
+    [
+        ("last year it was $12", "other"),
+        ("I think Sarah has one already", "other"),
+        ("any update?", "status"),
+        ("don't pay it", "cancel"),
+    ],
+)
+def test_other_replies_change_nothing(text, act):
+    request = read(text, about_spend=True)
+    assert (request.act, request.spend) == (act, None)
