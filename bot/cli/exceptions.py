@@ -17,7 +17,6 @@ from bot.home.settings import plain
 from bot.purchase.notices import Refused
 from bot.purchase.payment import resolutions
 from bot.slack.views.renderer import Renderer
-from commerce.merchant import Traits
 from ledger.journal.entry import Entry
 from ledger.journal.journal import Journal
 from ledger.journal.keys import load_keys, load_trusted
@@ -116,7 +115,7 @@ def _next_step(connection: Connection, trusted: Collection[str], raised: Entry) 
     if record.proposal:
         named = (one.name for one in INTEGRATIONS if record.intent.route in one.serves)
         name = next(named, record.intent.merchant)
-    return Renderer("en", Traits("", name)).plain(resolutions.next_step(raised))
+    return Renderer("en").plain(resolutions.next_step(raised, name))
 
 
 def _as_json(raised: Entry, next_step: str) -> Json:

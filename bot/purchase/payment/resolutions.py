@@ -51,9 +51,10 @@ def what(raised: Entry) -> Phrase:
     return phrase(key if known(key) else "exception.other")
 
 
-def next_step(raised: Entry) -> Phrase:
+def next_step(raised: Entry, merchant: str = "") -> Phrase:
     key = f"next_step.{raised.data['kind']}"
-    return phrase(key if known(key) else "next_step.other")
+    named = {"merchant": merchant} if merchant else {}
+    return Phrase(key=key if known(key) else "next_step.other", values=named)
 
 
 def age_seconds(raised: Entry) -> int:

@@ -84,6 +84,8 @@ def list_exceptions(language: Language, act: Act) -> None:
     found = exceptions.all_open(connection, act.store.journal.keys.trusted)
     rows = []
     for raised in found[:MOST_EXCEPTIONS]:
+        owners = act.store.find(connection, purchases.c.id == raised.purchase)
+        merchant = "".join(act.market.traits(one.draft.shop).name for one in owners)
         line = phrase(
             "after.exception",
             seq=raised.seq,
@@ -91,9 +93,8 @@ def list_exceptions(language: Language, act: Act) -> None:
             age=resolutions.age(raised),
             what=resolutions.what(raised),
             evidence=resolutions.evidence_text(raised),
-            step=resolutions.next_step(raised),
+            step=resolutions.next_step(raised, merchant),
         )
-        owners = act.store.find(connection, purchases.c.id == raised.purchase)
         rows.append(Row(line=line, buttons=tuple(button(p, "resolve", raised.seq) for p in owners)))
     heading = phrase("after.exceptions" if found else "after.no_exceptions", count=len(found))
     more = [phrase("after.oldest_only", count=MOST_EXCEPTIONS)] if len(found) > len(rows) else []

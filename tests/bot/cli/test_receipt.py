@@ -3,7 +3,7 @@ import json
 from typer.testing import CliRunner
 
 from bot.cli import app
-from tests.commerce.documents.files import pdf
+from tests.support.documents import pdf
 
 
 def read(folder, monkeypatch, *names):

@@ -4,7 +4,7 @@ import pytest
 
 from commerce.documents.document import Kind
 from commerce.documents.fields import document_of
-from tests.commerce.documents.files import rows
+from tests.support.documents import rows
 
 
 def read(text):

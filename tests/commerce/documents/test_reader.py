@@ -12,7 +12,7 @@ from commerce.documents.boxes import Box
 from commerce.documents.child import answer
 from commerce.documents.document import Cause, Document, Kind, UnreadableDocument
 from commerce.documents.reader import kind_of, read_document
-from tests.commerce.documents.files import pdf, picture, saved
+from tests.support.documents import pdf, picture, saved
 
 RECEIPT = "Corner Cafe\nTotal\tUSD 12.40"
 LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'11' * 32}>/U<{'22' * 32}>>>/ID[<33><33>]"
