@@ -36,7 +36,7 @@ _SERVICE = (
     r"|deposit|ticket|conference|summit|registration|course|exam|certification|workshop|webinar"
     r"|training|domain|hosting|software|insurance|rent|rental|lease|utilities|internet|sponsorship"
     r"|donation|contractor|consultant|consulting|freelancer|plumber|electrician|lawyer|attorney"
-    r"|locksmith|painter|handyman|bookkeeper|catering"
+    r"|locksmith|painter|handyman|bookkeeper"
     r"|accountant|photographer|designer"
     r"|translator|translation|recruiter|mover|caterer|repair"
     r"|cleaning|maintenance|installation|service|audit|ad|advertising|venue|visa|permit|parking"
@@ -67,12 +67,14 @@ _OWN_MONEY = r"\bmy (?:own|personal) (?:\w+ )?(?:card|money)|自己"
 _NOT_YET = r"\b(?:i'll|i will|i can|let me|going to|then expense|and expense)\b|我先|再报销"
 _PAY = (
     r"^(?:pay(?! (?:with|from|using|by|via|up to|no more|less|attention|it myself)\b)|settle|renew"
-    r"|subscribe|hire|sponsor|donate|register|enroll?|sign (?:\w+ )?up|top up|rent|lease|owe"
+    r"|subscribe|hire|sponsor|donate"
+    r"|register(?= (?:for|the|an?|me|us|our)\b| \S+\.\w)|enroll?|sign (?:\w+ )?up"
+    r"|top up|rent|lease|owe"
     r"|book(?= (?:an?|the|me|us|my|our|\d+|two)\b)|reserve)\b"
     rf"|^(?:approve|approval for|authori[sz]e|spend|payment of)? ?{PRICE} to (?!spend)"
     rf"|^(?:approve|approval for|authori[sz]e) (?:\w+ ){{0,2}}{PRICE} \w"
     r"|\b(?:virtual|one-time|single-use) card"
-    r"|^(?:支付|付(?:款|给|一下)?|续[费订]|开通|订阅|缴纳?|交(?=.*[费租税金款])|充值|租|报名|赞助)"
+    r"|^(?:支付|付(?:款|给|一下)?|续[费订]|开通|订阅|缴纳?|交(?=.*[费租税金款])|充值|租(?!.{0,3}用的)|报名|赞助)"
     r"|续费|付款|虚拟卡"
 )
 _ASKING = (
@@ -96,6 +98,9 @@ _HEAD_ENDS = (
     r"|(?<= )(?!365)[\w-]*\d{3}(?=$| (?:for|from|to)\b)).*"
 )
 _TALK = r"\b(?:is|are|was|were|love|like(?! to| an?\b)|had|missed|hate|have an?|got)\b|[了吗呢]"
+_RECEIPT = r"\breceipts?\b(?! (?:paper|book|roll|print))|收据|小票"
+# An earlier purchase that is only the measure of a new one.
+_COMPARING = r"\b(?:last time|for mine|like yesterday|same as)\b|上次|一样|换一|再[买来]"
 _TITLE = r"(?-i:[A-Z][\w.+-]*(?: [A-Z][\w.+-]*){0,2})"
 _WORK = r"^(?:get |have )?(?:the|our) (?:\w+ ){1,3}(?:cleaned|fixed|repaired|painted|serviced)\b"
 _NO_THING = rf"{_REPAY}|\b(?:back|paid|approval|it|this|that|these|^one)$"
@@ -137,6 +142,10 @@ def payment_act(
     goods = any(has(rf"(?:{PRODUCT})$|{MEAL}", each) and not _is_service(each) for each in heads)
     if has(_REPAYS_ANOTHER, text):
         return "spend"
+    # "A desk, $400, expense it" says how to pay for a desk, and not that anyone did.
+    unpaid = not context.has_file and not any(has(_PAID, each) for each in clauses)
+    if unpaid and goods and has(PRODUCT, heads[0]) and has(r"\bexpense it\b", text):
+        return None
     if _is_claim(text, context):
         return "claim"
     if context.cart:
@@ -170,15 +179,14 @@ def _is_claim(text: str, context: Context) -> bool:
     if has(_REPAY, text) and (paid or not has(_NOT_YET, text)):
         asked = any(has(rf"^(?:get |be |submit |file |an? )*(?:{_REPAY})", each) for each in asks)
         return shown or (not context.cart and (asked or paid or has("报销", text)))
-    if context.cart or not shown or has(r"\blast time\b|\bfor mine\b|上次", text):
+    if context.cart or not shown or has(_COMPARING, text):
         return False
     if any(has(_PAY, each) for each in asks):
         return paid and not has(r"\bpay\b|付款|支付", text)
     was = has(_OWN_MONEY, text) and has(r"\bwas\b", text)
     past = has(r"\b(?:yesterday|last night)\b|昨[天晚]", text) and has(f"{TRAVEL}|{MEAL}", text)
-    return (
-        paid or was or past or has(r"\breceipts?\b(?! (?:paper|book|roll|print))|收据|小票", text)
-    )
+    receipt = has(_RECEIPT, text if context.has_file else "".join(clauses[:1]))
+    return paid or was or receipt or (past and len(clauses) < 3)
 
 
 def _head(clause: str) -> str:

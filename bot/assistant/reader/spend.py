@@ -229,9 +229,12 @@ def read_spend(text: str, plain: Request | None, context: Context) -> Request | 
     act = payment_act(words, alone, recurring=recurring)
     if plain and plain.act == "status":
         asks = PRICE in words or context.has_file or has(r"\bplease pay\b", words)
-        if not (asks and has(rf"\bpa(?:y|id)\b|reimburs|expense|{ACCOUNT}|报销|付", words)):
+        if not (asks and has(rf"\bpay\b|reimburs|expense|{ACCOUNT}|报销|付款|支付", words)):
             return None
-    if act and has(NO_BUSINESS, words):
+    invests = any(
+        has(r"^(?:bitcoin|btc|ethereum|crypto|shares)$", each) for each in ordered_goods(words)
+    )
+    if invests or (act and has(NO_BUSINESS, words)):
         return Request(act="other", topic="unsupported", language=language)
     act = act or ("spend" if unsupported else None)
     return payment.request(act) if act else None

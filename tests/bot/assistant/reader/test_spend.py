@@ -86,6 +86,11 @@ def test_a_mention_is_the_vendor_only_where_it_is_paid():
         "a toilet seat, $30",
         "get pens for the conference",
         "a Zoom H1n recorder",
+        "10 pens $5, keep the receipt",
+        "a standing desk, $400, expense it",
+        "order catering for 20 people, $400",
+        "register rolls, $20",
+        "和昨天一样的午饭，30元",
         "a wall mount, including installation, $100",
         "get a keyboard, I'll pay and expense it",
         "I paid $5 for these last time, get 10 more pens",
@@ -98,13 +103,16 @@ def test_goods_stay_goods(text):
     assert (request.act, request.spend) == ("buy", None)
 
 
-@pytest.mark.parametrize("text", ["pay my rent, $2000", "send $50 to John", "buy 10 Apple shares"])
+@pytest.mark.parametrize(
+    "text", ["pay my rent, $2000", "send $50 to John", "buy 10 Apple shares", "buy $500 of bitcoin"]
+)
 def test_private_money_is_unsupported(text):
     assert read(text).topic == "unsupported"
 
 
 def test_talk_of_paying_starts_no_payment():
     assert read("don't pay Acme $300").act == "other"
+    assert read("I paid $30, where's my order?").act == "status"
     assert read("did you pay Acme $300?").act == "status"
     assert read("I paid $5 for mine", cart=CART).act == "other"
 
