@@ -10,8 +10,10 @@ import argparse
 import difflib
 import importlib
 import os
+import re
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -104,6 +106,13 @@ def mutants(source):
     return sorted(found.values())
 
 
+def changed_lines(target, commit):
+    command = ["git", "diff", "--unified=0", commit, "--", target]
+    diff = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
+    hunks = re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))?", diff, re.MULTILINE)
+    return {int(first) + n for first, count in hunks for n in range(int(count or 1))}
+
+
 class FirstFailure:
     """Neighbouring mutants tend to fail the same test, so the latest to fail are run first."""
 
@@ -176,6 +185,7 @@ def enter_a_copy(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--file", choices=TARGETS, action="append", help="only this one")
+    parser.add_argument("--since", metavar="COMMIT", help="only lines changed since then")
     parser.add_argument("--verbose", action="store_true", help="name the test that caught each")
     options, counts, recent = parser.parse_args(), Counter(), []
     with tempfile.TemporaryDirectory(prefix="earmark-mutation-") as folder:
@@ -184,7 +194,10 @@ def main():
             sys.exit(f"{failed} fails with nothing changed")
         for target in options.file or TARGETS:
             source = Path(target).read_text()
+            changed = changed_lines(target, options.since) if options.since else None
             for number, line, mutated in mutants(source):
+                if changed is not None and number not in changed:
+                    continue
                 Path(target).write_text(mutated)
                 failed = in_a_fork(recent)
                 fate = "caught" if failed else "equivalent" if line in EQUIVALENT else "SURVIVED"

@@ -55,7 +55,7 @@ def differences(intent: Intent, order: Order) -> list[Difference]:
         differs(Reason.ADDRESS_CHANGED, None, None)
     if order.payee != intent.payee:
         differs(Reason.PAYEE_CHANGED, intent.payee.id, order.payee.id)
-    if order.document != intent.document:
+    if order.document != intent.document or (intent.basis == "document" and not order.document):
         differs(Reason.DOCUMENT_CHANGED, intent.document, order.document)
     if order.fee > intent.fee:
         differs(Reason.FEE_ROSE, intent.fee, order.fee)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from operator import attrgetter
 
 from ledger.journal import pause
 from ledger.journal.database import Transaction
@@ -9,12 +10,14 @@ from ledger.journal.entry import SYSTEM
 from ledger.journal.entry_types import EntryType
 from ledger.journal.journal import Journal
 from ledger.purchase.authorization import Authorization, claim, terms
+from ledger.purchase.citations import purchases_starting
 from ledger.values.canonical import now
 from ledger.values.cart import Order
 from ledger.values.intent import Intent
 from payments.differences import Difference, Reason, differences
 
 SEND_WITHIN = timedelta(minutes=2)
+_way = attrgetter("workspace", "mode", "route", "address")
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ def release(
     request: bytes,
     blocked: str | None = None,
 ) -> Authorization | Refusal:
-    """Release one authorization for this freshly quoted order, or refuse. Both are journalled.
+    """Release one authorization for this fresh quote or instruction, or refuse. Both are signed.
 
     `request` is the exact bytes that the merchant will be sent, and `blocked` is today's policy's
     reason against it, if any. Raises JournalDamaged if a signature or the chain does not hold.
@@ -81,8 +84,24 @@ def _within_term(
     journal: Journal, transaction: Transaction, intent: Intent, moment: datetime
 ) -> bool:
     """A term is never paid itself, and Earmark's own approval counts only by citing one."""
-    if intent.cites is None:
-        return intent.term is None and not any(SYSTEM in step.any_of for step in intent.approvers)
+    if intent.term or intent.cites is None:
+        return not (intent.term or _asks_earmark(intent))
     cited = journal.complete_record(transaction, intent.cites.purchase)
-    stands = cited.current and cited.intent_hash == intent.cites.intent_hash
-    return stands and cited.fully_approved and intent.is_period_of(cited.intent, moment)
+    if not (cited.current and cited.intent_hash == intent.cites.intent_hash):
+        return False
+    approved = cited.intent
+    if approved.term is None or not cited.fully_approved or _asks_earmark(approved):
+        return False
+    if _way(intent) != _way(approved) or not intent.is_period_of(approved, moment):
+        return False
+    if approved.period and not intent.period:  # It would escape its budget's limit.
+        return False
+    # An earlier revision of the term may have paid this same period, under another id.
+    proposals = [entry.data for entry in cited.all(EntryType.INTENT_PROPOSED)]
+    others = set(purchases_starting(approved.term.start_of(intent.cites.period), proposals))
+    others.remove(intent.purchase)
+    return not any(journal.locked_record(transaction, one).authorized for one in others)
+
+
+def _asks_earmark(intent: Intent) -> bool:
+    return any(SYSTEM in step.any_of for step in intent.approvers)

@@ -42,7 +42,7 @@ class ContentAudit:
         try:
             if finding := self._read_data(entry):
                 found.append(finding)
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, TypeError, ValueError, OverflowError):
             lacking = f"does not hold the data of {entry.type}"
             found.append(about(entry.seq, Problem.MALFORMED, lacking))
         if found and entry.purchase:

@@ -4,12 +4,14 @@ It replays the entries by itself and does not use Record, so that a fault in wha
 is not repeated here.
 """
 
+from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import msgspec
 from sqlalchemy import Connection, select
 
+from ledger.audit import terms as term_audit
 from ledger.audit.findings import Finding, Problem, about
 from ledger.audit.rows import AuditedEntry
 from ledger.audit.shelf import Shelf
@@ -17,10 +19,11 @@ from ledger.journal.entry import SYSTEM
 from ledger.journal.entry_types import EntryType
 from ledger.journal.pause import SWITCHES
 from ledger.journal.tables import authorizations
-from ledger.values.canonical import canonical, sha256
+from ledger.values.canonical import canonical, sha256, timestamp
 from ledger.values.intent import Intent
 
 TERMS = ("order_hash", "amount", "currency", "send_by")
+QUOTE_LASTS = timedelta(minutes=2)
 
 
 class _Offer(msgspec.Struct, array_like=True, gc=False):
@@ -31,6 +34,11 @@ class _Offer(msgspec.Struct, array_like=True, gc=False):
     expires_at: datetime
     currency: str
     ceiling: int
+    basis: str
+    rail: str
+    # The merchant, and the payee's id and account.
+    payee: tuple[str, str, str | None]
+    document: str | None
     approved_by: dict[int, str] = {}
     # The whole intent, if it has a term or cites one.
     intent: bytes | None = None
@@ -42,6 +50,8 @@ class _PurchaseReplay(msgspec.Struct, array_like=True, gc=False):
     offer: _Offer | None = None
     live_release: str | None = None
     ended: bool = False
+    # For a term, in any revision: the purchases released for each period, by its start.
+    periods: dict[str, list[str]] | None = None
 
 
 class _Release(msgspec.Struct, array_like=True, gc=False):
@@ -60,6 +70,8 @@ class ReleaseAudit:
         self.paused_at: int | None = None
         # The first intent of each mode.
         self.modes: dict[str, int] = {}
+        # The releases that passed, by basis and rail.
+        self.passed: Counter[tuple[str, str]] = Counter()
         self._purchases, self._releases = Shelf(_PurchaseReplay), Shelf(_Release)
         self._release_count = 0
 
@@ -112,6 +124,8 @@ class ReleaseAudit:
             if signed != (name, live_name, msgspec.msgpack.encode(terms)):
                 yield about(release.first_seq, problem, "differs from its row in authorizations")
         for release in self._releases if matched < self._release_count else ():
+            if only not in (None, release.purchase):
+                continue
             row = select(table.purchase).filter_by(intent_hash=release.intent_hash)
             row = row if only is None else row.filter_by(purchase=only)
             if release.purchase not in self.damaged and connection.scalar(row) is None:
@@ -131,7 +145,13 @@ class ReleaseAudit:
         self.modes.setdefault(intent.mode, entry.seq)
         stages = [step.stage for step in intent.approvers]
         people = [step.any_of for step in intent.approvers]
-        offer = _Offer(stages, people, intent.expires_at, intent.currency, intent.ceiling)
+        offer = _Offer(
+            *(stages, people, intent.expires_at, intent.currency, intent.ceiling),
+            basis=intent.basis,
+            rail=intent.rail,
+            payee=(intent.merchant, intent.payee.id, intent.payee.account),
+            document=intent.document,
+        )
         offer.intent = canonical(entry.data["intent"]) if intent.term or intent.cites else None
         purchase.intent_hash = entry.data["intent_hash"]
         purchase.offer = None if purchase.ended else offer
@@ -143,7 +163,7 @@ class ReleaseAudit:
             raise TypeError("an intent's hash is text")
         same, live = self._releases.get(intent_hash), purchase.live_release
         earlier = same or (self._releases.peek(live) if live else None)
-        objection = _objection(purchase, entry) or self._outside_term(purchase, entry)
+        offer, objection = purchase.offer, _objection(purchase, entry)
         terms = msgspec.msgpack.encode([entry.data[term] for term in TERMS])
         self._releases.put(intent_hash, _Release(entry.seq, intent_hash, name, terms))
         self._release_count += same is None
@@ -156,25 +176,42 @@ class ReleaseAudit:
         if earlier:
             text = f"is a second release for {name}, after entry {earlier.first_seq}"
             return about(entry.seq, Problem.SECOND_RELEASE, text)
-        if objection:
-            return about(entry.seq, Problem.UNAPPROVED_RELEASE, f"releases {name} {objection}")
+        if objection or offer is None:
+            return _unapproved(entry, objection)
+        if (offer.intent or SYSTEM in offer.approved_by.values()) and (
+            finding := self._outside_term(offer, entry)
+        ):
+            return finding
+        self.passed[offer.basis, offer.rail] += 1
         return None
 
-    def _outside_term(self, purchase: _PurchaseReplay, release: AuditedEntry) -> str | None:
-        offer = purchase.offer
-        if offer is None or not (offer.intent or SYSTEM in offer.approved_by.values()):
-            return None
+    def _outside_term(self, offer: _Offer, release: AuditedEntry) -> Finding | None:
         intent = Intent.model_validate_json(offer.intent) if offer.intent else None
-        if intent is None or intent.cites is None:
-            return "for a term itself, or on Earmark's own approval with no term"
-        cited = self._purchases.peek(intent.cites.purchase)
-        if self._in_doubt(intent.cites.purchase, cited):
+        if intent and intent.term:
+            return _unapproved(release, "although it is a term, of which only periods are paid")
+        if intent is None or (cites := intent.cites) is None:
+            return _unapproved(release, "on Earmark's own approval, citing no term")
+        cited = self._purchases.get(cites.purchase)
+        if self._in_doubt(cites.purchase, cited):
             return None
-        term = cited.offer if cited and cited.intent_hash == intent.cites.intent_hash else None
-        if term is None or term.intent is None or len(term.approved_by) < len(term.stages):
-            return "citing a term that was not approved and in force"
-        covered = intent.is_period_of(Intent.model_validate_json(term.intent), _clock(release))
-        return None if covered else "outside the payee, amount or period of the term that it cites"
+        stands = cited.offer if cited and cited.intent_hash == cites.intent_hash else None
+        approved = Intent.model_validate_json(stands.intent) if stands and stands.intent else None
+        if not (cited and stands and approved and approved.term):
+            return _unapproved(release, "citing a term that was not in force")
+        if len(stands.approved_by) < len(stands.stages) or SYSTEM in stands.approved_by.values():
+            return _unapproved(release, "citing a term that people had not fully approved")
+        if why := term_audit.objection(intent, cites, approved, approved.term, _clock(release)):
+            return _unapproved(release, why)
+        cited.periods = cited.periods or {}
+        payers = cited.periods.setdefault(timestamp(approved.term.start_of(cites.period)), [])
+        for name in payers:
+            other = self._purchases.peek(name)
+            live = other and other.live_release and not self._in_doubt(name, other)
+            if live and name != intent.purchase:
+                text = f"releases {intent.purchase} for a period that {name} was released for"
+                return about(release.seq, Problem.SECOND_RELEASE, text)
+        payers.append(intent.purchase)
+        return None
 
     def _in_doubt(self, name: str, purchase: _PurchaseReplay | None) -> bool:
         """Whether a damaged or missing entry could explain what looks wrong with a purchase."""
@@ -209,7 +246,21 @@ def _objection(purchase: _PurchaseReplay, release: AuditedEntry) -> str | None:
         return "after its intent expired"
     if data["currency"] != offer.currency or data["amount"] > offer.ceiling:
         return "for more than the approved ceiling, or in another currency"
+    order = data["order"]
+    if (order["merchant"], order["payee"]["id"], order["payee"]["account"]) != offer.payee:
+        return "to another payee than the approved one"
+    document = order.get("document")
+    if document != offer.document or (offer.basis == "document" and not document):
+        return "without the document that was approved"
+    send_by = datetime.fromisoformat(data["send_by"])
+    stale = offer.basis == "quoted" and send_by > _clock(release) + QUOTE_LASTS
+    if stale or send_by > offer.expires_at:
+        return "with more time to send it than its intent or its quote lasts"
     return None
+
+
+def _unapproved(release: AuditedEntry, why: str | None) -> Finding:
+    return about(release.seq, Problem.UNAPPROVED_RELEASE, f"releases {release.purchase} {why}")
 
 
 def _in_time(entry: AuditedEntry, offer: _Offer) -> bool:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import get_args
 
 from sqlalchemy import Connection, select, text
 
@@ -16,7 +17,10 @@ from ledger.journal.checkpoints import Checkpoint
 from ledger.journal.entry import NO_HASH, STORED, JournalDamaged, StoredRow, check_signature
 from ledger.journal.entry_types import EntryType
 from ledger.journal.pause import SWITCHES
+from ledger.purchase.citations import purchases_starting
+from ledger.purchase.record import read_record
 from ledger.values.canonical import Json
+from ledger.values.intent import Basis, Intent, ceiling_on
 
 # For each database: the append-only triggers, and the query for those that are in force.
 TRIGGERS = {
@@ -45,6 +49,8 @@ class Verification:
     acknowledged: Sequence[tuple[Checkpoint, int]] = ()
     # Keys that were not given but handed over to, each with the rotation's entry.
     followed_keys: Mapping[str, int] = field(default_factory=dict)
+    # The releases that passed the audit, by basis and rail.
+    releases: Mapping[tuple[str, str], int] = field(default_factory=dict)
 
     @property
     def sound(self) -> bool:
@@ -52,6 +58,14 @@ class Verification:
 
     def as_json(self) -> Json:
         return {"verified": self.sound, "findings": [one.as_json() for one in self.findings]}
+
+    def release_counts(self) -> Json:
+        bases = dict.fromkeys(get_args(Basis), 0)
+        ceilings = {"enforced": 0, "checked_afterwards": 0}
+        for (basis, rail), count in self.releases.items():
+            bases[basis] += count
+            ceilings[ceiling_on(rail)] += count
+        return {"total": sum(bases.values()), "basis": bases, "ceiling": ceilings}
 
 
 def verify(
@@ -110,13 +124,14 @@ def verify_purchase(
 ) -> Verification:
     """One purchase's entries in full, and the chain from its first to the head.
 
+    For a period of a subscription, the term's entries count as its own.
     At any doubt the whole ledger is verified, so that damage has the same name everywhere.
     """
     head = connection.execute(select(tables.head)).first()
     try:
         if head and _is_sound(connection, trusted, purchase, head.hash, head.mode):
             return Verification(head.seq, head.hash, head.mode, [], set())
-    except JournalDamaged:
+    except (JournalDamaged, KeyError, TypeError, ValueError, OverflowError):
         pass
     return verify(connection, trusted)
 
@@ -124,17 +139,21 @@ def verify_purchase(
 def _is_sound(
     connection: Connection, trusted: Collection[str], purchase: str, head_hash: str, mode: str
 ) -> bool:
-    journal, contents, first = tables.journal.c, ContentAudit(), None
+    journal, contents = tables.journal.c, ContentAudit()
     contents.all_postings_known = False
-    own = connection.execute(STORED.where(journal.purchase == purchase)).all()
+    names = {purchase, *_judged_with(connection, trusted, purchase)}
+    own = connection.execute(STORED.where(journal.purchase.in_(names))).all()
     pauses = connection.execute(STORED.where(journal.type.in_(SWITCHES))).all()
+    firsts: dict[str, rows.AuditedEntry] = {}
     for row in sorted(map(StoredRow._make, {*own, *pauses})):
         if isinstance(found := rows.read(row), JournalDamaged) or contents.add(*found):
             return False
         check_signature(row, found[0].key, trusted)
-        first = first or (found[0] if row.purchase == purchase else None)
-    # Unless it opens as a purchase does, an earlier entry of its own may be missing or hidden.
-    after, last_hash = (first.seq - 1, first.prev) if first and _opens(first) else (0, NO_HASH)
+        if row.purchase is not None and row.purchase in names:
+            firsts.setdefault(row.purchase, found[0])
+    # Unless each opens as a purchase does, an earlier entry of its own may be missing or hidden.
+    first = next(iter(firsts.values()), None) if all(map(_opens, firsts.values())) else None
+    after, last_hash = (first.seq - 1, first.prev) if first else (0, NO_HASH)
     for link in chain.stream(connection, trusted, after, last_hash):
         last_hash = link.hash
     return last_hash == head_hash and not (
@@ -142,6 +161,23 @@ def _is_sound(
         or list(contents.releases.compare_table(connection, purchase))
         or any(trigger_findings(connection))
     )
+
+
+def _judged_with(connection: Connection, trusted: Collection[str], purchase: str) -> Iterator[str]:
+    """The term that a period cites, and that period's purchases under its other revisions."""
+
+    def proposals(name: str) -> list[Json]:
+        record = read_record(connection, name, trusted)
+        return [entry.data for entry in record.all(EntryType.INTENT_PROPOSED)]
+
+    intents = [Intent.model_validate(data["intent"]) for data in proposals(purchase)]
+    for cites in (intent.cites for intent in intents if intent.cites):
+        yield cites.purchase
+        revisions = proposals(cites.purchase)
+        for data in revisions:
+            term = Intent.model_validate(data["intent"]).term
+            if term and data["intent_hash"] == cites.intent_hash:
+                yield from purchases_starting(term.start_of(cites.period), revisions)
 
 
 def _opens(entry: rows.AuditedEntry) -> bool:
@@ -153,7 +189,8 @@ def _opens(entry: rows.AuditedEntry) -> bool:
 def _verdict(audit: SequenceAudit, mode: str | None) -> Verification:
     damaged = audit.contents.releases.damaged
     found = (audit.entries, audit.last_hash, mode, audit.findings, damaged)
-    return Verification(*found, len(audit.checkpoints), audit.acknowledged, audit.signers.followed)
+    compared = (len(audit.checkpoints), audit.acknowledged, audit.signers.followed)
+    return Verification(*found, *compared, audit.contents.releases.passed)
 
 
 def _mode_findings(contents: ContentAudit, mode: str | None, source: str) -> Iterator[Finding]:

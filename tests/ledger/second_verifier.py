@@ -4,11 +4,26 @@ It leaves out the rule on budgets, which the vectors do not touch.
 """
 
 import json
+from calendar import monthrange
 from collections import Counter, defaultdict
+from datetime import datetime, timedelta
 from hashlib import sha256
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
+KEPT = (
+    "workspace",
+    "requester",
+    "merchant",
+    "payee",
+    "route",
+    "rail",
+    "address",
+    "currency",
+    "budget",
+)
 
 
 class Fault(Exception):
@@ -32,12 +47,23 @@ def signed(key, message, signature):
         raise Fault("signature") from None
 
 
+def start_of(term, period):
+    starts = datetime.fromisoformat(term["starts"])
+    if term["every"] == "week":
+        return starts + timedelta(weeks=period)
+    months = {"month": 1, "quarter": 3, "year": 12}[term["every"]] * period
+    year, month = divmod(starts.year * 12 + starts.month - 1 + months, 12)
+    return starts.replace(year, month + 1, min(starts.day, monthrange(year, month + 1)[1]))
+
+
 class Verifier:
     def __init__(self, key):
         # For each trusted key, the first entry that it may not sign.
         self.until = {key: float("inf")}
         self.hashes, self.at, self.paused, self.lost = ["0" * 64], "", False, set()
         self.purchases, self.released, self.modes = defaultdict(dict), set(), set()
+        # By a term's purchase and the start of a period: the purchases released for it.
+        self.payers = defaultdict(set)
 
     def add(self, line):
         entry, sums = line["entry"], Counter()
@@ -94,6 +120,12 @@ class Verifier:
                 require(data["currency"] == intent["currency"], "release")
                 require(data["amount"] <= intent["ceiling"] and not self.paused, "release")
                 require(not state.get("live") and state["hash"] not in self.released, "release")
+                clock = datetime.fromisoformat(data.get("clock", entry["at"]))
+                self.compare_order(intent, data, clock)
+                require("term" not in intent, "term")
+                require("cites" in intent or "earmark" not in filled.values(), "term")
+                if "cites" in intent:
+                    self.compare_term(intent, intent["cites"], clock)
                 self.released.add(state["hash"])
                 state |= {"intent": None, "live": state["hash"]}
             case "authorization.voided" if data["intent_hash"] == state.get("live"):
@@ -104,6 +136,31 @@ class Verifier:
                 self.paused = entry["type"] == "payments.paused"
             case "ledger.restored":
                 self.lost.update(data["lost_checkpoints"])
+
+    def compare_order(self, intent, data, clock):
+        order, basis = data["order"], intent.get("basis", "quoted")
+        for name in ("merchant", "payee", "document"):
+            require(order.get(name) == intent.get(name), "order")
+        require(basis != "document" or intent.get("document"), "order")
+        lasts = datetime.fromisoformat(data["send_by"]) - clock
+        require(data["send_by"] <= intent["expires_at"], "send_by")
+        require(basis != "quoted" or lasts <= timedelta(minutes=2), "send_by")
+
+    def compare_term(self, intent, cites, clock):
+        state, number = self.purchases[cites["purchase"]], cites["period"]
+        approved = state.get("intent")
+        require(approved and state["hash"] == cites["intent_hash"] and "term" in approved, "term")
+        people, term = list(state["filled"].values()), approved["term"]
+        require(len(people) == len(approved["approvers"]) and "earmark" not in people, "term")
+        require(all(intent[name] == approved[name] for name in KEPT), "term")
+        require(intent["period"] or not approved["period"], "term")
+        require(intent["ceiling"] <= term["amount"] and 0 <= number < term["periods"], "term")
+        require(start_of(term, number) <= clock < start_of(term, number + 1), "term")
+        digest = sha256(f"{cites['intent_hash']}:{number}".encode()).digest()
+        require(intent["purchase"] == "P" + "".join(ALPHABET[b % 30] for b in digest[:8]), "term")
+        payers = self.payers[cites["purchase"], start_of(term, number)]
+        require(not any(self.purchases[one].get("live") for one in payers), "term")
+        payers.add(intent["purchase"])
 
     def compare(self, checkpoint):
         _, _, seq, entry_hash, _, key, signature = checkpoint.split("/")

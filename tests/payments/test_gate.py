@@ -7,6 +7,7 @@ import pytest
 from freezegun import freeze_time
 from sqlalchemy import event
 
+from ledger.books import budgets
 from ledger.journal import pause, tables
 from ledger.journal.entry import JournalDamaged
 from ledger.purchase import authorization
@@ -16,6 +17,7 @@ from ledger.values.cart import Payee
 from ledger.values.intent import Step
 from payments import gate
 from payments.gate import SEND_WITHIN, Refusal
+from tests.support import vendor_spend as spend
 from tests.support.ledger_office import (
     BOTH,
     PENS,
@@ -412,3 +414,79 @@ def test_voiding_waits_for_the_journal_even_where_there_is_nothing_to_void(offic
     office.tamper("DELETE FROM journal WHERE seq = 2")
     with pytest.raises(JournalDamaged):
         office.void()
+
+
+@on_sqlite
+def test_whatever_oversteps_a_term_or_a_document_is_refused(office):
+    with spend.at():
+        for number, (name, case) in enumerate(spend.OVERSTEPS.items()):
+            answer = spend.release(office, case.make(office, f"P{number}"), **case.order)
+            assert (name, reasons(answer)) == (name, list(case.reasons))
+
+
+def test_a_period_is_released_once_from_its_first_millisecond_to_its_last(office):
+    turn = datetime(2030, 2, 28, tzinfo=UTC)
+    with spend.at(turn - MILLISECOND):
+        term = spend.subscription(office, "PTERM")
+        first, second = spend.period(office, term, 0), spend.period(office, term, 1)
+        assert reasons(spend.release(office, second)) == ["outside_term"]
+        assert spend.release(office, first).amount == 1500
+    with spend.at(turn):
+        assert spend.release(office, second).amount == 1500
+        again = spend.period(office, term, 1, revision=2)
+        assert reasons(spend.release(office, again)) == ["already_authorized"]
+    assert office.record("PTERM").held == 0
+    assert office.findings() == []
+
+
+@on_sqlite
+def test_an_edited_term_pays_a_period_that_its_earlier_revision_did_not(office):
+    with spend.at():
+        spend.approved(office, "PTERM")
+        unpaid = spend.period(office, spend.subscription(office, "PTERM", revision=2))
+        assert spend.release(office, unpaid).amount == 1500
+        assert office.do(authorization.void, unpaid.purchase)
+        term = spend.subscription(office, "PTERM", revision=3)
+        assert spend.release(office, spend.period(office, term)).amount == 1500
+    assert office.findings() == []
+
+
+@on_sqlite
+def test_a_period_may_be_held_against_a_limit_whether_or_not_its_term_was(office):
+    limit = {"amount": 3000, "currency": "USD", "period": "month", "owner": "UOWNER"}
+    with spend.at():
+        office.do(budgets.set_budget, budgets.Budget(name="IT", time_zone="UTC", **limit), "UF")
+        for name, was in (("PA", None), ("PB", "2030-02")):
+            term = spend.subscription(office, name, budget="IT", period=was)
+            month = spend.period(office, term, budget="IT", period="2030-03")
+            assert spend.release(office, month).amount == 1500
+    assert office.findings() == []
+
+
+@on_sqlite
+def test_no_period_is_released_on_a_term_of_another_mode_or_a_hidden_cancellation(office):
+    with spend.at():
+        term = spend.subscription(office, "PTERM")
+        office.end("PTERM")
+        month = spend.period(office, term)
+        foreign = spend.period(office, spend.subscription(office, "PLIVE", mode="live"))
+        assert reasons(spend.release(office, foreign)) == ["outside_term"]
+        office.tamper("DELETE FROM journal WHERE seq = 4")
+        with pytest.raises(JournalDamaged):
+            spend.release(office, month)
+
+
+@on_sqlite
+def test_an_instruction_can_be_taken_until_its_intent_expires(office):
+    with spend.at():
+        for basis, document in (
+            ("document", spend.INVOICE),
+            ("described", None),
+            ("incurred", None),
+        ):
+            made = spend.approved(office, basis, basis=basis, document=document)
+            released = spend.release(office, made)
+            assert released.send_by == made.expires_at
+    with spend.at(made.expires_at - MILLISECOND):
+        assert office.redeem(released)
+    assert office.findings() == []

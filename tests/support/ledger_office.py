@@ -86,7 +86,7 @@ def release_past_the_gate(office, intent_hash, amount=2300):
     """What a faulty gate would write, with the real key."""
     made = Authorization(PURCHASE, intent_hash, order().digest(), amount, "USD", now(), REQUEST)
     office.do(authorization.claim, made)
-    terms = authorization.terms(office.journal, made)
+    terms = authorization.terms(office.journal, made) | {"order": order().as_json()}
     return office.append_foreign("authorization.released", terms).seq
 
 
