@@ -9,7 +9,14 @@ from operator import add, sub
 
 import msgspec
 
-from ledger.reporting.figures import BALANCES, Figures, Group, ReportRow, amounts
+from ledger.reporting.figures import (
+    BALANCES,
+    CHECKED_AFTERWARDS,
+    Figures,
+    Group,
+    ReportRow,
+    amounts,
+)
 from ledger.reporting.purchase import (
     BY_HAND_RAIL,
     EXPENSE,
@@ -23,6 +30,7 @@ from ledger.reporting.reading import CheckedTally
 from ledger.reporting.result import Report
 from ledger.reporting.selection import STEPS, folded, values
 from ledger.values import periods
+from ledger.values.intent import ceiling_on
 from ledger.values.periods import day_of
 
 _encode = msgspec.json.Encoder().encode
@@ -171,9 +179,13 @@ class ReportBuilder:
             gated=coding.rail != BY_HAND_RAIL,
             earlier=purchase.proposed_at < self._start,
             moved_to=moved_to,
+            basis=purchase.basis,
+            ceiling=purchase.basis and ceiling_on(coding.rail),
         )
         report.lines.write(_encode(row) + b"\n")
         report.count += 1
+        if row.ceiling == CHECKED_AFTERWARDS:
+            report.checked_afterwards[coding.currency] += 1
         moved = after if before is NOTHING else list(map(sub, after, before))
         totals = [self._totals[coding.currency]]
         totals[0].add("", moved, age)

@@ -8,8 +8,10 @@ from math import ceil
 from jinja2 import Environment, StrictUndefined
 from rich.cells import cell_len
 
+from ledger.journal.entry import SYSTEM
 from ledger.journal.entry_types import EntryType
 from ledger.reporting.json_report import FIGURES
+from ledger.reporting.wording import proof
 from ledger.values.canonical import Json
 from ledger.values.intent import SHORT_HASH_LENGTH
 from ledger.values.money import show
@@ -29,9 +31,12 @@ NOTHING = {
     MERCHANT: "The merchant has confirmed nothing.",
     PROVIDER: "No payment provider has confirmed anything.",
 }
+UNQUOTED = ("document", "described", "incurred")
 # By an entry's type, or else by the part before its dot.
 SECTION_OF = {
     EntryType.INTENT_APPROVED: APPROVED,
+    EntryType.EXCESS_APPROVED: APPROVED,
+    EntryType.TASK_TAKEN: SENT,
     "intent": SHOWN,
     EntryType.AUTHORIZATION_VOIDED: SENT,
     EntryType.PAYMENT_UNKNOWN: SENT,
@@ -72,6 +77,9 @@ def sheet(story: Json) -> str:
     ]
     for entry in story["entries"]:
         for name, line in _lines(entry, is_current=entry["seq"] >= max(proposed, default=0)):
+            # What a person recorded, or a card's charges add up to, is not the merchant's word.
+            if name == MERCHANT and (entry["actor"] != SYSTEM or story["basis"] in UNQUOTED):
+                name = PROVIDER
             sections[name].lines.append(line)
     for name, nothing in NOTHING.items():
         sections[name].lines = sections[name].lines or [SheetLine(nothing)]
@@ -83,7 +91,7 @@ def sheet(story: Json) -> str:
     template = environment.from_string(
         (files("ledger.reporting") / "evidence.html").read_text("utf-8")
     )
-    return template.render(story=story, figures=figures, sections=sections)
+    return template.render(story=story, figures=figures, sections=sections, proof=proof(story))
 
 
 def _lines(entry: Json, is_current: bool) -> Iterator[tuple[str, SheetLine]]:

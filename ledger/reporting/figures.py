@@ -10,6 +10,7 @@ from ledger.reporting.purchase import HELD, NOTHING, PAYABLE, PREPAID, REFUND_DU
 PARTS = ("goods", "tax", "shipping", "fees", "unitemized")
 FLOWS = ("authorized", "charged", "spent", *PARTS, "refunded")
 BALANCES = ("held", "prepaid", "refund_due", "payable")
+CHECKED_AFTERWARDS = "checked_afterwards"
 
 
 class Figures(Struct, gc=False):
@@ -49,6 +50,9 @@ class ReportRow(Figures, gc=False):
     earlier: bool
     # On the line that takes a recoded purchase out of its old budget: the new one.
     moved_to: str | None
+    # Where its price came from, and `enforced` or `checked_afterwards`. None if it was not gated.
+    basis: str | None
+    ceiling: str | None
 
 
 class Group(Struct):

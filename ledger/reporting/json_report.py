@@ -14,6 +14,7 @@ from ledger.reporting.result import Report
 from ledger.reporting.selection import Selection
 from ledger.reporting.summary import summarize
 from ledger.values.canonical import Json
+from ledger.values.intent import ceiling_on
 
 FIGURES = ("authorized", "held", "spent", "refund_due", "refunded")
 
@@ -89,9 +90,11 @@ def figures(record: Record) -> Json:
         "proposed_at": (record.proposal or record.entries[0]).at,
         "items": [{"title": title, "quantity": quantity} for title, quantity in bought],
         "gated": record.by_hand is None,
+        "basis": None if record.by_hand else record.intent.basis,
+        "ceiling": None if record.by_hand else ceiling_on(record.intent.rail),
     } | {name: getattr(record, name) for name in FIGURES}
 
 
 def damaged_row(purchase: str) -> Json:
     unknown = ("intent_hash", "currency", "requester", "proposed_at", "items", *FIGURES)
-    return {"id": purchase, "state": "damaged"} | dict.fromkeys(unknown)
+    return {"id": purchase, "state": "damaged"} | dict.fromkeys((*unknown, "basis", "ceiling"))

@@ -52,6 +52,7 @@ class _IntentFields(Struct, gc=False):
     approvers: list[msgspec.Raw]
     category: str | None = None
     purpose: str | None = None
+    basis: str = "quoted"
 
 
 class _ProposalData(Struct, gc=False):
@@ -85,6 +86,8 @@ class PurchaseSums(Struct, array_like=True, gc=False):
     items: list[BoughtItem] = []
     category: str | None = None
     purpose: str | None = None
+    # None once it is recorded as bought by hand.
+    basis: str | None = None
     steps: int = 0
     approved_by: list[str] = []
     sums: list[int] = field(default_factory=lambda: list(NOTHING))
@@ -123,7 +126,7 @@ class PurchaseSums(Struct, array_like=True, gc=False):
         )
         self.intent_hash, self.proposed_at = proposal.intent_hash, entry.at
         self.items, self.category, self.purpose = intent.lines, intent.category, intent.purpose
-        self.steps, self.approved_by = len(intent.approvers), []
+        self.steps, self.approved_by, self.basis = len(intent.approvers), [], intent.basis
 
     def _approve(self, entry: ChainEntry) -> None:
         self.approved_by.append(entry.actor)
@@ -159,7 +162,7 @@ class PurchaseSums(Struct, array_like=True, gc=False):
         )
         self.category, self.purpose = data["category"], data["purpose"]
         self.proposed_at, self.parts = self.proposed_at or entry.at, None
-        self.items = [BoughtItem(data["description"], 1)]
+        self.items, self.basis = [BoughtItem(data["description"], 1)], None
 
     def _post(self, entry: ChainEntry, currency: str) -> None:
         sums = self.sums

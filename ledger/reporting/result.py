@@ -1,5 +1,6 @@
 """What a report holds, whatever form it is then written in."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, tzinfo
@@ -32,6 +33,8 @@ class Report:
     # One `ReportRow` in JSON on each line.
     lines: IO[bytes]
     count: int = 0
+    # By currency, how many of those rows had their ceiling checked only afterwards.
+    checked_afterwards: Counter[str] = field(default_factory=Counter)
     exceptions: list[Json] = field(default_factory=list)
     # Each with the number of rows that come before it.
     damaged: list[tuple[str, int]] = field(default_factory=list)

@@ -7,7 +7,7 @@ from datetime import UTC, tzinfo
 
 from sqlalchemy import Connection, func, select
 
-from ledger.audit.verify import verify, verify_purchase
+from ledger.audit.verify import Verification, verify, verify_purchase
 from ledger.journal import chain, tables
 from ledger.journal.database import Database
 from ledger.journal.entry import STORED, STREAMED, AnyRow, JournalDamaged, authentic
@@ -58,23 +58,31 @@ def story(
     verdict = (
         verify(connection, trusted) if full else verify_purchase(connection, trusted, purchase)
     )
-    damaged = purchase in verdict.damaged_purchases
-    record = Record(purchase) if damaged else read_record(connection, purchase, trusted)
     entries = list(_told(connection.execute(STORED.where(column == purchase)), trusted, zone))
 
     table = tables.authorizations.c
     query = select(table.intent_hash, table.sent_at).where(table.purchase == purchase)
     sent = {row.intent_hash: row.sent_at for row in connection.execute(query)}
+    quoted = True
     for entry in entries:
-        if entry["type"] == EntryType.AUTHORIZATION_RELEASED and entry["data"]:
-            intent_hash = entry["data"].get("intent_hash")
+        if entry["type"] == EntryType.INTENT_PROPOSED and entry["data"]:
+            intent = entry["data"].get("intent")
+            quoted = not isinstance(intent, dict) or intent.get("basis", "quoted") == "quoted"
+        elif entry["type"] == EntryType.AUTHORIZATION_RELEASED and entry["data"]:
+            intent_hash, verb = entry["data"].get("intent_hash"), "sent" if quoted else "taken"
             entry["sent_at"] = sent.get(intent_hash)
-            entry["details"].append(_sending(intent_hash in sent, entry["sent_at"], zone))
+            entry["details"].append(_sending(intent_hash in sent, entry["sent_at"], verb, zone))
     about = {"mode": verdict.mode, "checked": "ledger" if full else "purchase"}
-    return _heading(record) | verdict.as_json() | about | {"entries": entries}
+    heading = standing(connection, trusted, purchase, verdict)
+    return heading | verdict.as_json() | about | {"entries": entries}
 
 
-def _heading(record: Record) -> Json:
+def standing(
+    connection: Connection, trusted: Collection[str], purchase: str, verdict: Verification
+) -> Json:
+    """Its figures, or none if the verdict finds it damaged."""
+    damaged = purchase in verdict.damaged_purchases
+    record = Record(purchase) if damaged else read_record(connection, purchase, trusted)
     # Sound entries can have no intent among them, such as a payment that a restore had lost.
     state = {"state": "no_cart"} if record.entries and not record.known else {}
     coding = record.coding.as_json() if record.known else None
@@ -116,9 +124,10 @@ def _told(rows: Iterable[AnyRow], trusted: Collection[str], zone: tzinfo) -> Ite
         yield told | entry.model_dump(mode="json", exclude={"prev", "key"}) | words
 
 
-def _sending(stored: bool, sent_at: str | None, zone: tzinfo) -> str:
+def _sending(stored: bool, sent_at: str | None, verb: str, zone: tzinfo) -> str:
     if stored and sent_at is None:
-        return "It has not been sent."
+        return f"It has not been {verb}."
     with suppress(TypeError, ValueError):
-        return f"Sent {local(str(sent_at), zone)} (from the authorizations table; not signed)."
-    return "Whether it was sent is not known: its row in authorizations is missing or damaged."
+        when = local(str(sent_at), zone)
+        return f"{verb.capitalize()} {when} (from the authorizations table; not signed)."
+    return f"Whether it was {verb} is not known: its row in authorizations is missing or damaged."

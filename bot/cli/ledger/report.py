@@ -50,7 +50,8 @@ def report(
     budget: Annotated[Many, typer.Option(help="A budget's name.")] = None,
     merchant: Annotated[Many, typer.Option(help="A merchant's name.")] = None,
     rail: Annotated[
-        Many, typer.Option(help="link, pay_link, zinc_balance, issuing or by_hand.")
+        Many,
+        typer.Option(help="link, pay_link, zinc_balance, issuing, buyer, own_money or by_hand."),
     ] = None,
     state: Annotated[Many, typer.Option(help="At the period's end, such as settled.")] = None,
     group_by: Annotated[

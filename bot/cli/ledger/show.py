@@ -13,6 +13,7 @@ from ledger.journal.keys import load_trusted
 from ledger.reporting.evidence import sheet
 from ledger.reporting.json_report import FIGURES
 from ledger.reporting.story import UnknownPurchase, story
+from ledger.reporting.wording import proof
 from ledger.values.canonical import Json
 
 app = typer.Typer()
@@ -59,6 +60,8 @@ def _print_story(found: Json, findings: list[str]) -> None:
         say(f"{currency} {', '.join(amounts)}")
     if found["gated"] is False:
         say("Not gated: it was bought by hand.", style="bold")
+    for line in proof(found):
+        say(line)
     if found["checked"] == "purchase":
         say("Checked: its entries, and the chain since its first. --full checks the whole ledger.")
     print_findings(findings)

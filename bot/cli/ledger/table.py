@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from bot.cli.ledger.printing import count, figure, print_findings
 from bot.cli.terminal import WIDTH, heading, printable, say
 from bot.finance.reports import tables
-from ledger.reporting.figures import PARTS, Figures
+from ledger.reporting.figures import CHECKED_AFTERWARDS, PARTS, Figures
 from ledger.reporting.json_report import FIGURES
 from ledger.reporting.result import Report
 from ledger.values.periods import day_of
@@ -51,6 +51,9 @@ def _print_parts(report: Report, totals: Figures, currency: str) -> None:
     names = (name for name in PARTS if name != "unitemized" or totals.unitemized)
     parts = (f"{name} {figure(getattr(totals, name), currency)}" for name in names)
     say(f"Spent: {', '.join(parts)}", indent=2)
+    if unenforced := report.checked_afterwards[currency]:
+        which = count(unenforced, "purchase", "purchases")
+        say(f"A person pays {which}, so the ceiling is only checked afterwards.", indent=2)
     if totals.oldest_refund_due_days is not None:
         age = count(totals.oldest_refund_due_days, "day", "days")
         say(f"The oldest refund has been due for {age}.", indent=2)
@@ -73,7 +76,8 @@ def _purchases(report: Report, currency: str) -> Iterator[str]:
             if row.currency == currency:
                 day = day_of(row.proposed_at, report.zone)
                 about = [str(day), tables.people(report, row.requester)]
-                notes = tables.remarks(row)
+                notes = ["checked afterwards"] if row.ceiling == CHECKED_AFTERWARDS else []
+                notes += tables.remarks(row)
                 if row.oldest_refund_due_days is not None:
                     notes.append(f"due {count(row.oldest_refund_due_days, 'day', 'days')}")
                 about += [f"({', '.join(notes)})"] if notes else []

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from bot.cli.ledger.output import fail
 from bot.cli.ledger.printing import FormatOption, count, progress_bar
 from bot.cli.options import DEFAULT_HOME, HomeOption, existing_database, home_at
 from bot.cli.terminal import printable, say
@@ -20,6 +21,9 @@ from ledger.journal import checkpoints
 from ledger.journal.checkpoints import Checkpoint, CheckpointError
 from ledger.journal.journal import Journal
 from ledger.journal.keys import load_keys, load_trusted
+from ledger.reporting.story import UnknownPurchase, find_purchase, standing
+from ledger.reporting.wording import proof
+from ledger.values.canonical import Json
 
 app = typer.Typer()
 
@@ -31,6 +35,10 @@ FAST = (
 
 @app.command()
 def verify(
+    purchase: Annotated[
+        str | None,
+        typer.Argument(metavar="[ID]", help="A purchase whose basis and ceiling to say as well."),
+    ] = None,
     file: Annotated[
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="A JSONL export to check, with no home."),
@@ -54,11 +62,19 @@ def verify(
     if file and not keys:
         needed = "--file needs the key to trust; `earmark keys list` prints it"
         raise typer.BadParameter(needed, param_hint="--public-key")
-    verdict = _of_file(file, keys, fast, given) if file else _of_home(home, keys, fast, given)
+    if purchase is not None and (file or fast):
+        raise typer.BadParameter("a purchase's id goes with neither --file nor --fast")
+    verdict, own = (
+        (_of_file(file, keys, fast, given), None)
+        if file
+        else _of_home(home, keys, fast, given, purchase)
+    )
     if format == "json":
-        _print_json(verdict, fast)
+        _print_json(verdict, fast, own)
     else:
         _print(verdict, fast)
+        if own:
+            _print_purchase(own)
     raise typer.Exit(0 if verdict.sound else 1)
 
 
@@ -86,14 +102,24 @@ def list_checkpoints(home: HomeOption = DEFAULT_HOME) -> None:
         typer.echo(one)
 
 
-def _of_home(folder: Path, keys: set[str], fast: bool, given: list[Checkpoint]) -> Verification:
+def _of_home(
+    folder: Path, keys: set[str], fast: bool, given: list[Checkpoint], typed_id: str | None
+) -> tuple[Verification, Json | None]:
     place = home_at(folder)
     # Before the snapshot is taken, so that none of them is newer than it.
     known = given + _kept(place)
     with existing_database(place) as database, database.read() as connection:
         trusted = keys or load_trusted(place.keys_folder)
+        try:
+            name = None if typed_id is None else find_purchase(connection, typed_id)
+        except UnknownPurchase as error:
+            fail(str(error))
         with progress_bar("Verifying") as progress:
-            return verify_ledger(connection, trusted, progress, fast, known)
+            verdict = verify_ledger(connection, trusted, progress, fast, known)
+        if name is None:
+            return verdict, None
+        own = standing(connection, trusted, name, verdict)
+        return verdict, {key: own[key] for key in ("id", "state", "gated", "basis", "ceiling")}
 
 
 def _of_file(path: Path, keys: set[str], fast: bool, given: list[Checkpoint]) -> Verification:
@@ -157,9 +183,23 @@ def _print(verdict: Verification, fast: bool) -> None:
         typer.echo("No checkpoint was at hand, so a cut-off end would not show.")
     if fast:
         say(FAST)
+    elif verdict.releases:
+        counts = verdict.release_counts()
+        typer.echo(f"Releases that pass the audit: {counts['total']:,}.")
+        for name in ("basis", "ceiling"):
+            parts = (f"{n:,} {kind.replace('_', ' ')}" for kind, n in counts[name].items())
+            say(f"{name.capitalize()}: {', '.join(parts)}.", indent=2)
 
 
-def _print_json(verdict: Verification, fast: bool) -> None:
+def _print_purchase(own: Json) -> None:
+    say(f"Purchase {own['id']}: {own['state'].replace('_', ' ')}")
+    if own["gated"] is False:
+        say("Not gated: it was bought by hand.", indent=2)
+    for line in proof(own):
+        say(line, indent=2)
+
+
+def _print_json(verdict: Verification, fast: bool, own: Json | None) -> None:
     lost = [{"checkpoint": str(one), "restored_at_seq": seq} for one, seq in verdict.acknowledged]
     about = {
         "entries": verdict.entries,
@@ -168,5 +208,7 @@ def _print_json(verdict: Verification, fast: bool) -> None:
         "checkpoints": verdict.checkpoints,
         "acknowledged_losses": lost,
         "followed_keys": list(verdict.followed_keys),
+        "releases": None if fast else verdict.release_counts(),
+        "purchase": own,
     }
     typer.echo(json.dumps(verdict.as_json() | about, indent=2))

@@ -56,10 +56,15 @@ def _json(report: Report, stream: IO[bytes]) -> None:
 
 def _csv(report: Report, stream: IO[bytes]) -> None:
     """One table and no totals, so that a column can be summed."""
-    table = tables.groups(report) if report.selection.group_by else tables.purchases(report)
+    grouped = report.selection.group_by
+    table = tables.groups(report) if grouped else tables.purchases(report)
+    headers = table.headers
+    place = len(headers) - (0 if grouped else len(tables.PROOF_HEADERS))
     writer = csv.writer(codecs.getwriter("utf-8")(stream))
-    writer.writerow((*table.headers, "Verified"))
+    writer.writerow((*headers[:place], "Verified", *headers[place:]))
     verified = "yes" if report.verified else "no"
     for row in table.rows:
         cells = [tables.inert(cell) if isinstance(cell, str) else cell for cell in row]
-        writer.writerow((*cells, *[None] * (len(table.headers) - len(cells)), verified))
+        cells += [None] * (len(headers) - len(cells))
+        cells.insert(place, verified)
+        writer.writerow(cells)

@@ -20,6 +20,7 @@ Lines = dict[str, list[tuple[str, str, int]]]
 LONGEST_DESCRIPTION = 200
 # These can move a cost to another budget's account without any posting.
 RECODINGS = (EntryType.PURCHASE_RECODED, EntryType.PURCHASE_BOUGHT_BY_HAND)
+_CHARGED = EntryType.PAYMENT_CHARGED
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +108,15 @@ class JournalBuilder:
             *(entry.seq, day_of(entry.at, self._zone), entry.purchase),
             what=entry.type.replace(".", " ").replace("_", " "),
             merchant=coding.merchant if coding else "",
-            description=bought(items)[:LONGEST_DESCRIPTION],
+            description=(_stated(entry) + bought(items))[:LONGEST_DESCRIPTION],
             lines=lines,
         )
+
+
+def _stated(entry: ChainEntry) -> str:
+    """A person's payment is dated when it was booked. This finds it on a bank statement."""
+    data = entry.fields() if entry.type == _CHARGED and b'"paid_on"' in bytes(entry.data) else {}
+    if "paid_on" not in data:
+        return ""
+    payee = f" to {data['paid_to']}" if data.get("paid_to") else ""
+    return f"Paid on {data['paid_on']}{payee}, reference {data['reference']}; "

@@ -21,6 +21,8 @@ Cell = str | int | Decimal | date | None
 NOT_VERIFIED = "The ledger does not verify. Do not rely on these figures."
 AMOUNTS = (*FLOWS, *BALANCES)
 AGE = "Refund due for (days)"
+# These came later, so in CSV they follow the column that says whether the ledger verifies.
+PROOF_HEADERS = ("Basis", "Ceiling")
 _decimals = cache(get_currency_precision)
 # Control characters, line breaks, and the marks that reverse the direction of text.
 _HIDDEN = re.compile(
@@ -137,7 +139,8 @@ def budgets(report: Report) -> Table:
 def purchases(report: Report) -> Table:
     headers = ("Purchase", "Date", "State", "Person", "Approver", "Budget", "Merchant", "Rail")
     more = ("Items", "Category", "Purpose", "Note", "Open exceptions", "Intent hash")
-    return Table("Purchases", (*headers, *FIGURE_HEADERS, *more), _purchases(report))
+    every = (*headers, *FIGURE_HEADERS, *more, *PROOF_HEADERS)
+    return Table("Purchases", every, _purchases(report))
 
 
 def _purchases(report: Report) -> Iterator[Sequence[Cell]]:
@@ -151,7 +154,7 @@ def _purchases(report: Report) -> Iterator[Sequence[Cell]]:
             *(row.budget, row.merchant, row.rail),
             *_cells(row, row.currency),
             *(bought(row.items), row.category, row.purpose, "; ".join(remarks(row))),
-            *("; ".join(flagged.get(row.id, ())), row.intent_hash),
+            *("; ".join(flagged.get(row.id, ())), row.intent_hash, row.basis, row.ceiling),
         )
     for name, _ in report.damaged:
         yield (name, None, "damaged")

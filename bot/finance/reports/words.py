@@ -28,6 +28,7 @@ _NAMES |= {"申请人": "person", "审批人": "approver", "预算": "budget", "
 _NAMES |= {"状态": "state", "月": "month", "季度": "quarter"}
 _NAMES |= {f"{word}s": name for word, name in _NAMES.items()}
 _SPELLINGS = {"canceled": "cancelled", "paylink": "pay_link", "zinc": "zinc_balance"}
+_TWO_WORDS = re.compile(r"\b(handed|pay|zinc|by|own)[ -](?=over|link|balance|hand|money)")
 _WORD = re.compile(r"""<[^>]*>|["“][^"”]*["”]|[^\s,:="“<]+(?::\d+)*""")
 
 
@@ -156,7 +157,7 @@ def _values(trait: str, text: str) -> list[str]:
             return [person_id(word) for word in listed_words(text) or [text]]
         except ValueError as error:
             raise Unclear(str(error)) from None
-    words = re.sub(r"\b(handed|pay|zinc|by)[ -](?=over|link|balance|hand)", r"\1_", text.lower())
+    words = _TWO_WORDS.sub(r"\1_", text.lower())
     names = [_SPELLINGS.get(word, word) for word in listed_words(words) or [words]]
     for name in names:
         if trait == "state" and name not in STATES:

@@ -13,7 +13,7 @@ from ledger.reporting.result import Report
 
 MOST_ROWS = 1_048_575
 WIDE_COLUMNS = {"Items": 50, "Account": 34, "Purpose": 30, "Budget": 22, "Merchant": 22, "Note": 24}
-WIDE_COLUMNS |= {"Person": 26, "Approver": 26}
+WIDE_COLUMNS |= {"Person": 26, "Approver": 26, "Ceiling": 20}
 
 
 class TooLong(ValueError):

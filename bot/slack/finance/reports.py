@@ -111,6 +111,8 @@ def summary(found: Report) -> Iterator[Phrase]:
     if found.groups[MOST_GROUPS:]:
         yield phrase("report.more_groups", count=len(found.groups) - MOST_GROUPS)
     yield phrase("report.count", count=found.count) if found.count else phrase("report.empty")
+    if found.checked_afterwards:
+        yield phrase("report.checked_afterwards", count=found.checked_afterwards.total())
     yield from map(_note, found.notes)
 
 

@@ -125,7 +125,7 @@ def test_an_edited_projection_is_replaced(company, edit):
 
 @pytest.mark.parametrize(
     ("period", "kind"),
-    [(Period(), b"earmark projection 2\n"), (Period(date(2026, 2, 1)), b"earmark opening 1\n")],
+    [(Period(), b"earmark projection 2\n"), (Period(date(2026, 2, 1)), b"earmark opening 2\n")],
 )
 def test_a_signed_file_of_an_earlier_kind_is_passed_over(company, replayed, period, kind):
     def report():

@@ -40,7 +40,7 @@ def strings_in(node, module):
 
 def test_every_type_of_entry_has_a_sentence():
     types = named_in_calls("journal.append", 1)
-    told = Path(wording.__file__).read_text()
+    told = "".join(path.read_text() for path in Path(wording.__file__).parent.glob("*.py"))
     assert {"intent.proposed", "reimbursement.paid", "payments.resumed"} <= types
     assert types <= set(EntryType)
     assert {kind for kind in EntryType if f"EntryType.{kind.name}" not in told} == set()
