@@ -42,6 +42,12 @@ EQUIVALENT = {
         "an amount below the release's fails the comparison of terms"
     ),
     "return won.rowcount >= 1": "the update names a primary key",
+    'fresh_until = moment + SEND_WITHIN if intent.basis >= "quoted" else intent.expires_at': (
+        "no basis sorts after this one"
+    ),
+    "if False or not cited.fully_approved or _asks_earmark(approved):": (
+        "nothing is a period of an intent without a term"
+    ),
 }
 
 
