@@ -10,8 +10,10 @@ import argparse
 import difflib
 import importlib
 import os
+import re
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -40,6 +42,12 @@ EQUIVALENT = {
         "an amount below the release's fails the comparison of terms"
     ),
     "return won.rowcount >= 1": "the update names a primary key",
+    'fresh_until = moment + SEND_WITHIN if intent.basis >= "quoted" else intent.expires_at': (
+        "no basis sorts after this one"
+    ),
+    "if False or not cited.fully_approved or _asks_earmark(approved):": (
+        "nothing is a period of an intent without a term"
+    ),
 }
 
 
@@ -102,6 +110,13 @@ def mutants(source):
             if "@dataclass" not in line and "repr=" not in line:
                 found[mutated] = first + 1, line, mutated
     return sorted(found.values())
+
+
+def changed_lines(target, commit):
+    command = ["git", "diff", "--unified=0", commit, "--", target]
+    diff = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
+    hunks = re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))?", diff, re.MULTILINE)
+    return {int(first) + n for first, count in hunks for n in range(int(count or 1))}
 
 
 class FirstFailure:
@@ -176,6 +191,7 @@ def enter_a_copy(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--file", choices=TARGETS, action="append", help="only this one")
+    parser.add_argument("--since", metavar="COMMIT", help="only lines changed since then")
     parser.add_argument("--verbose", action="store_true", help="name the test that caught each")
     options, counts, recent = parser.parse_args(), Counter(), []
     with tempfile.TemporaryDirectory(prefix="earmark-mutation-") as folder:
@@ -184,7 +200,10 @@ def main():
             sys.exit(f"{failed} fails with nothing changed")
         for target in options.file or TARGETS:
             source = Path(target).read_text()
+            changed = changed_lines(target, options.since) if options.since else None
             for number, line, mutated in mutants(source):
+                if changed is not None and number not in changed:
+                    continue
                 Path(target).write_text(mutated)
                 failed = in_a_fork(recent)
                 fate = "caught" if failed else "equivalent" if line in EQUIVALENT else "SURVIVED"
