@@ -209,13 +209,14 @@ class Inbox:
         asked = next((cart.draft.ask.expects for cart in carts if cart.draft.ask), None)
         # Outside its thread, a bare "staples" is a new request and no correction of the last cart.
         replying = in_thread or (incoming.direct and asked is not None)
-        spends = (one for one in carts if in_thread or (incoming.direct and one.draft.ask))
+        meant = (one.draft for one in carts if in_thread or (incoming.direct and one.draft.ask))
+        spend = next((draft.spend for draft in meant if draft.spend), None)
         context = Context(
-            about_spend=any(one.draft.spend for one in spends),
+            about_spend=spend is not None,
             has_file=bool(incoming.files),
             now=now(),
             time_zone=member.time_zone,
-            currency=self._market.currency,
+            currency=(spend and spend.currency) or self._market.currency,
             cart=tuple(want.name for cart in carts for want in cart.draft.wants if replying),
             asked=asked if replying else None,
             offices=(*(office.label for office in self._company.settings.offices), places.HOME),

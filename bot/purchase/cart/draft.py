@@ -134,6 +134,11 @@ class SpendDraft(Spend):
     def name(self) -> str:
         return " · ".join(dict.fromkeys(filter(None, (self.vendor, self.what)))) or self.file_name
 
+    @property
+    def is_repaid(self) -> bool:
+        """A claim is, unless it says that the company's own money paid."""
+        return self.paid_by == "requester" or (self.claim and self.paid_by is None)
+
     def overlaid(self, **fields: object) -> "SpendDraft":
         """With each of these fields that is known."""
         return self.model_copy(update={k: v for k, v in fields.items() if v is not None})

@@ -74,7 +74,7 @@ def prepare(
         proposal.sign(store, company, transaction, purchase, intent)
         receipts = [entry.data["sha256"] for entry in record.all(EntryType.RECEIPT_ATTACHED)]
         repeats.mark_intent(transaction, intent, receipts)
-        if not payers.asked(settings, intent):
+        if not (spend.claim or payers.asked(settings, intent)):
             draft.warnings.append(phrase("caution.no_buyer"))
         proposal.announce(store, transaction, purchase, 1, intent.ceiling)
     return None
@@ -190,7 +190,7 @@ def _intent(
         address_label="",
         purpose=draft.purpose,
         category=draft.category or policy.categorize(rules, spend.name),
-        rail=OWN_MONEY if spend.claim or spend.paid_by == "requester" else BUYER,
+        rail=OWN_MONEY if spend.is_repaid else BUYER,
         payee=order.payee,
         budget=budget.name if budget else GENERAL,
         period=budgets.period_of(budget, moment) if budget else None,

@@ -122,6 +122,8 @@ def _take_itself(
         receipts.attach(
             journal, transaction, purchase.id, spend.file_name, content, intent.requester
         )
+    if intent.rail != OWN_MONEY:
+        return
     line = phrase(
         "spend.claim_approved",
         requester=people(intent.requester),

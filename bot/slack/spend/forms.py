@@ -20,7 +20,9 @@ from ledger.values.canonical import Json, now
 from ledger.values.money import to_major, whole_unit
 from ledger.values.terms import A_YEAR
 
-ONCE, CLAIM = "once", "claim"
+ONCE = "once"
+# Money that is already spent, and who paid it.
+CLAIMS = {"claim": None, "company_claim": "buyer"}
 LARGEST_AMOUNT = 1_000_000_000
 Answers = dict[str, str]
 
@@ -38,20 +40,14 @@ def request_form(
     spend, ask = draft.spend or SpendDraft(), partial(_field, render)
     currency, colleague = spend.currency or currency, COLLEAGUE.fullmatch(spend.vendor or "")
     person = {"type": "users_select"} | ({"initial_user": colleague[1]} if colleague else {})
+    claim = "claim" if spend.is_repaid else "company_claim"
+    way = claim if spend.claim else spend.paid_by or "buyer"
     fields = [
         ask("vendor", text_input("" if colleague else spend.vendor or ""), optional=True),
         ask("what", text_input(spend.what or ""), optional=True),
         ask("amount", _amount(spend.amount, currency), optional=True, hint=True),
         ask("currency", text_input(currency)),
-        ask(
-            "paid_by",
-            _menu(
-                render,
-                "paid_by",
-                [*ways, CLAIM],
-                CLAIM if spend.claim else spend.paid_by or "buyer",
-            ),
-        ),
+        ask("paid_by", _menu(render, "paid_by", [*ways, *CLAIMS], way)),
         ask("file", {"type": "file_input", "max_files": 1}, optional=True),
         ask("every", _menu(render, "how_often", [ONCE, *A_YEAR], spend.every or ONCE)),
         ask("months", text_input(str(spend.months or "")), optional=True, hint=True),
@@ -87,9 +83,9 @@ def read_request(answers: Answers, before: SpendDraft | None = None) -> list[Com
         if answers.get("colleague")
         else plain(answers.get("vendor", ""))
     )
-    way, months = answers.get("paid_by"), plain(answers.get("months", ""))
+    way, months = answers.get("paid_by", "buyer"), plain(answers.get("months", ""))
     if not answers.get("file"):
-        needed = {"amount": amount or "amount" in problems, "vendor": vendor or way == CLAIM}
+        needed = {"amount": amount or "amount" in problems, "vendor": vendor or way in CLAIMS}
         problems |= {
             name: phrase("spend_form.needed") for name, given in needed.items() if not given
         }
@@ -106,8 +102,8 @@ def read_request(answers: Answers, before: SpendDraft | None = None) -> list[Com
         "amount": amount,
         "currency": currency,
         "day": day,
-        "claim": way == CLAIM,
-        "paid_by": None if way == CLAIM else way,
+        "claim": way in CLAIMS,
+        "paid_by": CLAIMS.get(way, way),
         "every": answers["every"] if answers.get("every") in A_YEAR else None,
         "months": int(months) if months else None,
         "billed": answers.get("billed") == "billed",

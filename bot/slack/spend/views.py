@@ -144,13 +144,12 @@ def _facts(render: Renderer, snapshot: Snapshot) -> list[Json]:
         budget = phrase(
             "spend.budget", name=intent.budget, period=str(intent.period), left=cash(left, currency)
         )
-    way = (
-        "claim"
-        if intent.basis == "incurred"
-        else intent.rail
-        if intent.rail in (BUYER, OWN_MONEY)
-        else "card"
+    way, incurred = (
+        intent.rail if intent.rail in (BUYER, OWN_MONEY) else "card",
+        intent.basis == "incurred",
     )
+    if incurred:
+        way = "claim" if way == OWN_MONEY else "company_claim"
     asked = [
         people(*step.asked_first[:3]) for step in intent.approvers if step.stage and step.any_of
     ]
@@ -179,7 +178,7 @@ def _facts(render: Renderer, snapshot: Snapshot) -> list[Json]:
     ]
     if about := ", ".join(str(one) for one in (intent.document_number, intent.dated) if one):
         facts.append(
-            render("spend_fact.paid_on" if way == "claim" else "spend_fact.document", value=about)
+            render("spend_fact.paid_on" if incurred else "spend_fact.document", value=about)
         )
     title = f"*{escape(line.title)}*"
     if blocks.usable_url(line.url):

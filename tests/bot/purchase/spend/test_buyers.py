@@ -108,7 +108,7 @@ def test_once_taken_nothing_frees_the_hold_but_a_persons_word(office):
 
 def test_taking_checks_the_pause_and_the_policy_again(office):
     approved(office)
-    office.command("pause audit", FINANCE)
+    office.command("pause", FINANCE)
     press(office, "take_task")
     assert "paused" in office.told(BUYER)
     office.command("resume", FINANCE)
@@ -144,7 +144,7 @@ def test_another_currency_is_booked_unconverted(office):
     approved(office)
     mark_paid(office, amount="370", currency="eur")
     assert office.exceptions() == ["other_currency"] and standing(office).held == 0
-    totals = {one["currency"]: one["spent"] for one in office.report()["totals"]}
+    totals = {currency: sums["spent"] for currency, sums in office.report()["totals"].items()}
     assert totals == {"EUR": 37_000, "USD": 0}
 
 

@@ -61,7 +61,7 @@ def test_the_payee_is_checked_afterwards(office):
 
 def test_a_lost_reply_from_the_issuer_makes_one_card(office):
     url = link(office)
-    office.fault("issuing_lost_card_reply")
+    office.fault("issuing_lost_create_reply")
     pages = [httpx.post(url) for _ in range(3)]
     assert len(list(filter(number_on, pages))) == 1
     assert len(office.sandbox.issuing.report()["cards"]) == 1
@@ -72,7 +72,7 @@ def test_a_link_lapses_and_a_pause_shows_nothing(office):
     office.wait(11 * 60)
     assert httpx.post(old).status_code == 410
     url = link(office)
-    office.command("pause audit", "UFINANCE")
+    office.command("pause", "UFINANCE")
     assert httpx.post(url).status_code == 503
     office.command("resume", "UFINANCE")
     assert number_on(httpx.post(url))

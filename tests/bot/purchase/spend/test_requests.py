@@ -1,5 +1,5 @@
 import json
-from datetime import date, timedelta
+from datetime import timedelta
 
 from ledger.values.canonical import now, sha256
 from tests.support.documents import INVOICE, pdf
@@ -140,7 +140,17 @@ def test_one_receipt_is_payable_once(office):
 def test_a_claim_for_what_the_company_paid_is_flagged(office):
     approved(office)
     paid = office.purchase().id
-    mark_paid(office, date=str(day := date.today() - timedelta(days=2)))
+    mark_paid(office, date=str(day := now().date() - timedelta(days=2)))
     office.say(f"I paid $400 to Pipe Works Inc. on {day}")
     office.click("approve")
     assert f"`{paid}` has the same vendor, date and amount" in words(office.direct(APPROVER)[-1])
+
+
+def test_what_the_company_card_paid_is_booked_and_owed_to_nobody(office):
+    approved(office, TAXI + " with the company card")
+    assert (standing(office).spent, owed(office)) == (4_620, 0) and "not repaid" in shown(office)
+
+
+def test_a_bare_number_keeps_the_requests_currency(office):
+    office.reply(office.say("pay €400 to Pipe Works"), "make it 450")
+    assert (office.record().intent.ceiling, office.record().currency) == (45_000, "EUR")
