@@ -2,6 +2,7 @@
 
 Five items are compared with one, and each with the waits that cannot overlap: who is asking, the
 search, the product's page, the quote and the card itself, each of which needs the one before.
+A request to any vendor must be no slower than one item.
 Run: python -m benchmarks.request_to_card
 """
 
@@ -21,6 +22,7 @@ from tests.support.drill import Server
 
 ONE = "buy blue ballpoint pens"
 FIVE = "buy blue ballpoint pens, staples, sticky notes, AA batteries and packing tape"
+VENDOR = "pay $400 to Pipe Works for the sink"
 ROUNDS = 7
 LATENCY_SECONDS = 0.3
 TARGET = 1.3
@@ -42,10 +44,10 @@ def seconds_to_card(sandbox: Sandbox, text: str) -> float:
 
 
 def medians(rounds: int, paced: bool, pause_seconds: float) -> list[float]:
-    """For one item and for five. The server has its own process, as the services would."""
+    """For one item, five and a vendor. The server has its own process, as the services would."""
     sandbox = Sandbox()
     settings = sandbox_settings(sandbox) | ({"operations": {}} if paced else {})
-    seconds: dict[str, list[float]] = {ONE: [], FIVE: []}
+    seconds: dict[str, list[float]] = {ONE: [], FIVE: [], VENDOR: []}
     with tempfile.TemporaryDirectory() as folder:
         home = Home(Path(folder, "home"))
         furnish(home, sandbox, settings)
@@ -55,7 +57,7 @@ def medians(rounds: int, paced: bool, pause_seconds: float) -> list[float]:
             server.started()
             seconds_to_card(sandbox, FIVE)
             sandbox.world.latency_seconds = LATENCY_SECONDS
-            for text in (ONE, FIVE) * rounds:
+            for text in [*seconds] * rounds:
                 time.sleep(pause_seconds)
                 seconds[text].append(seconds_to_card(sandbox, text))
         finally:
@@ -68,7 +70,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=ROUNDS)
     rounds = parser.parse_args().rounds
-    one, five = medians(rounds, paced=False, pause_seconds=0)
+    one, five, vendor = medians(rounds, paced=False, pause_seconds=0)
+    print(f"any vendor {vendor:.2f} s: {vendor / one:.2f} of one item (target 1)")
     print(f"one item {one:.2f} s, five items {five:.2f} s: {five / one:.2f} (target {TARGET})")
     waits = WAITS_IN_A_ROW * LATENCY_SECONDS
     print(
@@ -76,13 +79,14 @@ def main() -> int:
         f"five items {five / waits:.2f} (target {TARGET_OVER_WAITS})"
     )
     # The pause keeps one request's calls from using up the next one's turns.
-    paced_one, paced_five = medians(rounds, paced=True, pause_seconds=2)
+    paced_one, paced_five, _ = medians(rounds, paced=True, pause_seconds=2)
     print(
         f"within Slack's and Zinc's rate limits: one item {paced_one:.2f} s, "
         f"{paced_one / waits:.2f} (target {TARGET_OVER_WAITS}); "
         f"five items, 16 calls to Zinc, {paced_five:.2f} s"
     )
-    return int(five / one > TARGET or max(one, five, paced_one) / waits > TARGET_OVER_WAITS)
+    slow = max(one, five, paced_one) / waits > TARGET_OVER_WAITS
+    return int(slow or five / one > TARGET or vendor > one)
 
 
 if __name__ == "__main__":

@@ -95,6 +95,7 @@ def _stand_ins(home: Home, port: int, clock: "Clock | None") -> Iterator["Sandbo
     try:
         furnish(home, stand_ins, with_shops(sandbox_settings(stand_ins)))
         list_shops(home, stand_ins)
+        stand_ins.slack.shortcuts["new_spend"] = "Ask to pay a vendor"
         stand_ins.start()
         yield stand_ins
     finally:

@@ -8,7 +8,11 @@ const SUGGESTIONS = [
   "office supplies budget is $25 max, get me a box of blue ballpoint pens",
   "an office chair from the company budget, up to $250",
   "帮我订一份附近评分最高的川菜馆的毛血旺，不要太辣，预算 40 以内",
+  "approve $850 to Bright Electric for rewiring",
+  "a Figma seat, $15 a month",
+  "I paid $46.20 for a taxi yesterday",
   "where is my package?",
+  "/earmark subscriptions",
   "/earmark wallet",
   "/earmark help",
 ];
