@@ -5,6 +5,8 @@ seconds. Without, it runs a JSON list of commands from standard input and prints
 so that they share the seconds that Python takes to load the product.
 """
 
+import atexit
+import gc
 import io
 import json
 import runpy
@@ -42,6 +44,9 @@ def follow(traveller):
 
 
 def main(script, shift_seconds, *words):
+    # Otherwise all that is imported is walked again and again, and once more at the exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     with time_machine.travel(time.time() + float(shift_seconds)) as traveller:
         if words:
             threading.Thread(target=follow, args=[traveller], daemon=True).start()

@@ -32,6 +32,7 @@ PURCHASES, WRITTEN_AT = CONTENTS["purchases"], CONTENTS["written_at"]
 PORT = httpx.URL(CONTENTS["url"]).port
 # One wait can cover twenty purchases and several browsers, on a busy machine.
 PATIENCE_SECONDS = 3 * WAIT_SECONDS
+POLL_SECONDS, MOST_POLLS = 30, 15
 
 
 def eventually(look):
@@ -41,7 +42,7 @@ def eventually(look):
         with suppress(AssertionError):
             if found := look():
                 return found
-        time.sleep(0.5)
+        time.sleep(0.25)
     found = look()
     assert found, f"never happened: {look.__name__}"
     return found
@@ -107,6 +108,11 @@ class Home:
         }
         self.write_secrets({f"EARMARK_{name}": value for name, value in secrets.items()})
         self.change_settings(CONTENTS["url"], sandbox.url)
+        # At a poll a second, a slow machine would have more to do. `Server.until` skips the pauses.
+        self.change_settings("longest_poll_seconds = 1\n", "")
+        # A look at a web shop's order starts a browser, so each order gets one.
+        self.change_settings("order.\npoll_seconds = 1", f"order.\npoll_seconds = {30 * 86400}")
+        self.change_settings("poll_seconds = 1\n", f"poll_seconds = {POLL_SECONDS}\n")
 
     def write_secrets(self, secrets):
         (file := self.folder / ".env").touch(0o600)
@@ -133,12 +139,12 @@ class Home:
         return [out for _, out, _ in results]
 
     @contextmanager
-    def serving(self):
+    def serving(self, clock):
         with self._launch("serve", "--operations-port", "0", stdout=subprocess.PIPE) as process:
             started = process.stdout.readline() + process.stdout.readline()
             assert "is running" in started, self.log()
             try:
-                yield Server(process, started)
+                yield Server(self, clock, process, started)
             except AssertionError as failure:
                 failure.add_note(self.log())
                 raise
@@ -174,6 +180,13 @@ class Home:
         with closing(sqlite3.connect(self.folder / "earmark.db", WAIT_SECONDS)) as database:
             return database.execute(sql).fetchall()
 
+    def put_a_row_in_if_empty(self, table):
+        if not self.query(f"SELECT 1 FROM {table}"):
+            kinds = [kind for _, _, kind, *_ in self.query(f"PRAGMA table_info({table})")]
+            values = ", ".join("x'31'" if kind == "BLOB" else "1" for kind in kinds)
+            with closing(sqlite3.connect(self.folder / "earmark.db")) as database:
+                database.executescript(f"INSERT INTO {table} VALUES ({values})")
+
     def drop_jobs(self):
         """For a test that needs the purchases, and not the time that it takes to finish them."""
         with closing(sqlite3.connect(self.folder / "earmark.db")) as database:
@@ -192,10 +205,34 @@ class Home:
 
 
 class Server:
-    def __init__(self, process, started):
-        self._process = process
+    def __init__(self, home, clock, process, started):
+        self._home, self._clock, self._process = home, clock, process
         self.url = "http://127.0.0.1:" + "".join(re.findall(r"\(port (\d+)\)", started))
         self.operations_url = started.split()[-1]
 
     def move_clock(self, seconds):
+        self._clock.shift(seconds)
         print(seconds, file=self._process.stdin, flush=True)
+
+    def rest(self):
+        """Waits for every job that is due by now, and for all that those make due at once."""
+        due = f"status != 'SUCCESS' AND IFNULL(delay_until_epoch_ms, 0) <= {time.time() * 1000}"
+
+        def nothing_is_left_to_do():
+            self._home.fail_if_an_error_is_logged()
+            return not self._home.query(f"SELECT 1 FROM workflow_status WHERE {due}")
+
+        eventually(nothing_is_left_to_do)
+
+    def until(self, look):
+        """As `eventually`, but from one poll to the next, and only when the server is at rest."""
+        for _ in range(MOST_POLLS):
+            self.rest()
+            with suppress(AssertionError):
+                if found := look():
+                    return found
+            self.rest()
+            self.move_clock(POLL_SECONDS)
+        found = look()
+        assert found, f"never happened: {look.__name__}"
+        return found

@@ -12,6 +12,10 @@ from tests.released.support import PURCHASES, Home, eventually, saved
 pytestmark = pytest.mark.timeout(600)
 
 RELEASED = saved("surface.json")
+# The release worded these as it drew a card, and never stored them.
+NEVER_STORED = {"change.deadline"}
+# The renderer fills these in for any sentence, with general words if it knows no merchant.
+ALWAYS_GIVEN = {"merchant", "Merchant", "retailers"}
 
 
 def lost(released, today):
@@ -52,30 +56,25 @@ def test_every_json_output_has_its_fields(home, sandbox):
     assert lost(outputs, today) == {}
 
 
-def test_every_route_and_action_id_is_answered(home, sandbox, people):
+def test_every_route_and_action_id_is_answered(home, sandbox, people, clock):
     home.unpack().connect(sandbox)
     home.drop_jobs()
     routes, card = RELEASED["routes"], people.cards()[PURCHASES["review"]["id"]]
-
-    def nothing_is_left_to_do():
-        return not home.query(
-            "SELECT 1 FROM workflow_status WHERE status IN ('ENQUEUED', 'PENDING')"
-        )
 
     def answers_to(actions):
         """From someone with no part in any purchase, so that no click starts an order."""
         before = {one["ts"] for one in people.messages()}
         for action, value in actions.items():
             people.do("click", BYSTANDER, ts=card["ts"], action_id=action, value=value)
-        eventually(nothing_is_left_to_do)
+        server.rest()
         return [one["text"] for one in people.messages() if one["ts"] not in before]
 
-    with home.serving() as server:
+    with home.serving(clock) as server:
         eventually(lambda: "status 200" in surface.answer(server, "GET /readyz"))
         assert lost(routes, {route: surface.answer(server, route) for route in routes}) == {}
 
         sandbox.slack.deliver_to(f"{server.url}/slack/events")
-        eventually(nothing_is_left_to_do)
+        server.rest()
         [not_known] = answers_to({"no_such_action": RELEASED["actions"]["approve"]})
         if not_known in answers_to(RELEASED["actions"]):
             actions = RELEASED["actions"].items()
@@ -84,9 +83,10 @@ def test_every_route_and_action_id_is_answered(home, sandbox, people):
 
 
 def test_every_stored_message_can_still_be_worded():
-    released, today = RELEASED["messages"], surface.messages()
+    released = {key: one for key, one in RELEASED["messages"].items() if key not in NEVER_STORED}
+    today = surface.messages()
     assert sorted(released.keys() - today.keys()) == []
-    newly_needed = lost({key: today[key] for key in released}, released)
+    newly_needed = lost({key: today[key] - ALWAYS_GIVEN for key in released}, released)
     assert newly_needed == {}
 
 
@@ -94,7 +94,9 @@ def test_the_manifest_keeps_what_it_had():
     assert lost(RELEASED["manifest"], surface.manifest()) == {}
 
 
-def test_a_slack_app_from_the_released_manifest_passes_doctor_and_buys(home, sandbox, people):
+def test_a_slack_app_from_the_released_manifest_passes_doctor_and_buys(
+    home, sandbox, people, clock
+):
     assert sandbox.slack.scopes == set(RELEASED["manifest"]["scopes"])
     home.unpack().connect(sandbox)
     home.drop_jobs()
@@ -102,7 +104,7 @@ def test_a_slack_app_from_the_released_manifest_passes_doctor_and_buys(home, san
     # The wallet's request that was left open would otherwise be approved along with the new one.
     assert sandbox.link.decide(REQUESTER, False)
     before = people.get("world")["charges"]
-    with home.serving() as server:
+    with home.serving(clock) as server:
         stripe = f"{server.url}/stripe"
         sandbox.issuing.webhooks.deliver_to(f"{stripe}/authorizations", f"{stripe}/events")
         home.run(["doctor"])
@@ -118,5 +120,5 @@ def test_a_slack_app_from_the_released_manifest_passes_doctor_and_buys(home, san
             bought = people.purchases_in(thread)
             return [one for one in home.entries("refund.confirmed") if one["purchase"] in bought]
 
-        eventually(the_leftover_is_refunded)
+        server.until(the_leftover_is_refunded)
     assert people.get("world")["charges"][len(before) :] == [{"amount": 2300, "refunded": 82}]

@@ -1,18 +1,21 @@
 """Today's code takes over the released home, or its backup, and finishes what was open."""
 
 import json
+import re
 from collections import Counter
 
 import httpx
 import pytest
 
-from tests.released.people import APPROVER, FINANCE, tag
+from tests.released.people import APPROVER, BYSTANDER, FINANCE, buttons, tag
 from tests.released.support import (
     CONTENTS,
+    OUTSIDE,
     PORT,
     PURCHASES,
     RELEASED,
     WRITTEN_AT,
+    Home,
     eventually,
     released_database,
     saved,
@@ -34,6 +37,11 @@ AT_ZINC = {
     "with_approver": 20512,
 }
 AT_SHOPS = {"shop_card": 1573, "shop_review": 1573, "meal": 3700}
+# DBOS keeps these beside Earmark's. A restore queues the jobs anew.
+QUEUE_TABLES = re.compile(
+    r"workflow_\w+|dbos_migrations|application_versions|durable_object_state|external_objects"
+    r"|notifications|operation_outputs|queues|streams"
+)
 
 
 @pytest.fixture
@@ -54,7 +62,10 @@ def test_the_home_verifies_with_the_same_figures(home):
 def test_the_home_goes_on_where_it_stopped(home, sandbox, people, clock):
     home.unpack().connect(sandbox)
     costs = AT_ZINC | AT_SHOPS
-    with home.serving() as server:
+    people.do("pay_link")
+    [login] = OUTSIDE["link"]["devices"].values()
+    assert sandbox.link.confirm_login(BYSTANDER, login["user_code"])
+    with home.serving(clock) as server:
         sandbox.slack.deliver_to(f"{server.url}/slack/events")
         people.click_old("approve", "review")
         people.click_old("approve", "shop_review")
@@ -64,16 +75,16 @@ def test_the_home_goes_on_where_it_stopped(home, sandbox, people, clock):
         people.click_old("cancel", "to_cancel")
         people.click_old("quote_again", "expired")
         people.click_old("received", "from_balance")
-        people.do("pay_link")
-        finish(home, people, costs)
+        finish(home, server, people, costs)
         eventually(lambda: len(people.purchases_in(PURCHASES["expired"]["thread"])) == 2)
         eventually(lambda: len(home.entries("order.received")) == 2)
         assert_what_was_kept_is_there(people)
         assert_the_receipt_is_there(people)
 
         # Past the last timer that was queued: the digest's, on the first of the next month.
-        clock.shift(seconds := 22 * 86400)
-        server.move_clock(seconds)
+        server.rest()
+        server.move_clock(22 * 86400)
+        server.rest()
         eventually(lambda: not unfinished_jobs(home))
         eventually(lambda: len(standing_cards(people)) == 1)
 
@@ -82,6 +93,7 @@ def test_the_home_goes_on_where_it_stopped(home, sandbox, people, clock):
         assert report[before["id"]]["intent_hash"] == before["intent_hash"]
     states = [report[PURCHASES[name]["id"]]["state"] for name in ("to_deny", "to_cancel")]
     assert states == ["denied", "cancelled"]
+    assert (BYSTANDER,) in home.query("SELECT person FROM wallets")
 
 
 def test_the_backup_restores_and_goes_on(home, sandbox, people, clock):
@@ -95,16 +107,16 @@ def test_the_backup_restores_and_goes_on(home, sandbox, people, clock):
     # the web shop's new cart is left unapproved, since the home's test has driven that checkout.
     unbought = ("in_the_inbox", "shop_review")
     costs = {name: cost for name, cost in (AT_ZINC | AT_SHOPS).items() if name not in unbought}
-    with home.serving() as server:
+    people.do("pay_link")
+    with home.serving(clock) as server:
         sandbox.slack.deliver_to(f"{server.url}/slack/events")
-        people.do("pay_link")
         eventually(lambda: home.entries("restore.checked"))
         people.do("command", FINANCE, text="resume")
         people.click_old("approve", "review")
         unsent = PURCHASES["released"]["id"]
-        card = eventually(lambda: "quote_again" in str(card := people.cards()[unsent]) and card)
+        card = server.until(lambda: "quote_again" in str(card := people.cards()[unsent]) and card)
         people.do("click", ts=card["ts"], action_id="quote_again")
-        finish(home, people, costs)
+        finish(home, server, people, costs)
         assert_what_was_kept_is_there(people)
 
     report = audit(home, people, costs)
@@ -113,16 +125,38 @@ def test_the_backup_restores_and_goes_on(home, sandbox, people, clock):
     assert people.purchases_in(PURCHASES["in_the_inbox"]["thread"]) == []
 
 
+def test_a_backup_holds_every_table(home, tmp_path):
+    """The release's held the tables whose modules `backup` happened to import: no receipts."""
+    # This adds the tables of any later migration.
+    home.unpack().run(["pause"])
+    names = home.query("SELECT name FROM sqlite_master WHERE type = 'table'")
+    tables = [name for (name,) in names if not QUEUE_TABLES.fullmatch(name)]
+    assert "receipts" in tables
+    for table in tables:
+        home.put_a_row_in_if_empty(table)
+    file, restored = tmp_path / "new.backup", Home(tmp_path / "restored")
+    # First in a new process, since any command before it would import more.
+    restore = ["restore", file, "--keys", home.folder / "keys", "--home", restored.folder]
+    home.run(["backup", file], restore)
+
+    rows = {
+        table: [set(one.query(f"SELECT * FROM {table}")) for one in (home, restored)]
+        for table in tables
+    }
+    # The restore is itself an entry, which moves the head.
+    assert [table for table, (had, has) in rows.items() if not had <= has] == ["journal_head"]
+    assert restored.entries("ledger.restored")[0]["data"]["backup_seq"] == len(home.entries())
+
+
 def figures(report):
     fields = ("id", "state", "intent_hash", "authorized", "held", "spent", "refund_due", "refunded")
     return [[one[name] for name in fields] for one in report["purchases"]]
 
 
-def finish(home, people, costs):
+def finish(home, server, people, costs):
     threads = {PURCHASES[name]["thread"]: name for name in costs}
 
     def all_are_settled():
-        home.fail_if_an_error_is_logged()
         cards = people.say_yes(threads)
         settled = [cards.get(one["purchase"], {}) for one in home.entries("purchase.settled")]
         assert {threads.get(card.get("thread_ts")) for card in settled} == set(costs)
@@ -132,8 +166,8 @@ def finish(home, people, costs):
         postings = (one for entry in home.entries() for one in entry["postings"])
         return not sum(one["amount"] for one in postings if one["account"] == "refund_due")
 
-    eventually(all_are_settled)
-    eventually(all_refunds_are_booked)
+    server.until(all_are_settled)
+    server.until(all_refunds_are_booked)
 
 
 def assert_what_was_kept_is_there(people):
@@ -207,5 +241,6 @@ def audit(home, people, costs):
     posted = Counter(map(tag, people.messages()))
     assert [posted[one] for one in CONTENTS["undelivered_notices"]] == [1, 1, 1]
     # The fourth is an answer to "help", which only the approver sees and which has no tag.
-    assert [one["ephemeral_to"] for one in people.messages()].count(APPROVER) == 1
+    private = [one for one in people.messages() if one["ephemeral_to"] == APPROVER]
+    assert sum("new_request" in buttons(one["blocks"]) for one in private) == 1
     return report
