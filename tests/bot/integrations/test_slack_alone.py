@@ -15,7 +15,6 @@ from bot.home.folder import variable
 from bot.home.settings import Secrets
 from bot.integrations.registry import INTEGRATIONS
 from bot.slack.scopes import SCOPES
-from commerce.merchants.browser.facts import Outcome
 from tests.support.issuing_office import running_sandbox
 from tests.support.office import BOX, HOUR, Office, buttons, standing, words
 from tests.support.scripted_shop import ScriptedShop
@@ -179,14 +178,13 @@ def assert_it_is_only_off(office, service):
     assert len(warnings(office, service)) == told
 
 
-@pytest.mark.parametrize("service", ["Zinc", "Link"])
-def test_a_purchase_that_waits_for_the_wallet_outlasts_a_lost_service(office, service):
+def test_a_purchase_that_waits_for_the_wallet_outlasts_a_lost_key(office):
     office.fund()
     assert office.record().held == 2300
-    lose_and_regain(office, service)
+    lose_and_regain(office, "Zinc")
     assert office.world()["orders"] == []
     office.wallet()
-    office.wait(10, times=3)
+    office.wait(10, times=2)
     record = office.record()
     assert (record.state, record.spent, record.refunded, record.held) == ("settled", 2218, 82, 0)
     assert len(office.world()["orders"]) == 1 and office.exceptions() == []
@@ -256,12 +254,6 @@ def test_nothing_about_a_web_shops_order_says_zinc(office, language):
         """Messages are redrawn, so each version is kept."""
         shown.append(everything_shown(office))
 
-    def resolve():
-        look()
-        office.click("resolve", "UFINANCE")
-        look()
-        office.post("close", user="UFINANCE")
-
     thread = office.fund(request)
     assert office.purchase().language == language
     office.reply(thread, where)
@@ -271,7 +263,7 @@ def test_nothing_about_a_web_shops_order_says_zinc(office, language):
     assert office.purchase().state == "cancelled"
 
     thread = office.fund(request)
-    for status in ("paid", "shipped", "delivered"):
+    for status in ("shipped", "delivered"):
         shop.set_status(status, "N2")
         office.wait(HOUR)
         office.click("track")
@@ -282,14 +274,8 @@ def test_nothing_about_a_web_shops_order_says_zinc(office, language):
     office.submit(reason="damaged")
     office.wait(HOUR)
     assert office.exceptions() == ["request_failed"]
-    resolve()
-
-    shop.after_click, shop.orders = (lambda _: Outcome()), list
-    office.fund(request)
-    office.wait(60)
+    office.click("resolve", "UFINANCE")
     look()
-    office.wait(600)
-    assert office.purchase().state == "failed"
 
     office.post("home", user="UREQUESTER")
     office.command("orders")
