@@ -9,7 +9,8 @@ PLACEHOLDER = "[private]"
 _LINK = re.compile(r"(https?://[^\s<>\u3000-\u9fff\uff00-\uffef]+)", re.I)
 _LINK_SECRET = re.compile(
     r"(?<=://)[^/@\s]{1,200}@"
-    r"|(?<=[?&#])[\w-]{0,20}(?:token|key|secret|password|signature|auth|session)=[^&#]*&?",
+    r"|(?<=[?&#])[\w-]{0,20}(?:token|key|secret|password|signature|auth|session"
+    r"|iban|account|acct|routing)=[^&#]*&?",
     re.I,
 )
 _KEY = re.compile(
@@ -84,6 +85,7 @@ _IBAN = re.compile(
     r"(?:[a-z\d]{11,30}|(?:[ -][a-z\d]{4}){2,7}(?:[ -][a-z\d]{1,3})?)\b",
     re.I | re.ASCII,
 )
+_ROUTING = re.compile(r"(?:\d{6,17}\W{1,3})?(?<![\w$€£¥#.-])(\d{9})(?![\w-])(?:\W{1,3}\d{6,17})?")
 _HAN = r"(?:(?![到至往给給是在买買送寄址])[\u4e00-\u9fff])"
 _FIGURE = r"[A-Za-z]?[0-9０-９一二三四五六七八九十百零-]{1,6}"
 _DOOR = (
@@ -130,8 +132,16 @@ def _without_ibans(text: str) -> str:
     return text
 
 
+def _without_routing(found: re.Match[str]) -> str:
+    """A US routing number, told by its check digit, and the account number beside it."""
+    weighed = sum(
+        int(digit) * weight for digit, weight in zip(found[1], (3, 7, 1) * 3, strict=True)
+    )
+    return PLACEHOLDER if weighed % 10 == 0 and found[0] != found[1] else found[0]
+
+
 def _redact_prose(text: str) -> str:
-    text = _without_ibans(text)
+    text = _ROUTING.sub(_without_routing, _without_ibans(text))
     for private in (*_BANK, *_PRIVATE, _CHINESE_ADDRESS, _DIGIT_RUN):
         text = private.sub(PLACEHOLDER, text)
     return text

@@ -22,7 +22,7 @@ ID_BYTES, KEY_CHECK_BYTES, LENGTH_BYTES = 16, 8, 4
 LARGEST_PIECE_BYTES = 200 * 2**20
 
 
-class BackupHeading(Struct, tag=True):
+class BackupHeading(Struct, tag="Contents"):
     made_at: str
     mode: str
     # Of the tables, as the migrations name it.

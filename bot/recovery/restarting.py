@@ -15,6 +15,7 @@ from bot.purchase.notices import Audience
 from bot.purchase.order import requests
 from bot.purchase.order.answers import ANSWER
 from bot.purchase.order.tables import enquiries, orders
+from bot.purchase.spend import tasks
 from bot.purchase.states import ENDS, UNSENT, State
 from bot.purchase.store import Store
 from bot.purchase.tables import notices, purchases
@@ -119,6 +120,8 @@ def _stop_and_wake(store: Store, transaction: Transaction, backup_at: datetime) 
         purchase = store.lock(transaction, purchase_id)
         if purchase.state in UNSENT or purchase.state == State.SUBMITTING:
             checking.caution(purchase, phrase("caution.restored_unchecked", id=purchase.id))
+        if purchase.draft.spend and purchase.state == State.SUBMITTED:
+            tasks.lose_sight(store, transaction, purchase)
         if purchase.state in UNSENT:
             why = phrase("ending.restored")
             endings.end_unsent(store, transaction, purchase, State.CANCELLED, why)

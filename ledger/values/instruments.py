@@ -16,6 +16,8 @@ class Card:
     exp_month: int = field(repr=False)
     exp_year: int = field(repr=False)
     cvc: str = field(repr=False)
+    # The cardholder's name and billing address, where the issuer gives them.
+    holder: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)

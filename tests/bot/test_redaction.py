@@ -78,6 +78,8 @@ def test_a_link_loses_its_credentials_and_keeps_its_product():
         "account number 12345678",
         "acct# 000123456",
         "routing: 021000021",
+        "021000021 / 483920175512",
+        "483920175512 021000021",
         "sort code 20-00-00",
         "BIC NWBKGB2L",
         "swift code: deutdeff500",

@@ -29,7 +29,7 @@ PAGE = """<!doctype html><html lang="{language}"><meta charset="utf-8">
 button{{font:inherit;padding:.5em 1.2em}}</style>{body}</html>"""
 
 
-def route(store: Store, market: Market) -> Route:
+def route(store: Store, market: Market, minutes: float) -> Route:
     def page(request: Request) -> Response:
         token = request.path_params["token"]
         purchase = cards.linked(store, token)
@@ -58,8 +58,10 @@ def route(store: Store, market: Market) -> Route:
             phrase(
                 "card_page.details", expiry=f"{card.exp_month:02}/{card.exp_year}", cvc=card.cvc
             ),
+            phrase("card_page.holder", holder=card.holder),
             phrase(
                 "card_page.limits",
+                minutes=f"{minutes:g}",
                 vendor=intent.merchant,
                 ceiling=cash(intent.ceiling, intent.currency),
             ),

@@ -72,7 +72,10 @@ class Issuing(Integration):
 
     def routes(self) -> list[Route]:
         hooks = webhooks.routes(self.rail, *map(self.secret, SIGNING_SECRETS))
-        return [*hooks, card_page.route(self._store, self._market)]
+        return [
+            *hooks,
+            card_page.route(self._store, self._market, self.settings.stripe.card_minutes),
+        ]
 
     def checks(self) -> Iterator[Diagnosis]:
         from payments.rails.issuing.checks import AccountCheck, account, dashboard

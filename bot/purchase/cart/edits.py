@@ -57,6 +57,10 @@ def change(
     undoable: bool = True,
 ) -> None:
     """Apply the commands, and have the cart quoted again."""
+    renewal = purchases.c.origin == f"again:{purchase.id}"
+    if purchase.draft.spend and (later := store.find(transaction.connection, renewal)):
+        # A changed term would run on into the next one.
+        raise Refused(phrase("subscription.renewed", id=later[0].id))
     had_lines = bool(purchase.draft.wants)
     endings.take_back(store, transaction, purchase)
     apply(purchase.draft, commands, undoable)

@@ -9,7 +9,7 @@ from bot.messages import phrase
 from bot.purchase.market import Market
 from bot.purchase.notices import Audience, Button, Refused
 from bot.purchase.purchase import Purchase
-from bot.purchase.spend import repeats, tasks
+from bot.purchase.spend import recording, repeats, tasks
 from bot.purchase.spend.tables import card_links
 from bot.purchase.store import Store
 from ledger.journal.database import Transaction
@@ -94,11 +94,11 @@ def follow(store: Store, market: Market, purchase: Purchase, record: Record) -> 
             tasks.end_unpaid(store, transaction, purchase, payment.reference)
             return
         paid_to = (record.last(EntryType.CARD_APPROVED) or {}).get("descriptor", "")
-        tasks.check_vendor(store, transaction, intent, paid_to)
+        recording.check_vendor(store, transaction, intent, paid_to)
         day = now().astimezone(purchase.time_zone).date()
         repeats.mark(
             transaction,
             purchase.id,
             repeats.payment(intent.merchant, day, record.charged, intent.currency),
         )
-        tasks.settle(store, transaction, purchase, SYSTEM)
+        recording.settle(store, transaction, purchase, SYSTEM)

@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from rapidfuzz import fuzz
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 
 from bot.messages import Phrase, phrase
 from bot.purchase.spend.tables import marks
@@ -12,6 +12,8 @@ from bot.purchase.states import ENDS
 from bot.purchase.tables import purchases
 from ledger.books.accounts import budget_key
 from ledger.journal.database import Transaction
+from ledger.journal.entry_types import EntryType
+from ledger.journal.journal import Journal
 from ledger.values.intent import Intent
 
 LEGAL_FORM = re.compile(
@@ -60,14 +62,35 @@ def mark_intent(transaction: Transaction, intent: Intent, receipts: list[str]) -
 def twins(connection: Connection, purchase: str) -> dict[str, str]:
     """The other purchases that still stand and share a mark, each with its strongest kind."""
     own = select(marks.c.mark).filter_by(purchase=purchase)
+    ended = (
+        purchases.c.id == marks.c.purchase,
+        purchases.c.state.in_([state.value for state in ENDS]),
+    )
     query = (
         select(marks.c.purchase, marks.c.mark)
-        .join(purchases, purchases.c.id == marks.c.purchase)
-        .where(marks.c.mark.in_(own), marks.c.purchase != purchase)
-        .where(purchases.c.state.not_in([state.value for state in ENDS]))
+        .where(marks.c.mark.in_(own), marks.c.purchase != purchase, ~exists().where(*ended))
         .order_by(marks.c.mark.desc())
     )
     return {row.purchase: row.mark.partition(":")[0] for row in connection.execute(query)}
+
+
+def paid_before(journal: Journal, connection: Connection, intent: Intent) -> Phrase | None:
+    """Why this repeats what has been paid or taken on. Anything less certain is only a caution.
+
+    An instalment has another amount, and a second fare of the same price has its own receipt.
+    """
+    is_claim = intent.basis == "incurred"
+    receipts = journal.record(connection, intent.purchase).all(EntryType.RECEIPT_ATTACHED)
+    for other, kind in twins(connection, intent.purchase).items():
+        record = journal.record(connection, other)
+        if not (record.by_hand or record.last(EntryType.TASK_TAKEN) or record.charged):
+            continue
+        if kind == "payment":
+            if is_claim and not (intent.document or receipts):
+                return phrase("ending.same_payment", id=other)
+        elif is_claim or record.by_hand or record.intent.ceiling == intent.ceiling:
+            return phrase("ending.same_document", id=other)
+    return None
 
 
 def cautions(connection: Connection, purchase: str) -> list[Phrase]:

@@ -113,6 +113,19 @@ def end(
     store.notices.tell(transaction, Audience.thread_of(purchase), why)
 
 
+def warn_of_charges(store: Store, purchase: Purchase) -> None:
+    """The approval has stopped, and the vendor does not know."""
+    with store.database.write() as transaction:
+        if store.find(transaction.connection, purchases.c.origin == f"again:{purchase.id}"):
+            return
+        line = phrase("subscription.may_still_charge", id=purchase.id, what=purchase.draft.name)
+        once = f"charges:{purchase.id}"
+        store.notices.tell_finance(transaction, once, line)
+        store.notices.tell(
+            transaction, Audience.thread_of(purchase).directly(), line, once=f"{once}:owner"
+        )
+
+
 def running(store: Store, connection: Connection, owner: str | None) -> list[Purchase]:
     whose = [purchases.c.requester == owner] if owner else []
     # Nothing else for any vendor stays approved.

@@ -12,14 +12,14 @@ from bot.purchase.notices import Audience, Refused
 from bot.purchase.payment import submission
 from bot.purchase.polling import poll_seconds
 from bot.purchase.purchase import Purchase
-from bot.purchase.spend import cards, payers, repeats, requesting, subscriptions, tasks
-from bot.purchase.states import State
+from bot.purchase.spend import cards, payers, recording, requesting, subscriptions, tasks
+from bot.purchase.states import ENDS, State
 from bot.purchase.store import Store
 from ledger.journal.database import Transaction
 from ledger.journal.entry import SYSTEM
 from ledger.journal.entry_types import EntryType
 from ledger.purchase import authorization as authorizations
-from ledger.purchase import exceptions, receipts
+from ledger.purchase import receipts
 from ledger.purchase.record import Record
 from ledger.values.canonical import canonical, now
 from ledger.values.intent import BUYER, OWN_MONEY
@@ -34,6 +34,8 @@ def attend(
     store: Store, company: Company, market: Market, purchase: Purchase, record: Record
 ) -> float | None:
     spend = purchase.draft.spend
+    if spend and charges_itself(spend) and purchase.state == State.DENIED:
+        subscriptions.warn_of_charges(store, purchase)
     if spend is None or record.proposal is None:
         return None
     intent = record.intent
@@ -55,6 +57,8 @@ def attend(
             return _remind(store, company, purchase, record, "taken")
         case State.SETTLED if record.spent and not record.last(EntryType.RECEIPT_ATTACHED):
             return _remind(store, company, purchase, record, "receipt")
+        case state if state in ENDS and intent.term and intent.term.automatic and spend.starts:
+            subscriptions.warn_of_charges(store, purchase)
     return None
 
 
@@ -110,14 +114,11 @@ def _take_itself(
     """Nobody has to pay a claim, nor a charge that comes by itself."""
     journal, connection = store.journal, transaction.connection
     intent = journal.locked_record(transaction, purchase.id).intent
-    for other, kind in repeats.twins(connection, purchase.id).items():
-        if spend.claim and kind == "file" and journal.record(connection, other).charged:
-            raise Refused(phrase("ending.claimed_before", id=other))
     tasks.take(store, company, transaction, purchase, SYSTEM)
     if not (spend.claim and intent.dated):
         return
-    paid = tasks.Paid(intent.ceiling, intent.currency, intent.merchant, intent.dated, "claim")
-    tasks.book(store, company, transaction, purchase, intent.requester, paid)
+    paid = recording.Paid(intent.ceiling, intent.currency, intent.merchant, intent.dated, "claim")
+    recording.book(store, company, transaction, purchase, intent.requester, paid)
     if spend.document and (content := receipts.stored(connection, journal.keys, spend.document)):
         receipts.attach(
             journal, transaction, purchase.id, spend.file_name, content, intent.requester
@@ -141,11 +142,7 @@ def _take_itself(
 
 def _lose_sight(store: Store, purchase: Purchase) -> None:
     with store.commit(purchase) as transaction:
-        data = {"detail": "silence", "order_exists": False}
-        store.journal.append(transaction, EntryType.PAYMENT_UNKNOWN, purchase.id, data)
-        facts = {"since": purchase.since.date().isoformat()}
-        exceptions.flag(store.journal, transaction, purchase.id, tasks.UNANSWERED, facts)
-        purchase.move(State.UNKNOWN)
+        tasks.lose_sight(store, transaction, purchase)
 
 
 def _remind(

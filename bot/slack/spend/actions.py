@@ -10,7 +10,7 @@ from bot.purchase.cart.draft import Draft
 from bot.purchase.cart.request import Request
 from bot.purchase.notices import Audience, Refused, Row
 from bot.purchase.purchase import Purchase
-from bot.purchase.spend import cards, excess, subscriptions, tasks
+from bot.purchase.spend import cards, excess, recording, subscriptions, tasks
 from bot.purchase.states import State
 from bot.slack.finance.task import Task
 from bot.slack.incoming import Act
@@ -42,12 +42,14 @@ def on_spend(act: Act, purchase: Purchase, revision: int, more: list[str]) -> No
             tasks.take(*where, person)
         case "show_card" if intent.rail not in (BUYER, OWN_MONEY):
             decisions.require_requester(purchase, person)
-            if purchase.state not in tasks.TAKEN:
+            if purchase.state in tasks.TAKEN:
+                tasks.require_payable(store, act.company, act.transaction.connection, intent)
+            else:
                 tasks.take(*where, person)
             cards.send_link(store, act.market, act.transaction, purchase)
         case "payment_form":
             paid = forms.read_payment(answers)
-            if tasks.mark_paid(*where, (revision, number), person, paid):
+            if recording.mark_paid(*where, (revision, number), person, paid):
                 line = phrase(
                     "spend.recorded",
                     requester=people(intent.requester),
@@ -57,11 +59,13 @@ def on_spend(act: Act, purchase: Purchase, revision: int, more: list[str]) -> No
                 store.notices.tell(act.transaction, Audience.thread_of(purchase), line)
             keep_receipts(act, purchase)
         case "not_paid" | "no_more":
-            tasks.mark_not_paid(*where, person)
+            recording.mark_not_paid(*where, person)
         case "refund_form":
             amount = forms.read_refund(answers, intent.currency)
             reference = answers.get("reference") or act.incoming.key
-            tasks.record_refund(*where, person, amount, reference, answers.get("kind") == "dispute")
+            recording.record_refund(
+                *where, person, amount, reference, answers.get("kind") == "dispute"
+            )
             store.notices.tell(act.transaction, act.audience, phrase("spend.noted", id=purchase.id))
         case "approve_excess":
             excess.approve(*where, number, person)

@@ -9,8 +9,8 @@ from bot.finance.budgets.amounts import read_amount, read_currency
 from bot.messages import Phrase, phrase
 from bot.purchase.cart.commands import Command, SetSpend, SetTerms
 from bot.purchase.cart.draft import Draft, SpendDraft
+from bot.purchase.spend.recording import Paid
 from bot.purchase.spend.requesting import COLLEAGUE, MOST_MONTHS
-from bot.purchase.spend.tasks import Paid
 from bot.slack.views import blocks
 from bot.slack.views.forms import Invalid, field, menu, modal, text_input
 from bot.slack.views.renderer import Renderer

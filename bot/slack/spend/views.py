@@ -75,9 +75,7 @@ def task(snapshot: Snapshot, person: str, revision: int) -> Message:
     if purchase.state == State.SUBMITTING:
         way = "card" if by_card else "sign_up" if charges_itself(spend) else intent.rail
         lines = [
-            phrase(
-                f"task.open_{way}", requester=people(intent.requester), what=intent.lines[0].title
-            )
+            phrase(f"task.open_{way}", requester=people(intent.requester), what=purchase.draft.name)
         ]
         actions = ["show_card"] if by_card else ["take_task", "mark_paid"]
     elif purchase.state in TAKEN and theirs and by_card:
@@ -91,6 +89,7 @@ def task(snapshot: Snapshot, person: str, revision: int) -> Message:
     elif purchase.state == State.SETTLED and record.spent:
         closed_it = record.all(EntryType.PURCHASE_SETTLED)[-1].actor == person
         actions = ["record_refund"] if theirs or closed_it else []
+    lines += snapshot.repeats if purchase.state != State.SETTLED and actions else ()
     count = len(record.all(EntryType.PAYMENT_CHARGED))
     buttons = [purchase_button(render, snapshot, one, None, count) for one in actions]
     if buttons and purchase.state != State.SETTLED:

@@ -177,7 +177,7 @@ def small_print(snapshot: Snapshot) -> list[Phrase]:
     if placed := record.last(EntryType.ORDER_PLACED):
         numbers = ", ".join(placed["order_numbers"])
         notes += [phrase("print.order_number", number=numbers)] if numbers else []
-    elif record.current and not record.authorized:
+    elif record.current and not record.authorized and not (intent.term and purchase.approved_at):
         notes.append(phrase("print.expires", at=intent.expires_at))
     if intent.purpose:
         notes.append(phrase("print.purpose", purpose=intent.purpose))

@@ -35,6 +35,7 @@ EXCEPTIONS = {
     "other_currency": "the money was paid in another currency than the approved one",
     "paid_without_release": "a person says that they paid what the gate had not released",
     "receipt_total_differs": "the receipt's total differs from what was recorded as paid",
+    "repeated_receipt": "its receipt is also another purchase's",
     "disputed": "a charge is disputed",
 }
 

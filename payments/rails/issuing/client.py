@@ -16,6 +16,7 @@ from payments.rails.issuing.objects import CardTransaction, Hold, IssuedCard
 Result = TypeVar("Result")
 
 API_VERSION: str = stripe.api_version
+ADDRESS_PARTS = ("line1", "line2", "city", "state", "postal_code", "country")
 PAGE_SIZE = 100
 SIGNATURE_AGE_SECONDS = 300
 
@@ -101,7 +102,10 @@ class IssuingClient:
             shown = self._issuing.cards.retrieve(card, {"expand": ["number", "cvc"]})
             if shown.status != "active":
                 raise RailUnavailable("the card is no longer active")
-            return Card(*(shown[name] for name in ("number", "exp_month", "exp_year", "cvc")))
+            holder = shown.cardholder
+            place = [getattr(holder.billing.address, part, None) for part in ADDRESS_PARTS]
+            named = ", ".join(filter(None, (holder.name, *place)))
+            return Card(shown["number"], shown.exp_month, shown.exp_year, shown["cvc"], named)
 
         return _ask(call)
 

@@ -6,6 +6,7 @@ from ledger.books import reimbursements
 from ledger.purchase import authorization
 from tests.bot.recovery.commands import earmark, open_exceptions, reconciled
 from tests.support.office import COMPANY_CHAIR, PENS, Crash, words
+from tests.support.spending import FINANCE, approved, mark_paid, task
 
 
 def resume(office):
@@ -157,3 +158,14 @@ def test_a_standing_order_skips_the_turn_that_fell_after_the_backup(office, back
     assert "skipped your standing order" in office.said_in("DUREQUESTER")
     office.wait(7 * 86400)
     assert [one.state for one in office.purchases()] == ["review"]
+
+
+def test_a_task_that_was_taken_is_unknown_and_says_to_pay_nothing(office, backup, restored):
+    approved(office)
+    mark_paid(office, FINANCE, amount="100", part="deposit")
+    file = backup(office)
+    mark_paid(office, FINANCE)
+
+    office = restored(office, file)
+    assert office.exceptions() == ["task_unanswered"]
+    assert "Was Pipe Works paid" in words(task(office, FINANCE))

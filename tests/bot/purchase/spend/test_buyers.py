@@ -12,6 +12,7 @@ from tests.support.spending import (
     approved,
     mark_paid,
     offered,
+    owed,
     press,
     shown,
     task,
@@ -28,7 +29,7 @@ def test_a_buyer_pays_what_was_approved_and_the_rest_returns(office):
     approve(office)
     assert standing(office).held == 40_000
     assert offered(task(office)) == ["take_task", "mark_paid"]
-    assert "$400" not in words(task(office)) and "Pipe Works" not in words(task(office))
+    assert "$400" not in words(task(office))
 
     press(office, "take_task")
     assert "Pay Pipe Works $400.00" in words(task(office))
@@ -88,7 +89,34 @@ def test_a_task_is_withdrawn_until_it_is_taken_and_a_late_payment_is_reported(of
 
     office.submit(BUYER)
     assert office.record().charged == 0 and office.exceptions() == ["paid_without_release"]
-    assert "not booked" in office.told(BUYER)
+    assert "booked apart" in office.told(BUYER)
+    assert office.report()["totals"]["USD"]["spent"] == 40_000
+    assert office.purchase().state in ("cancelled", "expired")
+
+
+def test_a_payment_during_a_pause_is_booked_and_nobody_else_is_told_to_pay(office):
+    approved(office)
+    office.command("pause", FINANCE)
+    mark_paid(office)
+    office.command("resume", FINANCE)
+    assert offered(task(office, FINANCE)) == [] and standing(office).spent == 40_000
+    office.click("quote_again")
+    assert "$400.00 was paid for this already" in shown(office)
+
+
+def test_a_second_buyers_payment_is_booked_and_reported(office):
+    approved(office)
+    press(office, "mark_paid", BUYER)
+    mark_paid(office, FINANCE)
+    office.submit(BUYER)
+    assert standing(office).spent == 80_000 and office.exceptions() == ["paid_without_release"]
+
+
+def test_own_money_that_was_not_approved_is_owed_only_as_a_new_claim(office):
+    approved(office, PLUMBER + ", I'll pay and get reimbursed")
+    mark_paid(office, REQUESTER, amount="90000", currency="EUR")
+    assert (office.purchase().state, office.record().intent.basis) == ("review", "incurred")
+    assert office.report()["totals"].get("EUR", {"spent": 0})["spent"] == owed(office) == 0
 
 
 def test_once_taken_nothing_frees_the_hold_but_a_persons_word(office):
@@ -142,7 +170,7 @@ def test_another_vendor_is_booked_and_reported(office):
 
 def test_another_currency_is_booked_unconverted(office):
     approved(office)
-    mark_paid(office, amount="370", currency="eur")
+    mark_paid(office, amount="370", currency="eur", part="deposit")
     assert office.exceptions() == ["other_currency"] and standing(office).held == 0
     totals = {currency: sums["spent"] for currency, sums in office.report()["totals"].items()}
     assert totals == {"EUR": 37_000, "USD": 0}

@@ -41,7 +41,7 @@ def test_the_card_is_shown_once_and_pays_up_to_the_ceiling(office):
     assert office.with_button("open_link")["channel"] == f"D{REQUESTER}"
     assert number_on(httpx.get(url)) is None, "a preview uses nothing up"
     number = number_on(page := httpx.post(url))
-    assert page.headers["cache-control"] == "no-store"
+    assert page.headers["cache-control"] == "no-store" and "1 Example Way" in page.text
     assert httpx.post(url).status_code == 410
     press(office, "show_card", REQUESTER)
     assert "never shown twice" in office.told()

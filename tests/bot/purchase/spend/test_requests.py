@@ -14,6 +14,7 @@ from tests.support.spending import (
     approved,
     mark_paid,
     owed,
+    press,
     shown,
     task,
     upload,
@@ -154,3 +155,17 @@ def test_what_the_company_card_paid_is_booked_and_owed_to_nobody(office):
 def test_a_bare_number_keeps_the_requests_currency(office):
     office.reply(office.say("pay €400 to Pipe Works"), "make it 450")
     assert (office.record().intent.ceiling, office.record().currency) == (45_000, "EUR")
+
+
+def test_the_same_claim_again_needs_a_receipt_of_its_own(office):
+    for files in ([], [], upload(FARE)):
+        approved(office, TAXI, files=files)
+    assert [one.state for one in office.purchases()] == ["settled", "denied", "settled"]
+
+
+def test_an_invoice_that_was_approved_twice_is_paid_once(office):
+    for person in (BUYER, FINANCE):
+        approved(office, "please pay this", files=upload(pdf("Pipe Works\nTotal\t$400.00")))
+        press(office, "take_task", person)
+    assert [one.state for one in office.purchases()] == ["submitted", "submitting"]
+    assert "not paid again" in office.told(FINANCE)

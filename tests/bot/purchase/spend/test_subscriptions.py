@@ -37,7 +37,7 @@ def test_one_approval_of_the_terms_total_covers_each_period_once(office):
 
     office.wait(MONTH)
     office.open()
-    office.wait(DAY)
+    office.wait(1)
     assert len(periods(office)) == 2 and standing(office).held == 1_500
     assert "Send no money" in words(task(office)) and "take_task" not in offered(task(office))
     mark_paid(office)
@@ -71,7 +71,9 @@ def test_the_owner_is_asked_before_it_renews_and_a_new_term_is_approved_anew(off
     office.click("keep_subscription")
     assert office.purchase().state == "review"
     approve(office)
-    assert len(periods(office)) == 1
+    office.click("edit", on=office.cards()[0])
+    office.submit(amount="20")
+    assert "change that one" in office.told() and len(periods(office)) == 1
     office.wait(14 * DAY)
     assert office.purchases()[0].state == "expired" and len(periods(office)) == 2
 
@@ -84,3 +86,4 @@ def test_ending_it_withdraws_an_untaken_period_and_opens_no_more(office):
     assert standing(office).held == 0 and offered(task(office)) == []
     office.wait(MONTH)
     assert [one.state for one in office.purchases()] == ["cancelled", "cancelled"]
+    assert office.said_in("CFINANCE").count("Cancel it at the vendor") == 1
