@@ -52,6 +52,8 @@ def respond(
             _correct_spend(store, company, market, transaction, turn, spend)
         case "buy" | "spend" | "claim" if spend and turn.in_thread:
             _correct_spend(store, company, market, transaction, turn, spend)
+        case "buy" | "spend" | "claim" if turn.in_thread and turn.about[0].draft.spend:
+            store.notices.tell(transaction, turn.audience.privately(), phrase("spend.use_the_task"))
         case "spend" | "claim" if turn.addressed:
             _spend(store, company, market, transaction, turn)
         case "cancel" if spend:
@@ -170,7 +172,8 @@ def _stop(store: Store, transaction: Transaction, turn: Turn, carts: list[Purcha
         decisions.cancel(store, transaction, purchase, turn.person)
         store.save(transaction, purchase)
     names = ", ".join(cart.draft.name for cart in carts)
-    store.notices.tell(transaction, turn.audience, phrase("notice.stopped", what=names))
+    stopped = "spend.stopped" if carts[0].draft.spend else "notice.stopped"
+    store.notices.tell(transaction, turn.audience, phrase(stopped, what=names))
     families = {cart.family for cart in carts}
     for sent in (one for one in turn.about if one.family in families and one.order_id):
         if sent.state not in ENDS:

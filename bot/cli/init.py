@@ -157,12 +157,19 @@ def _confirm_live(no_input: bool) -> None:
         raise HomeError("live mode was not confirmed, and nothing was written.")
 
 
-def _ask_settings(interview: Interview, mode: NewMode) -> Json:
+def _ask_offices(interview: Interview) -> list[Json]:
+    """Only a merchant needs one."""
     ask = interview.ask
-    interview.say("Where do parcels go? Only the merchant sees this; Slack shows the label.")
+    interview.say("Where do parcels go? Only a merchant sees this; Slack shows the label.")
+    label = ask("office_label", "A label for this office", _line, "Office")
+    begun = any(interview.flags[name] for name in ("street", "city", "postal_code", "phone"))
+    question = "Recipient's first and last name" + ("" if begun else " (Enter for no US office)")
+    recipient = ask("recipient", question, _recipient, None if begun else "")
+    if recipient == {}:
+        return []
     office = {
-        "label": ask("office_label", "A label for this office", _line, "Office"),
-        **(ask("recipient", "Recipient's first and last name", _recipient) or {}),
+        "label": label,
+        **(recipient or {}),
         "line1": ask("street", "Street address", _line),
         "line2": ask("unit", "Suite or floor, if any", _line, ""),
         "city": ask("city", "City", _line),
@@ -170,6 +177,11 @@ def _ask_settings(interview: Interview, mode: NewMode) -> Json:
         "postal_code": ask("postal_code", "ZIP code", settings.zip_code),
         "phone": ask("phone", "Phone number, for the carrier", settings.us_phone),
     }
+    return [office]
+
+
+def _ask_settings(interview: Interview, mode: NewMode) -> Json:
+    ask, offices = interview.ask, _ask_offices(interview)
     zone = ask("time_zone", "Time zone, such as America/New_York", _reader(settings.TimeZone))
 
     interview.say("Who approves? Give Slack member ids: open a profile, then Copy member ID.")
@@ -192,7 +204,7 @@ def _ask_settings(interview: Interview, mode: NewMode) -> Json:
     return {
         "mode": mode.value,
         "time_zone": str(zone),
-        "offices": [office],
+        "offices": offices,
         "policy": policy,
         "finance": finance,
         "link": {"client_id": client_id},
@@ -233,6 +245,8 @@ def _line(typed: str) -> str:
 
 
 def _recipient(typed: str) -> Json:
+    if not typed:
+        return {}
     first_name, _, last_name = _line(typed).rpartition(" ")
     if not first_name:
         raise ValueError("the merchant needs a first and a last name; Front Desk will do")

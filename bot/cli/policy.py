@@ -12,7 +12,7 @@ from bot.home.folder import Home
 from bot.policy import Facts, decide, version
 from bot.policy.chain import is_group
 from bot.policy.deciding import ruling
-from bot.policy.settings import OWN_WALLET, OWNER, PolicySettings, Rail, Stage, folded
+from bot.policy.settings import OWN_WALLET, OWNER, PolicySettings, RailCondition, Stage, folded
 from bot.typed import person_id, plain
 from ledger.books import budgets
 from ledger.books.budgets import GENERAL, Budget
@@ -113,7 +113,7 @@ def _rail(policy: PolicySettings, typed: str, payer: Budget | None) -> str:
     if folded(typed) == "company" or (payer and not typed):
         return policy.company_rail
     try:
-        return str(TypeAdapter(Rail).validate_python(typed or policy.default_rail))
+        return str(TypeAdapter(RailCondition).validate_python(typed or policy.default_rail))
     except ValidationError:
         raise ValueError(
             "should be link, zinc_balance, issuing, buyer, own_money or company"

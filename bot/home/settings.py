@@ -187,7 +187,7 @@ class Settings(Section):
         90, ge=1, le=36500, description="When a closed purchase's conversation is erased."
     )
     offices: tuple[Office, ...] = Field(
-        min_length=1,
+        (),
         description="Slack shows only the label. The first is the default; copy it to add another.",
     )
     policy: PolicySettings = PolicySettings()
@@ -228,8 +228,8 @@ class Settings(Section):
 
     def office(self, label: str | None) -> Address | None:
         """The office with this label; with no label, the first."""
-        wanted = (label or self.offices[0].label).casefold()
-        return next((one for one in self.offices if one.label.casefold() == wanted), None)
+        named = (one for one in self.offices if one.label.casefold() == (label or "").casefold())
+        return next(named if label else iter(self.offices), None)
 
 
 # How each token starts, where that is known.

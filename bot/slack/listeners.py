@@ -140,6 +140,8 @@ class Listeners:
         try:
             if purchase and view["callback_id"] == "edit_form":
                 forms.read_edit(answers, purchase.currency)
+            elif purchase and view["callback_id"] == "payment_form":
+                spend_forms.read_payment(answers, self._store.record(purchase.id))
             elif purchase and view["callback_id"] == "refund_form":
                 spend_forms.read_refund(answers, purchase.currency)
             elif check := self._checks.get(view["callback_id"]):

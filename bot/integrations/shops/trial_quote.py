@@ -33,7 +33,9 @@ def quote(home: Home, shop: Shop, text: str) -> Checkout:
         raise Unquotable(f"the request leaves its {request.questions[0].topic} unclear")
     draft = corrections.new_draft(request)
     naming.assign(draft, shop.traits)
-    recipient = Recipient(settings.office(draft.office) or settings.offices[0], shop.email)
+    if (office := settings.office(draft.office) or settings.office(None)) is None:
+        raise Unquotable("no office is set up to deliver to. Add one under [[offices]]")
+    recipient = Recipient(office, shop.email)
     choose = visits.chooser_for(settings, secrets)
     with visits.open_driver(shop.site(), visits.browsing(settings), None, choose) as driver:
         checkout = driver.quote(plan_for(draft, request.language), recipient).checkout

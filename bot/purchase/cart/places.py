@@ -45,8 +45,6 @@ def find(store: Store, settings: Settings, person: str, label: str | None) -> Ad
 
 def why_not(settings: Settings, label: str | None) -> Phrase:
     """For a label that `find` does not know."""
-    return (
-        phrase("ask.no_home")
-        if is_home(settings, label)
-        else phrase("ask.office", office=str(label))
-    )
+    if is_home(settings, label):
+        return phrase("ask.no_home")
+    return phrase("ask.office", office=label) if label else phrase("ask.no_office")

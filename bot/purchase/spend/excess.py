@@ -17,7 +17,7 @@ from ledger.purchase.record import Record
 
 def unapproved(record: Record) -> int:
     """The whole excess, unless that much has been approved."""
-    excess = record.charged - record.intent.ceiling
+    excess = record.charged - record.refunded - record.intent.ceiling
     return (
         excess
         if excess > (record.last(EntryType.EXCESS_APPROVED) or {"amount": 0})["amount"]

@@ -127,6 +127,7 @@ def settle(store: Store, transaction: Transaction, purchase: Purchase, actor: st
     total = bookings.Position.of(journal.locked_record(transaction, purchase.id)).charged
     bookings.settle(journal, transaction, purchase.id, total=total, fee=0, parts={}, actor=actor)
     exceptions.resolve(journal, transaction, purchase.id, UNANSWERED, "its cost is known")
+    repeats.close(transaction, purchase.id)
     purchase.move(State.SETTLED)
 
 

@@ -56,12 +56,20 @@ def mark_intent(transaction: Transaction, intent: Intent, receipts: list[str]) -
         found.append(
             payment(intent.merchant, intent.dated, intent.lines[0].unit_price, intent.currency)
         )
+    elif not intent.cites:
+        found.append(f"request:{vendor_key(intent.merchant)}:{intent.ceiling}:{intent.currency}")
     mark(transaction, intent.purchase, *found)
 
 
-def twins(connection: Connection, purchase: str) -> dict[str, str]:
+def close(transaction: Transaction, purchase: str) -> None:
+    """Once it is paid, the same words again are the next payment."""
+    asked = marks.c.mark.startswith("request:")
+    transaction.connection.execute(marks.delete().filter_by(purchase=purchase).where(asked))
+
+
+def twins(connection: Connection, purchase: str, only: str = "") -> dict[str, str]:
     """The other purchases that still stand and share a mark, each with its strongest kind."""
-    own = select(marks.c.mark).filter_by(purchase=purchase)
+    own = select(marks.c.mark).filter_by(purchase=purchase).where(marks.c.mark.startswith(only))
     ended = (
         purchases.c.id == marks.c.purchase,
         purchases.c.state.in_([state.value for state in ENDS]),
@@ -83,7 +91,9 @@ def paid_before(journal: Journal, connection: Connection, intent: Intent) -> Phr
     receipts = journal.record(connection, intent.purchase).all(EntryType.RECEIPT_ATTACHED)
     for other, kind in twins(connection, intent.purchase).items():
         record = journal.record(connection, other)
-        if not (record.by_hand or record.last(EntryType.TASK_TAKEN) or record.charged):
+        if kind == "request" or not (
+            record.by_hand or record.last(EntryType.TASK_TAKEN) or record.charged
+        ):
             continue
         if kind == "payment":
             if is_claim and not (intent.document or receipts):

@@ -84,11 +84,11 @@ def instruction(draft: Draft, spend: SpendDraft, document: str | None) -> Order:
     """What a person would be told to pay, for the gate to compare. `document` is as stored."""
     colleague = COLLEAGUE.fullmatch(spend.vendor or "")
     vendor = colleague[1] if colleague else spend.vendor or "unnamed"
-    amount = spend.amount or 0
+    amount, named = spend.amount or 0, None if colleague else spend.vendor
     line = Line(
         product_id=VENDOR,
         url=spend.url or "",
-        title=spend.what or vendor,
+        title=" · ".join(dict.fromkeys(filter(None, (named, spend.what)))) or vendor,
         quantity=1,
         unit_price=amount,
     )

@@ -135,7 +135,7 @@ def running(store: Store, connection: Connection, owner: str | None) -> list[Pur
 
 def describe(intent: Intent, term: Term) -> Phrase:
     return phrase(
-        "subscription.cost",
+        "subscription.yearly_cost" if term.every == "year" else "subscription.cost",
         amount=cash(term.amount, intent.currency),
         every=phrase(f"every.{term.every}"),
         yearly=cash(term.yearly, intent.currency),

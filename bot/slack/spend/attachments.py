@@ -14,7 +14,7 @@ from ledger.journal.database import Transaction
 from ledger.journal.entry_types import EntryType
 from ledger.purchase import exceptions, receipts
 from ledger.purchase.record import Record
-from ledger.values.canonical import sha256
+from ledger.values.canonical import Json, sha256
 from ledger.values.money import whole_unit
 from ledger.values.objection import Objection
 
@@ -54,13 +54,11 @@ def compare(
     if file is None:
         return []
     lines = [phrase("caution.document_unread", why=file.problem)] if file.problem else []
-    for other, kind in repeats.twins(transaction.connection, purchase).items():
-        if kind == "file":
-            lines.append(phrase("caution.same_file", id=other))
-            if record.charged:
-                exceptions.flag(
-                    journal, transaction, purchase, "repeated_receipt", {"also_in": other}, other
-                )
+    for other in repeats.twins(transaction.connection, purchase, repeats.file(digest)):
+        lines.append(phrase("caution.same_file", id=other))
+        if record.charged:
+            facts: Json = {"also_in": other}
+            exceptions.flag(journal, transaction, purchase, "repeated_receipt", facts, other)
     if file.read and (found := _total(record, file.read)):
         paid = [entry.data["amount"] for entry in record.all(EntryType.PAYMENT_CHARGED)]
         expected = [sum(paid), *paid] if paid else [record.intent.lines[0].unit_price]

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from functools import partial
 
 from bot.finance.budgets.amounts import read_amount, read_currency
-from bot.messages import Phrase, phrase
+from bot.messages import Phrase, cash, phrase
 from bot.purchase.cart.commands import Command, SetSpend, SetTerms
 from bot.purchase.cart.draft import Draft, SpendDraft
 from bot.purchase.spend.recording import Paid
@@ -125,17 +125,22 @@ def payment_form(render: Renderer, record: Record, today: date) -> Json:
         ask("date", _day(today)),
         ask("reference", text_input(), optional=True, hint=True),
         ask("receipt", {"type": "file_input", "max_files": 5}, optional=True),
-        ask("part", _menu(render, "part", ["final", "deposit"], "final")),
+        ask("part", _menu(render, "part", ["final", "deposit", "over"], "final")),
     ]
     return modal(render, "payment_form", fields)
 
 
-def read_payment(answers: Answers) -> Paid:
+def read_payment(answers: Answers, record: Record | None = None) -> Paid:
+    """Against its record, more than the ceiling must be said twice: a slip cannot be unbooked."""
     problems: dict[str, Phrase] = {}
     currency, day = _currency(answers, problems), _read_day(answers, problems, "date")
     amount, vendor = _minor(answers, "amount", currency, problems), plain(answers.get("vendor", ""))
     for name in (name for name, given in (("amount", amount), ("vendor", vendor)) if not given):
         problems.setdefault(name, phrase("spend_form.needed"))
+    if record and amount and currency == record.currency and answers.get("part") != "over":
+        left = max(record.intent.ceiling - record.charged, 0)
+        if amount > left > 0:
+            problems["amount"] = phrase("spend_form.over", left=cash(left, currency))
     if problems or not (amount and day):
         raise Invalid(problems)
     reference = plain(answers.get("reference", ""))
@@ -213,5 +218,4 @@ def _read_day(answers: Answers, problems: dict[str, Phrase], name: str = "day") 
 FORM_CHECKS: dict[str, Callable[[Answers], object]] = {
     "spend_form": read_request,
     "spend_edit_form": read_request,
-    "payment_form": read_payment,
 }

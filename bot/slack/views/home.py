@@ -47,7 +47,8 @@ def home(render: Renderer, overview: Overview) -> list[Json]:
     absence = [] if overview.away is None else [button("back" if overview.away else "away")]
     connected, asking = overview.wallet_connected, [button("new_request")] if overview.sells else []
     wallet = render("wallet.is_connected" if connected else "home.no_wallet")
-    places = [blocks.section(render("home.offices", labels=", ".join(overview.offices)))]
+    labels = ", ".join(overview.offices)
+    places = [blocks.section(render("home.offices", labels=labels))] if labels else []
     address_buttons = [button("edit_address")]
     if own := overview.address:
         text = ", ".join(filter(None, (own.line1, own.line2, own.city, own.state, own.postal_code)))

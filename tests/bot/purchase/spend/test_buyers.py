@@ -152,7 +152,8 @@ def test_a_deposit_and_a_balance_share_a_ceiling_and_the_excess_releases_nothing
     approved(office)
     mark_paid(office, amount="100", part="deposit")
     assert "at most $300.00" in words(task(office)) and office.purchase().state == "submitted"
-    mark_paid(office, amount="325")
+    assert "more than the $300.00" in mark_paid(office, amount="325")["errors"]["amount"]
+    office.submit(BUYER, amount="325", part="over")
     assert standing(office).spent == 42_500 and office.exceptions()
     assert "$25.00 more" in office.told(APPROVER)
 
@@ -215,3 +216,10 @@ def test_a_bad_payment_form_says_why_and_records_nothing(office):
     approved(office)
     errors = mark_paid(office, amount="lots", date="2099-01-01")["errors"]
     assert set(errors) == {"amount", "date"} and office.purchase().state == "submitting"
+
+
+def test_words_in_a_paid_requests_thread_start_nothing(office):
+    thread = approved(office)
+    mark_paid(office)
+    office.say("typo, I paid $40 not $400", BUYER, thread_ts=thread)
+    assert len(office.purchases()) == 1 and "recorded nothing" in office.told(BUYER)

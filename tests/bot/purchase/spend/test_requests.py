@@ -95,7 +95,7 @@ def test_a_link_to_another_shop_is_read_unless_that_is_turned_off(office, produc
     office.open(spend={"private_hosts": [host]})
     office.say(f"can we get {url}")
     intent = office.record().intent
-    assert (intent.merchant, intent.lines[0].title) == ("PyConf", "Conference ticket")
+    assert (intent.merchant, intent.lines[0].title) == ("PyConf", "PyConf · Conference ticket")
     assert (intent.ceiling, intent.currency, intent.rail) == (45_000, "EUR", "buyer")
 
     office.open(spend={"read_links": False})
@@ -169,3 +169,13 @@ def test_an_invoice_that_was_approved_twice_is_paid_once(office):
         press(office, "take_task", person)
     assert [one.state for one in office.purchases()] == ["submitted", "submitting"]
     assert "not paid again" in office.told(FINANCE)
+
+
+def test_the_same_words_are_flagged_while_the_first_request_is_open(office):
+    approved(office)
+    office.say(PLUMBER, FINANCE)
+    assert "open for the same vendor and amount" in shown(office)
+    office.click("cancel", FINANCE)
+    mark_paid(office)
+    office.say(PLUMBER)
+    assert "same vendor" not in shown(office)
