@@ -18,17 +18,10 @@ from bot.slack.scopes import SCOPES
 from tests.support.issuing_office import running_sandbox
 from tests.support.office import BOX, HOUR, Office, buttons, standing, words
 from tests.support.scripted_shop import ScriptedShop
+from tests.support.spending import APPROVER, FINANCE, approve, mark_paid
 
 OPTIONAL = [one.name for one in INTEGRATIONS if one.name != "Slack"]
-ANSWERS = {
-    "recipient": "Front Desk",
-    "street": "12 Example Way",
-    "city": "Boston",
-    "state": "MA",
-    "postal-code": "02134",
-    "phone": "6175550142",
-    "time-zone": "America/New_York",
-}
+ANSWERS = {"time-zone": "Europe/Berlin", "approvers": APPROVER, "finance-members": FINANCE}
 WALLET = re.compile(r"wallet|钱包|\bLink\b", re.IGNORECASE)
 
 
@@ -109,6 +102,15 @@ def test_a_request_is_answered_and_nothing_offers_a_wallet(alone):
     office.command("wallet")
     assert "not set up" in office.told() and not buttons(office.messages()[-1])
     assert not office.findings()
+
+
+def test_what_no_merchant_can_serve_is_approved_and_paid_by_a_buyer(alone):
+    office = alone.open()
+    office.reply(office.say("2 monitors, up to $500"), "from Dell")
+    approve(office)
+    mark_paid(office, FINANCE, amount="480")
+    assert (office.record().intent.merchant, office.record().spent) == ("Dell", 48_000)
+    assert not office.findings() and not WALLET.search(everything_shown(office))
 
 
 def test_zinc_without_link_pays_from_a_budget_and_offers_no_wallet(office):
