@@ -245,6 +245,13 @@ def test_a_captcha_is_handed_over_with_the_cart_and_a_link(office, market):
     assert "1 × Mapo tofu, CN¥32.00" in office.told()
     assert buttons(office.with_button("label_0"))["label_0"]["url"] == URL + "cart"
 
+    office.click("go_on")
+    office.click("go_on")
+    handed_over, request = office.purchases()
+    intent = office.record().intent
+    assert (handed_over.state, request.state, intent.rail) == ("handed_over", "review", "buyer")
+    assert (intent.merchant, intent.ceiling, intent.currency) == (MARKET, 4000, "CNY")
+
 
 @pytest.mark.parametrize(
     "text", [f"{STAPLER} with the coupon SAVE10", f"a stapler from paper co or {MARKET}"]
@@ -323,6 +330,7 @@ def test_an_order_whose_status_is_unreadable_is_not_cancelled_and_finance_can_en
     office.click("resolve", "UFINANCE")
     office.submit("UFINANCE", reason="The shop has no such order")
     assert (office.purchase().state, office.record().held) == ("handed_over", 0)
+    assert "go_on" not in buttons(office.card()), "it was sent, so it is paid no other way"
     assert office.exceptions() == []
 
 
