@@ -45,6 +45,9 @@ def count_of(written: str) -> int | None:
 
 
 def _digits(written: str) -> Decimal | None:
+    # In India, digits above the thousands are grouped in twos: 1,50,000.
+    if whole(r"\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d\d)?", written):
+        written = written.replace(",", "")
     value = read_decimal(written, most_decimals=None if written.startswith("0.") else 2)
     if value is None and not whole(r"\d+\.\d{3}", written):
         return read_decimal(written, ",", BY_POINTS)

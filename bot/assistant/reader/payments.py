@@ -1,5 +1,6 @@
 """Tells a payment to a vendor, or a claim for one, from a request for goods and from talk."""
 
+import re
 from typing import Literal
 
 from bot.assistant.reader.clauses import bought, without_filler
@@ -30,17 +31,20 @@ TRAVEL = (
     r"\b(?:flight|airfare|hotel|taxi|cab|ride|train|bus|rental car|trip|travel)s?\b"
     r"|机票|车票|高铁票?|酒店|打个?车|出租车"
 )
+TRADE = (
+    r"\b(?:contractor|consultant|freelancer|plumber|electrician|lawyer|attorney|locksmith|painter"
+    r"|handyman|bookkeeper|accountant|photographer|designer|translator|recruiter|mover|caterer)"
+)
+# What a vendor does before it names its price.
+CHARGES = r"(?:charge[sd]|quoted|invoiced|billed|is asking(?: for)?)(?: us)?"
 _SERVICE = (
     r"\b(?:seat|licen[cs]e|subscription|membership|invoice|bill|renewal|retainer|fee|tax|dues"
     r"|(?:team|pro|business|paid|premium|phone|data) (?:plan|account)|credits"
     r"|deposit|ticket|conference|summit|registration|course|exam|certification|workshop|webinar"
     r"|training|domain|hosting|software|insurance|rent|rental|lease|utilities|internet|sponsorship"
-    r"|donation|contractor|consultant|consulting|freelancer|plumber|electrician|lawyer|attorney"
-    r"|locksmith|painter|handyman|bookkeeper"
-    r"|accountant|photographer|designer"
-    r"|translator|translation|recruiter|mover|caterer|repair"
+    rf"|donation|{TRADE}|consulting|translation|repair"
     r"|cleaning|maintenance|installation|service|audit|ad|advertising|venue|visa|permit|parking"
-    r"|hotel room|(?:conference|day|transit|rail) pass|coaching|payment)(?:e?s)?\b"
+    r"|hotel room|(?:conference|day|transit|rail|\w+conf?) pass|coaching|payment)(?:e?s)?\b"
     rf"|{TRAVEL}|{VENDOR}|会员|订阅|席位|许可证|账单|[^免浪自运邮消经]费用?|租金|房租|押金|[定订]金"
     r"|尾款|货款|域名|保险|门票|服务|外包|维修|装修|保洁|广告|课程"
 )
@@ -48,13 +52,12 @@ _SERVICE = (
 _LOOKALIKE = (
     r"\b(?:toilet|car|bike|bicycle|booster|chair|love|saddle|kneeling|stool|wobble) seats?"
     r"|\b(?:raffle|drink|coat check|of) tickets|\btoy |\bcoffee service"
-    r"|\b(?:no|without|free|incl\w*|plus)\b|[不免无]"
+    r"|\b(?:no|without|free|incl\w*|plus(?!$))\b|[不免无]"
 )
 _REPAY = (
     r"\breimburs\w*|\bexpens(?:e|es|ed|ing)\b(?! (?:it |this |them |these )?to\b)"
-    r"|\b(?:pay|paid) (?:me )?back\b|\brepay me\b|\bclaim(?:ing)? (?:back|for|it|this|"
-    + PRICE
-    + r")"
+    r"|\b(?:pay|paid) (?:me )?back\b|\brepay me\b|\bget (?:that|my money) back\b"
+    r"|\bclaim(?:ing)? (?:back|for|it|this|" + PRICE + r")"
     r"|\bout of (?:my own )?pocket|报销|垫付|垫了"
 )
 _PAID = (
@@ -79,7 +82,7 @@ _PAY = (
 )
 _ASKING = (
     r"^(?:(?:please|pls|kindly|hi|hey|ok|so|also|and|can|could|may|would|will|you|i'd|we'd|i|we"
-    r"|someone|like|love|need|needs|want|have|got|to|should|must|let's|just|still|time|help|me)\b"
+    r"|some(?:one|body)|like|love|need|needs|want|have|got|to|should|must|let's|just|still|time|help|me)\b"
     r"[ ,]*|请|麻烦|帮我们?|帮忙|我们?|需?要|想|申请)*"
 )
 NO_BUSINESS = (
@@ -94,7 +97,7 @@ COMPANY = r"\b(?:inc|llc|llp|ltd|gmbh|corp|co)\b|公司|事务所|工作室"
 _BREAK = r"[,;:!?\n。、(]|\.(?!\w)| - |\bbut\b"
 _HEAD_ENDS = (
     r" (?:for|to|from|with|at|in|on|by|of|about|around|under|is|are|was|costs?|that|which|so"
-    rf"|and|please|due|next|this|tomorrow|today)\b.*| ?(?:{PRICE}|{LINK}|#"
+    rf"|and|please|due|next|this|tomorrow|today|now)\b.*| ?(?:{PRICE}|{LINK}|#"
     r"|(?<= )(?!365)[\w-]*\d{3}(?=$| (?:for|from|to)\b)).*"
 )
 _TALK = r"\b(?:is|are|was|were|love|like(?! to| an?\b)|had|missed|hate|have an?|got)\b|[了吗呢]"
@@ -103,12 +106,35 @@ _RECEIPT = r"\breceipts?\b(?! (?:paper|book|roll|print))|收据|小票"
 _COMPARING = r"\b(?:last time|for mine|like yesterday|same as)\b|上次|一样|换一|再[买来]"
 _TITLE = r"(?-i:[A-Z][\w.+-]*(?: [A-Z][\w.+-]*){0,2})"
 _WORK = r"^(?:get |have )?(?:the|our) (?:\w+ ){1,3}(?:cleaned|fixed|repaired|painted|serviced)\b"
-_NO_THING = rf"{_REPAY}|\b(?:back|paid|approval|it|this|that|these|^one)$"
+_NO_THING = rf"{_REPAY}|\b(?:back|paid|approval|up ?front|it|this|that|these|^one)$"
+# Money that is asked for as such, or for someone's time.
+_OWED = (
+    rf"\b(?:needs?|wants|{CHARGES}) (?:about |around |like )?{PRICE} for\b|\b{CHARGES} {PRICE}"
+    rf"|\b(?:hours|hrs) (?:at|@|x) {PRICE}|(?:\d nights\b|{TRADE} {_TITLE}).*{PRICE}"
+    rf"|{PRICE}.*\b(?:deposit|up ?front)\b"
+)
+_GOODS = rf"{PRODUCT}|{MEAL}|{BRAND}|\b(?:{UNIT}) of\b|\b(?:order|deliver\w*|restock|ship)\b"
+_KEY_WORDS = ("reimburse", "reimbursed", "reimbursement", "expense", "invoice", "subscription")
 _REPAYS_ANOTHER = rf"\b(?:reimburse|repay) (?!me\b|my\b|for\b)(?:(?-i:[A-Z][a-z])|{MENTION})"
 
 
 def clauses_of(text: str) -> list[str]:
     return [tidy(each) for each in pattern(_BREAK).split(text) if tidy(each)]
+
+
+def respelled(text: str) -> str:
+    """With one slip of the fingers put right in each word that tells a payment."""
+
+    def near(word: str) -> set[str]:
+        return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}
+
+    def meant(found: re.Match[str]) -> str:
+        word = found[0].lower()
+        if word.startswith((*_KEY_WORDS, "expanse", "expend")):
+            return found[0]
+        return next((each for each in _KEY_WORDS if near(each) & near(word)), found[0])
+
+    return pattern(r"(?<!\S)[reis][a-z]{5,13}(?![\w/-]|\.\w)").sub(meant, text)
 
 
 def is_no_business(text: str) -> bool:
@@ -126,16 +152,18 @@ def ordered_goods(text: str) -> list[str]:
         for each in clauses_of(text)
         if bought(without_filler(each))
         and not has(rf"{_PAY}|{_SETTLED}|{_WORK}|^{PRICE} for\b", without(_ASKING, each))
+        and not has(r"\battend\b", each)
         and not has(_PAID, each)
     ]
     return [each for each in heads if each and not _is_service(each) and not has(_NO_THING, each)]
 
 
 def payment_act(
-    text: str, context: Context, *, recurring: bool
+    text: str, context: Context, *, recurring: bool, by_period: bool
 ) -> Literal["spend", "claim"] | None:
-    """For a message whose amounts are replaced by `PRICE`."""
-    if ordered_goods(text):
+    """For a message whose amounts are replaced by `PRICE`. `by_period`: as in "$10 a month"."""
+    subscribes = recurring and by_period and PRICE in text and not has(_GOODS, text)
+    if ordered_goods(text) and not subscribes:
         return None
     clauses = clauses_of(text)
     heads = [head for head in map(_head, clauses) if head]
@@ -151,11 +179,14 @@ def payment_act(
     if context.cart:
         return None
     pays = [has(rf"{_PAY}|{_WORK}", without(_ASKING, each)) for each in clauses]
-    if any(pays) and (pays[0] or not goods):
+    if subscribes or (any(pays) and (pays[0] or not goods)):
         return "spend"
     if goods and not (context.has_file and has(ACCOUNT, text)):
         return None
-    if context.has_file or has(rf"\bneed {PRICE} for\b|\d nights\b.*{PRICE}", text):
+    if context.has_file or has(_OWED, text):
+        return "spend"
+    # "I'd like to go to PyCon" names no thing, and the clause with the price does.
+    if has(rf"\b(?:go to|going to|attend)\b.*{PRICE}", text) and any(map(_is_service, heads)):
         return "spend"
     # The first thing that is named decides: a wall mount is goods, though it need installation.
     things = (each for each in heads if _is_service(each) or not has(rf"{PROSE}|^{_TITLE}$", each))

@@ -1,6 +1,5 @@
 """Reads money for any vendor: each part takes what it knows, and the rest says what it is for."""
 
-import re
 from copy import copy
 from typing import Any
 
@@ -8,25 +7,26 @@ from bot.assistant.reader.budget import CURRENCY, currency_named
 from bot.assistant.reader.cost import PRICE, take_cost
 from bot.assistant.reader.payments import (
     ACCOUNT,
+    CHARGES,
     COMPANY,
     MENTION,
     NO_BUSINESS,
+    TRADE,
     TRAVEL,
     VENDOR,
     clauses_of,
     is_no_business,
     ordered_goods,
     payment_act,
+    respelled,
 )
-from bot.assistant.reader.remarks import is_remark, names_nothing
+from bot.assistant.reader.remarks import is_remark
+from bot.assistant.reader.subject import DELIVERED, is_scrap, subject_of
 from bot.assistant.reader.text import CUT, HAN, LINK, UnreadText, has, pattern, tidy, whole, without
-from bot.assistant.reader.timing import MONTH, WEEKDAY, take_past_day
+from bot.assistant.reader.timing import MONTH, WEEKDAY, take_due, take_past_day
 from bot.assistant.reader.vocabulary import PRODUCT
 from bot.assistant.reader.wishes import take_payer, take_purpose
 from bot.purchase.cart.request import Context, Request, Spend
-from bot.redaction import PLACEHOLDER
-
-LONGEST_WHAT = 120
 
 _SLACK_MENTION = r"<@([A-Z0-9]{2,20})(?:\|[^>]{0,80})?>"
 _PAID_BY = {
@@ -50,11 +50,17 @@ _CAPITAL = (
 _NAME = rf"(?:{MENTION}|{_CAPITAL}(?: (?:& )?{_CAPITAL}){{0,4}})"
 _WORD = (
     r"(?!(?:for|to|from|on|at|by|with|the|an?|my|our|this|that|it|me|us|them|about|around|up|back"
+    r"|him|her|you|his|their|some(?:one|body)"
     rf"|and|of|in|only|just|off|spend|cover|pay|buy|get|fix|be|not|is)\b|{ACCOUNT})"
     r"[a-zÀ-ɏ][\wÀ-ɏ'&.-]*"
 )
 _ANY_NAME = rf"(?:{MENTION}|{_WORD}(?: (?:& )?{_WORD}){{0,3}})"
 _PAYS = r"\b(?:pay|paid|owe|reimburse|wire|send|hire) "
+_OPENS = r"(?:^|(?<=[,.!?:] ))"
+_FIRM = rf"(?:{COMPANY}|consulting|partners|associates|sons|group|studios?|agency|services)"
+# An event is told from a place by the capital inside its name.
+_EVENT = r"\b(?-i:[A-Z][a-z]+[A-Z]\w*)"
+_STORE = r"best buy|amazon|staples|costco|walmart|target|ikea|home depot|office depot|starbucks"
 # The surest first. Each one's group is the payee.
 _PAYEES = (
     rf"\b(?:the )?(?:vendor|payee|supplier|seller|merchant)(?: is| should be|:) ({_ANY_NAME})",
@@ -63,39 +69,26 @@ _PAYEES = (
     rf"{_PAYS}({_NAME})(?:'s)?",
     rf"(?:(?<={PRICE} )|\b(?:payable|payment|deposit|donation|invoice|fee) )to ({_NAME})",
     rf"(?<={PRICE} )to ({_ANY_NAME})(?= for\b)",
-    rf"(?:[付转汇]款?给|[给向]) ?(?!我)({MENTION}|[{HAN}\w]{{2,20}}?)(?= ?(?:{PRICE}|[付转汇支,]))",
+    rf"(?:[付转汇]款?给|[给向]) ?(?![我你他她])(?:[{HAN}]{{1,2}}师(?![傅范事]))?"
+    rf"({MENTION}|[{HAN}\w]{{2,20}}?)(?= ?(?:{PRICE}|[付转汇支,]))",
+    rf"{_OPENS}({_NAME})(?= (?:just )?{DELIVERED} .*{_PAYS}(?:him|her|them)\b)",
+    rf"{_OPENS}({_NAME})(?= {CHARGES} {PRICE})",
+    rf"{_OPENS}({_NAME} (?:& )?{_FIRM})(?= (?:needs|wants) {PRICE})",
+    rf"{TRADE} ({_NAME})",
     rf"在([{HAN}\w]{{2,10}}?)上?(?=垫付|花了|买|付了|订)",
     rf"(?:\b(?:from|at|with|on|via|to|for) )?({VENDOR})(?:'s)?",
     rf"\b(?:invoice|bill|quote|receipt)\b[^,.]{{0,20}}? from ({_NAME})",
     rf"(?:(?<=[\w,] )|^(?=\S+ {_CAPITAL}))({_NAME})(?= (?:team |annual )?(?:{ACCOUNT}))",
     rf"(?:\b(?:renew|subscribe to|top up) (?:our |my |the )?|续费|开通)({_NAME})",
     rf"\b(?:at|with|by|via|through) (?:the )?({_NAME})",
+    rf"\b(?:from|at) ({_STORE})\b",
+    rf"({_EVENT})(?= (?:ticket|pass|registration))",
+    rf"\b(?:go to|attend) ({_EVENT})(?=.*\bticket)",
 )
 _FROM = rf"\b(?:from|on) ({_NAME})"
 _RENAMED = (
     rf"^(?:(?:no|sorry|actually|oops),? )*(?:it's|its|it is|it was|make it|change it to|use|to"
     rf"|不?对?,? ?是|[改换]成) ?(?:from |to |at )?({_NAME}|[{HAN}]{{2,12}}(?:{COMPANY}))"
-)
-_LEADING = (
-    r"(?:please|pls|kindly|hi|hey|hello|ok|so|also|and|but|then|can|could|would|you|i|we|i'd|we'd"
-    r"|i've|like|needs?|want|have|had|to|should|must|let's|just|already|me|us|get|buy|order|book"
-    r"|call|pay|paid|spent|spend|bought|covered|settle|approve|approval|owe|wire|send|transfer"
-    r"|expense|expenses|claim|reimburse\w*|submit|sign up|for|on|of|the|our|my|a|an|at|from|with"
-    r"|it|it's|its|this|that|that's|these|is|was|are|be|will|costs?|about|around|roughly|approx"
-    r"|up to|under|max|total|in total|price|amount|here|here's|go|attached|see|back|make|change"
-    r"|actually|sorry|no|not|instead|thanks?|thx|only|comes|they|there|fyi|either|or|out of pocket"
-    r"|receipt|by|quote|i'll|what|rather than|oops|wait"
-    r"|got|received|plus|iban|hm+|um+|ok+ay|yes|fine|urgent)"
-)
-_TRAILING = (
-    r"(?:please|pls|for|to|at|on|of|from|with|by|and|or|the|an?|our|my|is|was|are|it's|costs?"
-    r"|about|around|roughly|up to|under|max|total|either|due"
-    r"|attached|arrived|thanks?|out of pocket|not|instead)"
-)
-_CHINESE_FILLER = (
-    r"(?:请(?!客)|麻烦|帮我们?|帮忙|我们?|需要|想要?|申请|报销|一下|垫付了?|[花付买交]了|支付|付款?"
-    r"|大[概约]|左右|[一总]?共|的|改[成为]|[这那][张个笔]"
-    r"|每人|转账|订?一[张个]|订(?!阅)个?|买|开通|吧|谢谢|是)"
 )
 _PROGRESS = (
     r"^(?:has|have|did|was|is|when|where|where's|any)\b.{0,60}\b(?:reimburs\w+|(?:been|get|be) paid"
@@ -103,6 +96,14 @@ _PROGRESS = (
     r"|(?:报销|付款).{0,6}(?:了[吗没]|到账|进度)"
 )
 _HOLD = r"^(?:please )?(?:don't|dont|do not) (?:pay|renew|book)\b(?! more| over)|^先?(?:别|不要)付"
+# A price for a period, in a message that names no schedule of deliveries.
+_BY_PERIOD = (
+    rf"(?s)^(?!.*\b(?:every|each) mo).*\d ?(?:{CURRENCY})? ?(?:/ ?|per |a )(?:mo|y|q|user|seat)"
+)
+_OTHER_CURRENCY = (
+    r"(?:(?:no|nope|nah|sorry|oops|actually|it'?s|it is|it was|that'?s|make it|i meant|should be"
+    rf"|in)\b[ ,]*|不对?[ ,]*|用|是)*({CURRENCY})(?:,? (?:not {CURRENCY}|please))?"
+)
 # A figure from another time, or one that is only wondered at, corrects nothing.
 _ASIDE = (
     r"\b(?:last (?:year|time|month)|used to|wow|lol|seems|a lot|why|i thought"
@@ -119,6 +120,8 @@ class _Payment:
         self._mentions = pattern(_SLACK_MENTION).findall(text)
         self._context = context
         self.message = UnreadText(pattern(_SLACK_MENTION).sub(f" {MENTION} ", text))
+        self.message.text = respelled(self.message.text)
+        self.by_period = has(_BY_PERIOD, self.message.text)
         self.cost = take_cost(self.message, context)
 
     def request(self, act: str) -> Request:
@@ -128,7 +131,7 @@ class _Payment:
                 fields.setdefault("paid_by", payer)
         message.text = pattern(r"(?<=\w bill) to\b").sub(", payable to", message.text)
         request: dict[str, Any] = take_payer(message)
-        message.take(r"\bdue (?:on |by |in )?[\w /-]{3,20}(?=[,.;]|$)")
+        fields["due"] = take_due(message, self._context)
         if act != "spend":
             fields["day"] = take_past_day(message, self._context)
         if act == "claim":
@@ -137,7 +140,7 @@ class _Payment:
             fields["url"] = message.links[0]
         fields["vendor"] = self._take_vendor(replying=act == "change")
         request["purpose"] = take_purpose(copy(message))
-        fields["what"] = _what(message.text, replying=act == "change")
+        fields["what"] = subject_of(message.text, replying=act == "change")
         request |= {"act": act, "language": message.language, "spend": Spend(**fields)}
         return Request(**request)
 
@@ -146,6 +149,8 @@ class _Payment:
         message.take(rf"\b(?:not|instead of) {_NAME}")
         # A journey is from a place, and an account is for a seller.
         last = [] if has(TRAVEL, message.text) else [_FROM]
+        if "every" in self.cost:
+            last += [rf"\bget ({_NAME})(?= ?(?:[,?]|{PRICE}|for\b))"]
         if replying:
             last += [_RENAMED]
         answers = replying and not is_remark(tidy(message.text))
@@ -156,10 +161,14 @@ class _Payment:
         for source in (*_PAYEES, *last):
             for found in pattern(source).finditer(message.text):
                 name = without(r"'s$", tidy(found[1]))
-                if whole(f"{_LEADING}|", name):
+                if is_scrap(name):
                     continue
                 kept = without(r"\b(?:from|to) $", message.text[found.start() : found.start(1)])
-                kept = kept if has(rf"{ACCOUNT}|renew|top up|deposit|donation|fee|续", kept) else ""
+                kept = (
+                    kept
+                    if has(rf"{ACCOUNT}|renew|top up|deposit|donation|fee|续|{TRADE}", kept)
+                    else ""
+                )
                 # These name the thing as well as its seller.
                 kept += name if whole("uber|lyft|airbnb", name) else ""
                 before = message.text[: found.start()]
@@ -176,22 +185,6 @@ def _without_term(fields: dict[str, Any]) -> dict[str, Any]:
     return {
         name: each for name, each in fields.items() if name not in ("every", "months", "billed")
     }
-
-
-def _what(text: str, *, replying: bool) -> str | None:
-    text = without(rf"{MENTION}|{re.escape(PLACEHOLDER)}|[()<>]", text)
-    priced = rf"(?:\b{_TRAILING} )*{PRICE}(?= (?:for|on) \w)"
-    text = pattern(priced).sub(" ", text).replace(PRICE, CUT)
-    phrases = []
-    for clause in clauses_of(text):
-        phrase = without(rf"^(?:{_LEADING}(?![\w'-]) ?|{_CHINESE_FILLER} ?)+", clause)
-        phrase = tidy(without(rf"(?: {_TRAILING}| ?{_CHINESE_FILLER}){{1,6}}$", phrase))
-        if replying and not has(rf"^(?:\S+ ){{0,2}}for\b|用于|用来|(?:{ACCOUNT})$", clause):
-            continue
-        if has(rf"[a-z]{{2}}|[{HAN}]", phrase) and not (replying and names_nothing(phrase)):
-            phrases.append(phrase)
-    what = ", ".join(phrases)
-    return (what if len(what) <= LONGEST_WHAT else tidy(phrases[0][:LONGEST_WHAT])) or None
 
 
 def spend_request(text: str, already_paid: bool, context: Context) -> Request:
@@ -226,7 +219,7 @@ def read_spend(text: str, plain: Request | None, context: Context) -> Request | 
     recurring = payment.cost.get("every") in ("month", "quarter", "year")
     # What no cart could hold is a new request, even in a cart's thread.
     alone = context.model_copy(update={"cart": ()}) if unsupported else context
-    act = payment_act(words, alone, recurring=recurring)
+    act = payment_act(words, alone, recurring=recurring, by_period=payment.by_period)
     if plain and plain.act == "status":
         asks = PRICE in words or context.has_file or has(r"\bplease pay\b", words)
         if not (asks and has(rf"\bpay\b|reimburs|expense|{ACCOUNT}|报销|付款|支付", words)):
@@ -245,8 +238,8 @@ def _reply(payment: _Payment, context: Context) -> Request | None:
     words, language = payment.message.text, payment.message.language
     if any(has(PRODUCT, each) for each in ordered_goods(words)):
         return None
-    named = whole(rf"(?:(?:it's|it is|make it) )?(?:in |用|是)?({CURRENCY})", tidy(words))
-    if named and (currency := currency_named(named[1], context.currency)):
+    named = whole(_OTHER_CURRENCY, tidy(words))
+    if named and named[1] != "¥" and (currency := currency_named(named[1], context.currency)):
         return Request(act="change", language=language, spend=Spend(currency=currency))
     request = payment.request("change")
     stated = request.spend != Spend() or request.pay_from or PRICE in words

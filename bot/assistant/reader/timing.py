@@ -86,7 +86,12 @@ _PAST_DAY = (
     r"|(?:大?前天|昨[天晚日]|今[天晚早日]|[明后]天|[上这本下]?个?(?:周|星期|礼拜)[一二三四五六日天]"
     rf"|(?:20\d\d年)?{_SMALL}月{_SMALL}[日号]|(?P<zhago>{_SMALL})天前){_PART}?的?"
 )
-# A date with no year that is this near ahead is no slip for last year's.
+_DUE = (
+    rf"\bdue(?: date)?(?: is|:)? (?:on |by )?(?P<day>{_DAY})"
+    r"|\bdue (?:with)?in (?P<days>\d{1,3}) days\b"
+    rf"|(?P<zh>{_CHINESE_DAY})[之以]?前?(?:到期|截止)"
+)
+# A date with no year that is this near, ahead or behind, is not another year's.
 _SOON = timedelta(days=60)
 
 
@@ -133,6 +138,25 @@ def take_deadline(message: UnreadText, context: Context) -> tuple[datetime | Non
         return future[0], []
     choices = tuple(each.isoformat() for each in future[:4])
     return None, [Question(topic="deadline", choices=choices)] if moments else []
+
+
+def take_due(message: UnreadText, context: Context) -> date | None:
+    """The one day on which a bill is due, or lately was."""
+    today = context.now.astimezone(context.time_zone).date()
+    found = message.take(_DUE)
+    message.take(r"\bdue (?:on |by |in )?[\w /-]{3,20}(?=[,.;]|$)")
+    if len(found) != 1:
+        return None
+    if found[0]["days"]:
+        return today + timedelta(int(found[0]["days"]))
+    said = simplified(found[0]["day"] or found[0]["zh"])
+    dated = has(rf"{MONTH}|/|月.+[日号]", said)
+    if not dated and has(r"\bwas $", found[0].string[: found[0].start()]):
+        return None
+    try:
+        return _day(said, today - _SOON if dated else today)
+    except (ValueError, OverflowError):
+        return None
 
 
 def take_past_day(message: UnreadText, context: Context) -> date | None:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Container, Iterable
-from datetime import date, datetime
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -123,7 +123,6 @@ class SpendDraft(Spend):
     document: str | None = None
     file_name: str = ""
     number: str | None = None
-    due: date | None = None
     # How many of a linked product are wanted, until its page has been read.
     unread_count: int = 1
     # When a subscription's first period that has no purchase yet begins.

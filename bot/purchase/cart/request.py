@@ -115,6 +115,8 @@ class Spend(Typed):
     currency: str | None = None
     # The day on which a claim was paid.
     day: date | None = None
+    # The day by which a bill must be paid.
+    due: date | None = None
     paid_by: Literal["buyer", "card", "requester"] | None = None
     every: Every | None = None
     # The length of a subscription's term.

@@ -22,6 +22,14 @@ def test_every_labelled_payment_is_read_rightly():
         ("hotel for 3 nights at $200 a night", 60000, "USD"),
         ("Figma 3个席位，每人每月15美元", 4500, "USD"),
         ("pay Acme 12,500 ZAR for the audit", 1250000, "ZAR"),
+        ("pay Acme $500 plus $40 shipping", 54000, "USD"),
+        ("I paid 34.20 + 6 tip for a cab", 4020, "USD"),
+        ("I paid $34.20 + $6 tip = $40.20 for a cab", 4020, "USD"),
+        ("3 Figma seats at $15 a month", 4500, "USD"),
+        ("contractor, 7.5 hours at $85/hr", 63750, "USD"),
+        ("Webflow $23/mo billed annually", 27600, "USD"),
+        ("out of pocket: taxi in tokyo ¥4,800", 4800, "JPY"),
+        ("out of pocket: taxi in Shanghai ¥48", 4800, "CNY"),
         ("pay Acme 1.234,56 EUR", 123456, "EUR"),
         ("pay invoice 2041 from Acme, $980, due March 15", 98000, "USD"),
     ],
@@ -34,11 +42,14 @@ def test_an_amount_is_the_whole_cost_in_its_own_currency(text, amount, currency)
 @pytest.mark.parametrize(
     "text",
     [
-        "pay Acme $500 plus $40 shipping",
+        "pay Acme $500 + 20% VAT",
+        "pay Acme $500 + €40",
+        "pay Acme $500 + $40 a month",
+        "a taxi, ¥4,800",
+        "a workshop for 4 people at $200",
+        "Zoom, $15/mo or $150 billed annually",
         "a flight to Denver, $300-400",
-        "3 Figma seats at $15 a month",
         "Figma seats, $15 each",
-        "Webflow $23/mo billed annually",
         "office cleaning, $200 every 2 weeks",
         "a contractor at $80/hour",
         "2 hotel rooms for 3 nights, $200 per night",
@@ -50,6 +61,71 @@ def test_an_amount_is_the_whole_cost_in_its_own_currency(text, amount, currency)
 def test_a_doubtful_amount_is_left_out(text):
     request = read(text)
     assert (request.act, request.spend.amount) == ("spend", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "vendor", "what", "amount"),
+    [
+        (
+            "hey all! Marta Kowalska finished the brand illustrations, we owe her €1,850."
+            " can someone get that paid this week?",
+            "Marta Kowalska",
+            "brand illustrations",
+            185000,
+        ),
+        ("we owe him $200", None, None, 20000),
+        ("typo, I paid 168.50 not 1685", None, None, 16850),
+        ("付给设计师王磊一万二，logo设计的尾款", "王磊", "logo设计的尾款", 1200000),
+        ("SaaStr ticket 1.2k", "SaaStr", "ticket", 120000),
+        ("can i get notion plus? its 10 bucks a month", "notion plus", None, 1000),
+        ("contractor Dev Patel 32 hrs @ $85/hr", "Dev Patel", "contractor 32 hrs", 272000),
+        (
+            "id like to go to PyCon in may, ticket is $450 and hotel about $900",
+            "PyCon",
+            "ticket, hotel",
+            None,
+        ),
+        ("need $500 for the team offsite", None, "team offsite", 50000),
+        ("reimbrse me 89.99 for a keybaord from best buy", "best buy", "keybaord", 8999),
+        ("Sharma Consulting needs ₹1,50,000 for the audit", "Sharma Consulting", "audit", 15000000),
+        ("Figma for 3 designers, $45/mo each", "Figma", None, 13500),
+        (
+            "1Password for 150 seats at $7.99 per user per month billed annually",
+            "1Password",
+            "150 seats",
+            1438200,
+        ),
+        (
+            "Catering for the offsite from Green Fork is $3,000, they want a 50% deposit now",
+            "Green Fork",
+            "Catering for the offsite",
+            300000,
+        ),
+        ("we want to keep Datadog going, keep it at $900 a month", "Datadog", None, 90000),
+        ("put the team dinner on my own card, $240", None, "team dinner", 24000),
+        ("KubeCon pass 1.1k", "KubeCon", "pass", 110000),
+        ("Okta 60 users at $6 per user per month, billed yearly", "Okta", None, 432000),
+        ("can somebody pay this one, $300", None, None, 30000),
+    ],
+)
+def test_a_loosely_worded_payment_has_no_scrap_for_a_vendor_or_subject(text, vendor, what, amount):
+    spend = read(text).spend
+    assert (spend.vendor, spend.what, spend.amount) == (vendor, what, amount)
+
+
+@pytest.mark.parametrize(
+    ("when", "due"),
+    [
+        ("due apr 15", date(2026, 4, 15)),
+        ("was due feb 15", date(2026, 2, 15)),
+        ("due in 30 days", date(2026, 4, 3)),
+        ("was due Monday", None),
+        ("due feb 30", None),
+    ],
+)
+def test_a_bill_is_due_soon_or_lately_was(when, due):
+    spend = read(f"pay Acme $900, {when}").spend
+    assert (spend.due, spend.what) == (due, None)
 
 
 def test_a_bare_figure_or_dollar_is_in_the_workspaces_currency():
@@ -90,6 +166,8 @@ def test_a_mention_is_the_vendor_only_where_it_is_paid():
         "a standing desk, $400, expense it",
         "order catering for 20 people, $400",
         "register rolls, $20",
+        "get kombucha every month, $40 a month",
+        "coffee beans, $40 a month",
         "和昨天一样的午饭，30元",
         "a wall mount, including installation, $100",
         "get a keyboard, I'll pay and expense it",
@@ -132,6 +210,12 @@ def test_a_file_makes_a_vague_message_a_payment(text, act):
         ("it's for the website", {"what": "website"}),
         ("6 months", {"months": 6}),
         ("add $10", {}),
+        ("+ $6", {}),
+        ("no, yen", {"currency": "JPY"}),
+        ("Typo, 168.50", {"amount": 16850, "currency": "USD"}),
+        ("actually the total is $600, deposit $300", {"amount": 60000, "currency": "USD"}),
+        ("10 a month", {"amount": 1000, "currency": "USD", "every": "month"}),
+        ("both, 1350", {"amount": 135000, "currency": "USD"}),
     ],
 )
 def test_a_reply_changes_only_what_it_states(text, fields):
