@@ -13,7 +13,7 @@ from commerce.documents.document import Document
 from ledger.journal.database import Transaction
 from ledger.journal.journal import Journal
 from ledger.purchase import receipts
-from ledger.values.money import whole_unit
+from ledger.values.money import to_major, whole_unit
 
 TERMS = {"purpose", "budget_name"}
 
@@ -40,11 +40,15 @@ def commands_for(draft: Draft, request: Request) -> list[Command]:
     stated = request.spend.model_dump() if request.spend else {}
     if request.budget and not stated.get("amount"):
         stated |= {"amount": request.budget.amount, "currency": request.budget.currency}
+    if (currency := stated.get("currency")) and not stated.get("amount") and before.amount:
+        # The figure typed stays: no rate is applied.
+        figure = to_major(before.amount, before.currency or currency)
+        stated["amount"] = int(figure * whole_unit(currency))
     if request.pay_from == "wallet":
         stated["paid_by"] = "requester"
     spend = before.overlaid(**stated, claim=request.act == "claim" or None)
     terms = {name: value for name, value in request.model_dump(include=TERMS).items() if value}
-    if spend.amount != before.amount:
+    if (spend.amount, spend.currency) != (before.amount, before.currency):
         terms["ceiling"] = None
     return [SetSpend(spend.model_copy(update={"cites": None})), SetTerms.model_validate(terms)]
 
@@ -85,7 +89,7 @@ def attach(
             vendor=spend.vendor or safe(settings, read.merchant),
             number=safe(settings, read.number),
             day=spend.day or read.date,
-            due=read.due_date,
+            due=spend.due or read.due_date,
         )
         if total and not spend.amount:
             spend = spend.overlaid(amount=total, currency=currency)

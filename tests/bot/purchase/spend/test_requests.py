@@ -152,9 +152,11 @@ def test_what_the_company_card_paid_is_booked_and_owed_to_nobody(office):
     assert (standing(office).spent, owed(office)) == (4_620, 0) and "not repaid" in shown(office)
 
 
-def test_a_bare_number_keeps_the_requests_currency(office):
-    office.reply(office.say("pay €400 to Pipe Works"), "make it 450")
-    assert (office.record().intent.ceiling, office.record().currency) == (45_000, "EUR")
+def test_a_correction_keeps_the_currency_or_the_figure_that_it_does_not_name(office):
+    thread = office.say("pay €400 to Pipe Works")
+    for text, meant in (("make it 450", (45_000, "EUR")), ("no, yen", (450, "JPY"))):
+        office.reply(thread, text)
+        assert (office.record().intent.ceiling, office.record().currency) == meant
 
 
 def test_the_same_claim_again_needs_a_receipt_of_its_own(office):
