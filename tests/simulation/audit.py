@@ -28,11 +28,21 @@ def audit(world):
         record, facts = server.store.record(purchase), everything[purchase]
         raised = sorted({entry.data["kind"] for entry in exceptions.still_open(record)})
         rail = f"{record.intent.rail} at {record.intent.route}" if record.proposal else "no cart"
+        card = server.store.get(purchase)
+        if card.draft.spend and record.proposal:
+            rail += _kind(record.intent)
         endings[rail, " + ".join([state, *raised])] += 1
         detail = f"{rail}, {state}, {raised}, booked {record.charged} - {record.refunded}, {facts}"
         rules = _broken(State(state), record, facts, raised, world.outside.faults)
+        if card.draft.spend:
+            rules = world.tally.broken(card, record, facts)
         found += [Violation(rule, purchase, detail) for rule in rules]
     return found, endings
+
+
+def _kind(intent):
+    kinds = {"term": intent.term, "period": intent.cites, "claim": intent.basis == "incurred"}
+    return "".join(f", {name}" for name, holds in kinds.items() if holds)
 
 
 def _broken(state, record, facts, raised, habits):

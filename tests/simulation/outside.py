@@ -13,6 +13,7 @@ from sandbox.zinc import Zinc
 from sandbox.zinc.accounts import ORDER_FEE
 
 SELF_APPROVE_UP_TO = 40_00
+FINANCE, BUYERS = "UFINANCE", ("UBUYER1", "UBUYER2")
 
 
 @dataclass
@@ -68,6 +69,7 @@ class Outside:
     def settings(self):
         settings = sandbox_settings(self) | {
             "jobs": {},
+            "spend": {"open_days": 2, "public_url": self.url},
             "operations": {"zinc_calls_a_second": self._calls_a_second},
             "stripe": {
                 "cardholder": self.stripe.cardholder,
@@ -76,7 +78,7 @@ class Outside:
             },
         }
         settings["zinc"] |= {"daily_lookups": 10**6}
-        settings["finance"] |= {"refund_overdue_days": 5}
+        settings["finance"] |= {"refund_overdue_days": 5, "buyers": BUYERS}
         settings["policy"] |= {"self_approve_up_to": SELF_APPROVE_UP_TO // 100, "expiry_hours": 1}
         return Settings.model_validate(settings)
 

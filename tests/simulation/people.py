@@ -15,10 +15,13 @@ from bot.purchase.cart.request import Item
 from bot.purchase.notices import Audience, Notice, Refused
 from bot.purchase.order import requests
 from bot.purchase.purchase import Purchase
+from bot.purchase.spend import subscriptions
 from bot.purchase.states import ENDS, State
 from bot.purchase.tables import notices
+from bot.slack.spend.forms import read_request
 from sandbox.zinc.catalogue import PRODUCTS
 from tests.simulation.shops import MENU
+from tests.simulation.storm import DAY, WEEK
 
 REQUESTERS = ("UREQUESTER1", "UREQUESTER2", "UREQUESTER3", "UREQUESTER4")
 APPROVER, BYSTANDER = "UAPPROVER", "UBYSTANDER"
@@ -31,6 +34,17 @@ WAYS = (
     (None, "Tight"), ("stall", ""), (None, ""), ("canteen", ""), ("stall", "Roomy"),
     (None, "Roomy"), ("store", "Tight"), (None, ""),
 )  # fmt: skip
+# For any vendor: answers to the request's form, in place of a shop.
+VENDOR_WAYS = (
+    ({"paid_by": "buyer"}, "Roomy"), ({"paid_by": "requester"}, "Roomy"),
+    ({"paid_by": "claim"}, "Roomy"), ({"every": "week", "months": "1"}, "Roomy"),
+    ({"paid_by": "card"}, "Roomy"), ({"paid_by": "buyer"}, "Tight"),
+    ({"every": "week", "months": "1", "billed": "billed"}, "Roomy"),
+    ({"paid_by": "buyer"}, "Roomy"),
+)  # fmt: skip
+WAYS += VENDOR_WAYS
+# The name under which the sandbox's cards are charged.
+VENDOR = "Sandbox Shop"
 # After this many revisions, or presses of Pay, a person gives up.
 PATIENCE = 4
 
@@ -40,15 +54,19 @@ class People:
         self._world, self._scheduler = world, world.scheduler
         self._random = self._scheduler.random
         # People ask in bursts, so that their purchases meet at the budget and in the journal.
-        self.rushes = [self._random.uniform(0, 3600) for _ in range(4)]
+        self.rushes = [WEEK + self._random.uniform(0, 3600) for _ in range(4)]
         self.seen, self.paying, self._noticed = {}, set(), set()
+        self._forms = {}
 
     def begin(self, purchases, ways):
         for number, way in zip(range(purchases), cycle(ways)):
             at = self._random.choice(self.rushes) + self._scheduler.seconds(0.1, 300)
+            at -= WEEK if isinstance(way[0], dict) and "every" in way[0] else 0
             self._scheduler.after(at, partial(self._ask, number, *way))
 
     def notice(self, purchase_id):
+        if self._world.server.store.get(purchase_id).draft.spend:
+            self._world.payers.draw(purchase_id)
         if purchase_id not in self._noticed:
             self._noticed.add(purchase_id)
             self._scheduler.after(0, partial(self._look, purchase_id))
@@ -60,6 +78,11 @@ class People:
             self._scheduler.fault(f"{action} during a job", purchase_id, where)
             people = (card.requester, APPROVER, BYSTANDER)
             self._click(card, action, self._random.choices(people, (8, 2, 1))[0])
+
+    def change_mind(self, card):
+        action = self._random.choice(("cancel", "edit"))
+        self._scheduler.fault(f"{action} races a payer", card.id)
+        self._click(card, action, card.requester)
 
     def get_link(self, notice_id):
         with self._world.server.store.database.read() as connection:
@@ -73,8 +96,8 @@ class People:
         for person in REQUESTERS:
             self._connect(person)
 
-    def _ask(self, number, shop, budget):
-        random, server = self._random, self._world.server
+    def _cart(self, shop, budget):
+        random = self._random
         items = [
             Item(query="", url=product.url, quantity=random.choice((1, 1, 2, 3)))
             for product in random.sample(GOODS, random.choices((1, 2), (9, 1))[0])
@@ -85,6 +108,19 @@ class People:
             items = [Item(query=random.choice(list(MENU)), quantity=random.choice((1, 1, 2)))]
         draft = Draft(wants=[WantedItem(item=item) for item in items], shop=shop)
         apply(draft, [pay_with(budget)])
+        return draft
+
+    def _request(self, thread, answers, budget):
+        amount = self._random.randint(5, 60)
+        self._forms[thread] = answers | {"vendor": VENDOR, "budget": budget, "currency": "USD"}
+        self._world.tally.claims[thread] = amount * 100
+        apply(draft := Draft(), read_request(self._forms[thread] | {"amount": str(amount)}))
+        return draft
+
+    def _ask(self, number, shop, budget):
+        random, server = self._random, self._world.server
+        make = partial(self._request, str(number)) if isinstance(shop, dict) else self._cart
+        draft = make(shop, budget)
         purchase = Purchase(
             origin=f"request {number}",
             workspace="TSANDBOX",
@@ -97,6 +133,14 @@ class People:
         )
         with server.store.database.write() as transaction:
             server.store.add(transaction, purchase)
+        if draft.spend and draft.spend.every:
+            self._scheduler.after(WEEK - 600, partial(server.hurry, purchase.id))
+            seconds = random.choice((self._scheduler.seconds(1, 3600), 8 * DAY))
+            self._scheduler.after(WEEK + seconds, partial(self._end_term, purchase.id))
+
+    def _end_term(self, purchase_id):
+        card = self.seen[purchase_id]
+        self._click(card, "end", card.requester)
 
     def _look(self, purchase_id):
         self._noticed.discard(purchase_id)
@@ -113,6 +157,8 @@ class People:
             self._world.witness.released_at.pop(card.id, None)
         funding, chance = card.funding and card.funding.status, self._scheduler.chance
         later = partial(self._later, card)
+        if (spend := card.draft.spend) and (spend.cites or card.state not in (State.REVIEW, *ENDS)):
+            return
         if funding == "no_wallet":
             self._scheduler.after(self._delay(), partial(self._connect, card.requester))
         elif card.state == State.REVIEW:
@@ -163,6 +209,13 @@ class People:
                     getattr(decisions, action)(*parts, card.revision, person)
                 case "cancel":
                     decisions.cancel(*where, person)
+                case "end":
+                    subscriptions.end(*where, person, is_finance=False)
+                case "edit" if spend := card.draft.spend:
+                    edits.require_own_current(purchase, card.revision, person)
+                    amount = spend.amount // 100 + (0 if spend.claim else 1)
+                    form = self._forms[card.thread] | {"amount": str(amount), "every": spend.every}
+                    edits.change(*where, read_request(form, purchase.draft.spend))
                 case "edit":
                     counts = (self._random.randint(1, 3) for _ in card.draft.wants)
                     form = edits.Edit(lines=tuple(edits.LineEdit(quantity=n) for n in counts))
@@ -178,7 +231,7 @@ class People:
         self._scheduler.note(card.id, person, action, f"revision {card.revision}", outcome)
         if outcome == "accepted" and action == "approve":
             self._world.witness.approved(card.id, card.revision, person)
-        elif outcome == "accepted" and action in ("cancel", "edit", "deny"):
+        elif outcome == "accepted" and action in ("cancel", "edit", "deny", "end"):
             self._world.witness.taken_back(card.id, revision)
 
     def _open_wallet(self, card):

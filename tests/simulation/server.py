@@ -27,6 +27,9 @@ from ledger.journal.journal import Journal
 from ledger.journal.keys import SIGNING_FILE, TRUSTED_FILE, VAULT_FILE, load_keys
 from payments.rail import RailUnavailable
 from tests.simulation.cards import EVENT
+from tests.simulation.outside import BUYERS, FINANCE
+from tests.simulation.payers import ERRAND
+from tests.simulation.people import REQUESTERS
 from tests.simulation.scheduler import Crash
 
 # Polling on time would be nearly all of the work, so most timers fire this many times later.
@@ -117,6 +120,8 @@ class Server:
         services[WebShops].shops.open_driver = self._world.shops.open_driver
         handlers = {kind: one for kind, one in wiring.jobs().items() if kind not in ONLY_TALK}
         handlers[EVENT] = self._world.cards.receive
+        for person in (*REQUESTERS, *BUYERS, FINANCE):
+            handlers[f"{ERRAND} {person}"] = self._world.payers.run
         self._runner = Runner(self.store.database, self)
         self._runner.handlers = {kind: self._watched(one) for kind, one in handlers.items()}
         with self.store.database.write() as transaction:

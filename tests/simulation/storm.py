@@ -7,7 +7,9 @@ from ledger.journal import pause
 from tests.simulation.scheduler import Crash
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
-LENGTH_SECONDS = 3 * HOUR
+# Subscriptions are asked for a week before the rest, so that their second period meets the rush.
+WEEK = 7 * DAY
+LENGTH_SECONDS = WEEK + 3 * HOUR
 # Faults fall more often on a job whose purchase is about to be paid, and most around the payment.
 HEAT, GREATEST_HEAT = 5, 18
 PASSING_TROUBLES = (

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.simulation.people import VENDOR_WAYS
 from tests.simulation.planted import BUGS
 from tests.simulation.storm import Rates
 from tests.simulation.world import simulate
@@ -13,6 +14,14 @@ def test_every_promise_holds_through_a_storm():
     assert result.violations == [], "\n".join(result.history)
     assert any(" PAYMENT " in line for line in result.history)
     assert result.faults.total() > 5
+
+
+def test_every_promise_holds_for_any_vendor():
+    rates = Rates(crashes=0.002, hangs=0.001, clicks=0.0005, failed_commits=0.001)
+    result = simulate(1, 5, rates, VENDOR_WAYS)
+    assert result.violations == [], "\n".join(result.history)
+    assert any(" PAYS " in line for line in result.history)
+    assert any(fault.startswith("crash") for fault in result.faults)
 
 
 def test_one_seed_gives_one_history():
@@ -32,4 +41,17 @@ def test_one_seed_gives_one_history():
 def test_a_planted_bug_is_found(bug, rates, budget, rule):
     with BUGS[bug]():
         worlds = (simulate(seed, 2, rates, [(None, budget)]) for seed in range(100))
+        assert any(one.rule == rule for world in worlds for one in world.violations)
+
+
+@pytest.mark.parametrize(
+    ("bug", "rule"),
+    [
+        ("taker-forgotten", "two people were told to pay"),
+        ("silence-frees-hold", "hold freed before the answer"),
+    ],
+)
+def test_a_bug_planted_in_tasks_is_found(bug, rule):
+    with BUGS[bug]():
+        worlds = (simulate(seed, 2, Rates(), VENDOR_WAYS[:1]) for seed in range(100))
         assert any(one.rule == rule for world in worlds for one in world.violations)

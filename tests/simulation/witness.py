@@ -83,14 +83,10 @@ class Witness:
         self._scheduler.note(purchase, "PAYMENT", amount)
         if self._payments.setdefault(purchase, sent) != sent:
             self.fail("paid twice", purchase)
-        if intent is None or intent.purchase != purchase:
-            self.fail("paid without approval", purchase, "no card showed this intent")
+        if not self.judge_approval(
+            purchase, intent if intent and intent.purchase == purchase else None
+        ):
             return
-        needed = {intent.requester} | ({APPROVER} if intent.ceiling > SELF_APPROVE_UP_TO else set())
-        if missing := needed - self._approvals[purchase, intent.revision]:
-            self.fail("paid without approval", purchase, sorted(missing))
-        if (purchase, intent.revision) in self._taken_back:
-            self.fail("paid after it was taken back", purchase)
         if time.time() >= intent.expires_at.timestamp():
             self.fail("paid after expiry", purchase)
         if self._scheduler.now > self.released_at.get(purchase, math.inf) + VALID_SECONDS:
@@ -103,6 +99,18 @@ class Witness:
         )
         if not same_lines or amount > intent.ceiling or payee != intent.payee.id:
             self.fail("paid for another order", purchase, (lines, amount, payee))
+
+    def judge_approval(self, purchase, intent):
+        """`intent` is the one on the card, or its term's. False if no card showed one."""
+        if intent is None:
+            self.fail("paid without approval", purchase, "no card showed this intent")
+            return False
+        needed = {intent.requester} | ({APPROVER} if intent.ceiling > SELF_APPROVE_UP_TO else set())
+        if missing := needed - self._approvals[intent.purchase, intent.revision]:
+            self.fail("paid without approval", purchase, sorted(missing))
+        if (intent.purchase, intent.revision) in self._taken_back:
+            self.fail("paid after it was taken back", purchase)
+        return True
 
 
 def is_payment(request):

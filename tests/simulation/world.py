@@ -17,10 +17,12 @@ from tests.simulation.audit import audit, audit_journal
 from tests.simulation.cards import Cards
 from tests.simulation.isolation import isolated, wired
 from tests.simulation.outside import Outside
+from tests.simulation.payers import Payers
 from tests.simulation.people import REQUESTERS, WAYS, People
 from tests.simulation.server import Server, blank_database
 from tests.simulation.shops import Shops
-from tests.simulation.storm import DAY, MINUTE, Storm
+from tests.simulation.storm import DAY, MINUTE, WEEK, Storm
+from tests.simulation.tally import Tally
 from tests.simulation.wires import Wires
 from tests.simulation.witness import Witness
 
@@ -46,7 +48,7 @@ class Result:
 def simulate(seed, purchases, rates=None, ways=WAYS):
     """Without `rates`, the seed chooses them."""
     blank_database()
-    with TemporaryDirectory() as folder, isolated(seed, START) as scheduler:
+    with TemporaryDirectory() as folder, isolated(seed, START - WEEK) as scheduler:
         world = World(seed, scheduler, rates, Path(folder))
         with wired(world.wires), closing(world.server):
             return world.run(purchases, ways)
@@ -57,6 +59,8 @@ class World:
         self.seed, self.scheduler = seed, scheduler
         self.outside, self.witness = Outside(scheduler), Witness(scheduler)
         self.people, self.storm = People(self), Storm(self, rates)
+        self.tally = Tally(self)
+        self.payers = Payers(self)
         self.shops, self.cards = Shops(self, folder), Cards(self)
         self.wires = Wires(self, self.outside.routes)
         self.server = Server(self, self.outside.settings(), self.outside.secrets(), folder)
@@ -65,6 +69,7 @@ class World:
         scheduler = self.scheduler
         self.server.boot()
         self._open_the_books(purchases)
+        scheduler.after(WEEK, self._grant_wallets)
         self.people.begin(purchases, ways)
         self.storm.begin()
         scheduler.run(lambda: self.storm.ends_at)
@@ -88,6 +93,7 @@ class World:
         self.people.connect_wallets()
         until = self.scheduler.now + WHILE_SECONDS
         self.scheduler.run(lambda: until)
+        self.payers.repay()
 
     def _open_the_books(self, purchases):
         journal = self.server.store.journal
@@ -98,6 +104,9 @@ class World:
                 set_budget(journal, transaction, budget, "UFINANCE")
             opening = EntryType.BALANCE_OPENED, self.outside.zinc.balance, "opening"
             zinc_balance.record(journal, transaction, *opening, "UFINANCE")
+
+    def _grant_wallets(self):
+        journal = self.server.store.journal
         for person in REQUESTERS:
             tokens = Tokens.granted(self.outside.link.grant(person))
             keep_tokens(journal.database, journal.keys, person, tokens)
