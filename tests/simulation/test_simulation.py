@@ -7,6 +7,8 @@ from tests.simulation.planted import BUGS
 from tests.simulation.storm import Rates
 from tests.simulation.world import simulate
 
+ZINC, BUYER = (None, "Roomy"), VENDOR_WAYS[0]
+
 
 def test_every_promise_holds_through_a_storm():
     rates = Rates(crashes=0.001, hangs=0.002, clicks=0.001, failed_commits=0.001, bad_calls=0.02)
@@ -18,7 +20,7 @@ def test_every_promise_holds_through_a_storm():
 
 def test_every_promise_holds_for_any_vendor():
     rates = Rates(crashes=0.002, hangs=0.001, clicks=0.0005, failed_commits=0.001)
-    result = simulate(1, 5, rates, VENDOR_WAYS)
+    result = simulate(1, len(VENDOR_WAYS), rates, VENDOR_WAYS)
     assert result.violations == [], "\n".join(result.history)
     assert any(" PAYS " in line for line in result.history)
     assert any(fault.startswith("crash") for fault in result.faults)
@@ -31,27 +33,17 @@ def test_one_seed_gives_one_history():
 
 
 @pytest.mark.parametrize(
-    ("bug", "rates", "budget", "rule"),
+    ("bug", "rates", "way", "first_seed", "rule"),
     [
-        ("no-budget-check", Rates(), "Tight", "budget overdrawn"),
-        ("silence-means-no", Rates(bad_calls=0.05), "Roomy", "ended, though the order stands"),
-        ("cancel-after-send", Rates(clicks=0.015), "Roomy", "taken back after it was paid"),
+        ("no-budget-check", Rates(), (None, "Tight"), 0, "budget overdrawn"),
+        ("silence-means-no", Rates(bad_calls=0.05), ZINC, 4, "ended, though the order stands"),
+        ("cancel-after-send", Rates(clicks=0.015), ZINC, 9, "taken back after it was paid"),
+        ("taker-forgotten", Rates(), BUYER, 0, "two people were told to pay"),
+        ("silence-frees-hold", Rates(), BUYER, 3, "hold freed before the answer"),
     ],
 )
-def test_a_planted_bug_is_found(bug, rates, budget, rule):
+def test_a_planted_bug_is_found(bug, rates, way, first_seed, rule):
+    """The first seed only saves time. If histories shift, the search goes on from it."""
     with BUGS[bug]():
-        worlds = (simulate(seed, 2, rates, [(None, budget)]) for seed in range(100))
-        assert any(one.rule == rule for world in worlds for one in world.violations)
-
-
-@pytest.mark.parametrize(
-    ("bug", "rule"),
-    [
-        ("taker-forgotten", "two people were told to pay"),
-        ("silence-frees-hold", "hold freed before the answer"),
-    ],
-)
-def test_a_bug_planted_in_tasks_is_found(bug, rule):
-    with BUGS[bug]():
-        worlds = (simulate(seed, 2, Rates(), VENDOR_WAYS[:1]) for seed in range(100))
+        worlds = (simulate(first_seed + more, 2, rates, [way]) for more in range(100))
         assert any(one.rule == rule for world in worlds for one in world.violations)
