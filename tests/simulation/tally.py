@@ -41,6 +41,9 @@ class Tally:
             self._witness.fail("two people were told to pay", purchase)
         if person not in (BUYERS if intent.rail == BUYER else (intent.requester,)):
             self._witness.fail("the wrong person was told to pay", purchase, person)
+        term = intent.cites and self._witness.cards[intent.cites.intent_hash].term
+        if term and term.automatic and intent.cites.period:
+            self._witness.fail("told to pay what charges itself", purchase, person)
         if amount and (vendor, amount) != (intent.merchant, intent.lines[0].unit_price):
             self._witness.fail("told to pay something else", purchase, (vendor, amount))
 
