@@ -103,9 +103,12 @@ def task(snapshot: Snapshot, person: str, revision: int) -> Message:
 
 
 def needed(snapshot: Snapshot) -> list[str]:
-    purchase = snapshot.purchase
-    is_claim = purchase.draft.spend and purchase.draft.spend.claim
-    if is_claim or purchase.state not in (State.SUBMITTING, *TAKEN):
+    purchase, spend = snapshot.purchase, snapshot.purchase.draft.spend
+    if spend is None or spend.claim or purchase.state not in (State.SUBMITTING, *TAKEN):
+        return []
+    # Earmark is about to take this itself. Whoever took it first would be told to sign up again.
+    comes_by_itself = charges_itself(spend) and spend.cites and spend.cites.period
+    if comes_by_itself and purchase.state == State.SUBMITTING:
         return []
     return [f"task:{purchase.revision}:{person}" for person in snapshot.payers]
 
