@@ -22,7 +22,7 @@ from tests.support.spending import APPROVER, FINANCE, approve, mark_paid
 
 OPTIONAL = [one.name for one in INTEGRATIONS if one.name != "Slack"]
 ANSWERS = {"time-zone": "Europe/Berlin", "approvers": APPROVER, "finance-members": FINANCE}
-WALLET = re.compile(r"wallet|钱包|\bLink\b", re.IGNORECASE)
+WALLET = re.compile(r"[Ww]allet|钱包|\bLink\b")
 
 
 @pytest.fixture(autouse=True)
