@@ -21,6 +21,8 @@ def categorize(policy: PolicySettings, words: str | Iterable[str]) -> str | None
 
 
 def _found(keyword: str, text: str) -> bool:
+    if keyword.removesuffix("y") not in text:
+        return False
     forms = [re.escape(keyword) + "(?:e?s)?"]
     if keyword.endswith("y"):
         forms.append(re.escape(keyword[:-1]) + "ies")

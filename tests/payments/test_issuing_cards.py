@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from starlette.responses import PlainTextResponse
 
 from bot.home.folder import HomeError
-from bot.home.settings import Secrets
+from bot.home.settings import Secrets, Settings
 from bot.integrations.issuing.integration import REREAD, Issuing
 from bot.purchase.market import Market
 from bot.runtime.jobs import Job, TryLater
@@ -232,6 +232,8 @@ def test_the_sdk_is_not_loaded_until_issuing_is_configured():
 
 
 def integration(settings, secrets, mode="sandbox"):
-    chosen = SimpleNamespace(stripe=settings, mode=mode, jobs=SimpleNamespace(timeout_seconds=30))
+    chosen = Settings(mode="sandbox", time_zone="UTC").model_copy(
+        update={"stripe": settings, "mode": mode}
+    )
     named = {f"stripe_{name}": value for name, value in vars(secrets).items()}
     return Issuing(None, chosen, Secrets(**named))

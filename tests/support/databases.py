@@ -1,15 +1,19 @@
 """A throw-away PostgreSQL cluster on loopback, for tests and benchmarks."""
 
+import functools
 import os
 import secrets
 import shutil
 import socket
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psycopg
+
+from bot.home.schema import migrate
+from ledger.journal.database import Database
 
 # The data is thrown away, so nothing needs to reach the disk.
 SETTINGS = (
@@ -74,3 +78,19 @@ def empty_database(server_url):
             yield f"{server_url}/{name}"
         finally:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def start_from_template(url):
+    """A new SQLite file begins as a copy of one that was migrated, which is far quicker."""
+    file = Path(str(url).removeprefix("sqlite:///"))
+    if str(url).startswith("sqlite:///") and not (file.exists() and file.stat().st_size):
+        file.write_bytes(_migrated())
+
+
+@functools.cache
+def _migrated():
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "earmark.db")
+        with closing(Database(f"sqlite:///{file}")) as database:
+            migrate(database)
+        return file.read_bytes()

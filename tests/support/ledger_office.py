@@ -21,6 +21,7 @@ from ledger.values.canonical import canonical, now, sha256
 from ledger.values.cart import Line, Order, Payee
 from ledger.values.intent import Intent, Step
 from payments import gate
+from tests.support.databases import start_from_template
 
 PURCHASE = "PPENS2345"
 WALLET = "funding:person:UREQUESTER"
@@ -92,6 +93,7 @@ def release_past_the_gate(office, intent_hash, amount=2300):
 
 @contextmanager
 def open_office(database_url, keys_folder):
+    start_from_template(database_url)
     create_keys(keys_folder)
     database = Database(database_url)
     try:

@@ -16,6 +16,7 @@ from ledger.journal.tables import journal
 from ledger.purchase.exceptions import still_open
 from ledger.reporting.json_report import report
 from ledger.values.canonical import now
+from tests.support.databases import start_from_template
 
 PENS = "office supplies budget is $25 max, get me a box of blue ballpoint pens"
 PENS_TITLE = "Inkwren Blue Ballpoint Pens, Medium Point, Box of 12"
@@ -86,6 +87,7 @@ class Office:
             secrets = {"openai_api_key": self.sandbox.model.api_key}
             secrets |= {"database_url": self._database_url} if self._database_url else {}
             self.home.write(self.settings, secrets)
+            start_from_template(self.home.database_url())
             furnish(self.home, self.sandbox, self.settings)
         self.app = Earmark(self.home, lambda _: self.jobs).__enter__()
         wiring = self.app.wiring
