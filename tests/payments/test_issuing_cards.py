@@ -232,7 +232,7 @@ def test_the_sdk_is_not_loaded_until_issuing_is_configured():
 
 
 def integration(settings, secrets, mode="sandbox"):
-    chosen = Settings(mode="sandbox", time_zone="UTC").model_copy(
+    chosen = Settings(mode="test", time_zone="UTC").model_copy(
         update={"stripe": settings, "mode": mode}
     )
     named = {f"stripe_{name}": value for name, value in vars(secrets).items()}
