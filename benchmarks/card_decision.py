@@ -15,7 +15,7 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import httpx
@@ -44,9 +44,11 @@ LONGEST_RUN_SECONDS = 600
 BARE_PATH = "/bare"
 
 
+@contextmanager
 def open_rail(journal, settings, secrets):
     client = IssuingClient(secrets.api_key, settings.api_url, timeout_seconds=30)
-    return closing(IssuingRail(journal, client, settings, lambda _: journal.database.write()))
+    with closing(client):
+        yield IssuingRail(journal, client, settings, lambda _: journal.database.write())
 
 
 def prepare(office, count):

@@ -3,6 +3,8 @@
 import os
 import signal
 import threading
+import time
+from queue import SimpleQueue
 from typing import Annotated
 
 import typer
@@ -57,11 +59,12 @@ def wait_for_signal() -> None:
     _wait_for(_stopped_by_signal())
 
 
-def _stopped_by_signal() -> threading.Event:
-    stopped = threading.Event()
+def _stopped_by_signal() -> SimpleQueue[int]:
+    # An Event would deadlock if the signal came while this thread held its lock.
+    stopped = SimpleQueue[int]()
 
     def stop(number: int, _frame: object) -> None:
-        stopped.set()
+        stopped.put(number)
         # Ctrl-C a second time ends it at once, which is as safe as any crash.
         if number == signal.SIGINT:
             signal.signal(number, signal.SIG_DFL)
@@ -71,7 +74,7 @@ def _stopped_by_signal() -> threading.Event:
     return stopped
 
 
-def _wait_for(stopped: threading.Event) -> None:
+def _wait_for(stopped: SimpleQueue[int]) -> None:
     # A signal that lands on another thread is handled only when this one wakes.
-    while not stopped.wait(0.5):
-        pass
+    while stopped.empty():
+        time.sleep(0.1)
