@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.support.processes import EARMARK, running, stand_ins
 
-ROUNDS = 9
+ROUNDS = 5
 # Two runs of one installation differ by about this much.
 TARGET = 1.05
 
@@ -25,7 +25,7 @@ def seconds_to_start(earmark: Path, home: Path) -> float:
         if b"is running" not in process.stdout.readline():
             raise RuntimeError(f"{earmark} did not start")
         taken = time.perf_counter() - started
-        time.sleep(1)
+        time.sleep(0.2)
     return taken
 
 
