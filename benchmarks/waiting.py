@@ -22,6 +22,8 @@ from bot.purchase.purchase import new_id
 from bot.purchase.store import Store
 from bot.purchase.tables import purchases
 from bot.runtime.jobs import DurableJobs
+from ledger.journal.journal import Journal
+from ledger.journal.keys import load_keys
 from tests.support.databases import empty_database, postgres_cluster
 from tests.support.drill import drill_in
 from tests.support.processes import eventually
@@ -99,7 +101,8 @@ def main() -> int:
         )
         jobs = DurableJobs(drill.database)
         opened.callback(jobs.stop)
-        store = Store(drill.database, jobs)
+        journal = Journal(drill.database, load_keys(drill.home.keys_folder), "sandbox")
+        store = Store(journal, jobs, drill.home.settings().finance)
         multiply(drill, store, options.purchases)
 
         server = drill.serve()
