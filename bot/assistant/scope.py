@@ -63,7 +63,7 @@ def open_carts(about: Sequence[Purchase], person: str, in_thread: bool) -> list[
         one
         for one in mine
         if one.state in CHANGEABLE
-        or (in_thread and one.state == State.EXPIRED and f"again:{one.id}" not in origins)
+        or (in_thread and one.state == State.EXPIRED and one.successor_origin not in origins)
     ]
 
 

@@ -66,6 +66,11 @@ class Purchase(BaseModel):
     ended_by: str | None = None
     denial_reason: str | None = None
 
+    @property
+    def successor_origin(self) -> str:
+        """Origins are unique, so a purchase is asked for again, or renewed, only once."""
+        return f"again:{self.id}"
+
     def move(self, state: State) -> None:
         if state not in NEXT.get(self.state, ()):
             raise IllegalTransition(f"{self.state} to {state}")

@@ -170,7 +170,7 @@ def _with_quoted_again(store: Store, purchase_id: str) -> list[Purchase]:
     with store.database.read() as connection:
         chain = store.find(connection, purchases.c.id == purchase_id)
         for purchase in chain:
-            chain += store.find(connection, purchases.c.origin == f"again:{purchase.id}")
+            chain += store.find(connection, purchases.c.origin == purchase.successor_origin)
     return chain
 
 

@@ -23,7 +23,9 @@ VENDOR = "vendor"
 Basis = Literal["quoted", "document", "described", "incurred"]
 # On these rails a person pays, so nothing stops a higher charge.
 BUYER, OWN_MONEY = "buyer", "own_money"
-PAID_BY_A_PERSON = (BUYER, OWN_MONEY, "pay_link")
+# The rails on which only the payer's word says what was paid.
+SELF_REPORTED = (BUYER, OWN_MONEY)
+PAID_BY_A_PERSON = (*SELF_REPORTED, "pay_link")
 
 
 def ceiling_on(rail: str) -> Literal["enforced", "checked_afterwards"]:

@@ -171,7 +171,7 @@ def quote_again(
         want.read_at = {}
     if draft.spend:
         draft.spend = draft.spend.model_copy(update={"cites": None})
-    again = beside(purchase, f"again:{purchase.id}", draft)
+    again = beside(purchase, purchase.successor_origin, draft)
     if not store.add(transaction, again):
         raise Refused(phrase("refused.quoted_again"))
     return again
@@ -211,7 +211,7 @@ def go_on(store: Store, transaction: Transaction, purchase: Purchase, person: st
         raise Refused(phrase("refused.already_sent"))
     draft = purchase.draft.model_copy(deep=True, update={"earlier": []})
     apply(draft, [to_any_vendor(draft)])
-    if not store.add(transaction, beside(purchase, f"again:{purchase.id}", draft)):
+    if not store.add(transaction, beside(purchase, purchase.successor_origin, draft)):
         raise Refused(phrase("refused.quoted_again"))
 
 

@@ -57,7 +57,7 @@ def change(
     undoable: bool = True,
 ) -> None:
     """Apply the commands, and have the cart quoted again."""
-    renewal = purchases.c.origin == f"again:{purchase.id}"
+    renewal = purchases.c.origin == purchase.successor_origin
     if purchase.draft.spend and (later := store.find(transaction.connection, renewal)):
         # A changed term would run on into the next one.
         raise Refused(phrase("subscription.renewed", id=later[0].id))

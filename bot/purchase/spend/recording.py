@@ -23,7 +23,7 @@ from ledger.journal.entry_types import EntryType
 from ledger.purchase import exceptions
 from ledger.purchase.record import Record
 from ledger.values.canonical import Json
-from ledger.values.intent import BUYER, OWN_MONEY, Intent
+from ledger.values.intent import OWN_MONEY, SELF_REPORTED, Intent
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def mark_paid(
     settings, record = company.settings, store.journal.locked_record(transaction, purchase.id)
     intent, earlier = record.intent, record.all(EntryType.PAYMENT_CHARGED)
     answers_for_it = payers.may_record(settings, record, person)
-    if intent.rail not in (BUYER, OWN_MONEY) or not (
+    if intent.rail not in SELF_REPORTED or not (
         answers_for_it or person in payers.asked(settings, intent)
     ):
         raise Refused(phrase("task.not_yours"))
@@ -140,7 +140,7 @@ def mark_not_paid(
         raise Refused(phrase("task.recorded_already"))
     if not payers.may_record(company.settings, record, person):
         raise Refused(phrase("task.not_yours"))
-    if record.intent.rail not in (BUYER, OWN_MONEY):
+    if record.intent.rail not in SELF_REPORTED:
         # A card's number is out, so only its issuer's word can free the hold.
         purchase.closing_card = True
     elif record.charged:
@@ -165,7 +165,7 @@ def record_refund(
     intent = record.intent
     if purchase.state != State.SETTLED or not payers.may_record(company.settings, record, person):
         raise Refused(phrase("task.not_yours"))
-    if not disputed and intent.rail not in (BUYER, OWN_MONEY):
+    if not disputed and intent.rail not in SELF_REPORTED:
         raise Refused(phrase("task.card_refunds"))
     if amount > record.spent:
         raise Refused(phrase("task.refund_too_large", spent=cash(record.spent, intent.currency)))

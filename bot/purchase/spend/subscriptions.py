@@ -95,7 +95,7 @@ def keep(store: Store, transaction: Transaction, purchase: Purchase, person: str
         raise Refused(phrase("refused.ended"))
     draft = purchase.draft.model_copy(deep=True, update={"earlier": [], "remarks": []})
     draft.spend = _without_document(spend).overlaid(starts=term.ends)
-    if not store.add(transaction, decisions.beside(purchase, f"again:{purchase.id}", draft)):
+    if not store.add(transaction, decisions.beside(purchase, purchase.successor_origin, draft)):
         raise Refused(phrase("refused.quoted_again"))
 
 
@@ -116,7 +116,7 @@ def end(
 def warn_of_charges(store: Store, purchase: Purchase) -> None:
     """The approval has stopped, and the vendor does not know."""
     with store.database.write() as transaction:
-        if store.find(transaction.connection, purchases.c.origin == f"again:{purchase.id}"):
+        if store.find(transaction.connection, purchases.c.origin == purchase.successor_origin):
             return
         line = phrase("subscription.may_still_charge", id=purchase.id, what=purchase.draft.name)
         once = f"charges:{purchase.id}"

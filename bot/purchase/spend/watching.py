@@ -22,7 +22,7 @@ from ledger.purchase import authorization as authorizations
 from ledger.purchase import receipts
 from ledger.purchase.record import Record
 from ledger.values.canonical import canonical, now
-from ledger.values.intent import BUYER, OWN_MONEY
+from ledger.values.intent import OWN_MONEY, SELF_REPORTED
 from payments.release import require_running
 
 # Whoever must act is reminded this often. A task that was taken this long ago is unknown.
@@ -48,7 +48,7 @@ def attend(
             _release(store, company, purchase, record, spend)
         case State.SUBMITTING:
             return _await_taker(store, company, purchase, record, spend)
-        case State.SUBMITTED | State.UNKNOWN if intent.rail not in (BUYER, OWN_MONEY):
+        case State.SUBMITTED | State.UNKNOWN if intent.rail not in SELF_REPORTED:
             cards.follow(store, market, purchase, record)
             return poll_seconds(company.settings.jobs, purchase.since)
         case State.SUBMITTED if not record.charged and now() >= purchase.since + PATIENCE:

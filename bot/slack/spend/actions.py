@@ -15,7 +15,7 @@ from bot.purchase.states import State
 from bot.slack.finance.task import Task
 from bot.slack.incoming import Act
 from bot.slack.spend import forms
-from ledger.values.intent import BUYER, OWN_MONEY
+from ledger.values.intent import SELF_REPORTED
 
 ACTIONS = (
     "take_task", "show_card", "mark_paid", "payment_form", "not_paid", "no_more", "record_refund",
@@ -38,9 +38,9 @@ def on_spend(act: Act, purchase: Purchase, revision: int, more: list[str]) -> No
         raise Refused(phrase("task.withdrawn"))
     intent = store.journal.record(act.transaction.connection, purchase.id).intent
     match action:
-        case "take_task" if intent.rail in (BUYER, OWN_MONEY):
+        case "take_task" if intent.rail in SELF_REPORTED:
             tasks.take(*where, person)
-        case "show_card" if intent.rail not in (BUYER, OWN_MONEY):
+        case "show_card" if intent.rail not in SELF_REPORTED:
             decisions.require_requester(purchase, person)
             if purchase.state in tasks.TAKEN:
                 tasks.require_payable(store, act.company, act.transaction.connection, intent)

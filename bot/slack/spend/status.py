@@ -7,7 +7,7 @@ from bot.purchase.spend.subscriptions import describe
 from bot.purchase.states import State
 from ledger.journal.entry_types import EntryType
 from ledger.purchase import exceptions
-from ledger.values.intent import BUYER, OWN_MONEY
+from ledger.values.intent import OWN_MONEY, SELF_REPORTED
 
 SAID_ON_THE_CARD = ("other_vendor", "disputed", "receipt_total_differs")
 
@@ -20,7 +20,7 @@ def spend_status(snapshot: Snapshot) -> list[Phrase]:
         return []
     intent = record.intent
     who = people(*snapshot.payers[:3]) if snapshot.payers else phrase("spend.nobody")
-    by_card = intent.rail not in (BUYER, OWN_MONEY)
+    by_card = intent.rail not in SELF_REPORTED
     match purchase.state:
         case State.REVIEW if intent.cites:
             return [phrase("spend_status.period_waits")]

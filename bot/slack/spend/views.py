@@ -15,7 +15,7 @@ from bot.slack.views.renderer import Renderer, escape
 from bot.slack.views.status import changes, status
 from ledger.journal.entry_types import EntryType
 from ledger.values.canonical import Json
-from ledger.values.intent import BUYER, OWN_MONEY, Intent, ceiling_on
+from ledger.values.intent import OWN_MONEY, SELF_REPORTED, Intent, ceiling_on
 
 
 def card(snapshot: Snapshot) -> Message:
@@ -70,7 +70,7 @@ def task(snapshot: Snapshot, person: str, revision: int) -> Message:
     if revision != purchase.revision or not has_cart(snapshot) or spend is None:
         return outdated(render, snapshot)
     intent, taker = record.intent, payers.taker(record)
-    by_card, theirs = intent.rail not in (BUYER, OWN_MONEY), person in snapshot.payers
+    by_card, theirs = intent.rail not in SELF_REPORTED, person in snapshot.payers
     lines, actions, details = status(snapshot), list[str](), list[Json]()
     if purchase.state == State.SUBMITTING:
         way = "card" if by_card else "sign_up" if charges_itself(spend) else intent.rail
@@ -147,7 +147,7 @@ def _facts(render: Renderer, snapshot: Snapshot) -> list[Json]:
             "spend.budget", name=intent.budget, period=str(intent.period), left=cash(left, currency)
         )
     way, incurred = (
-        intent.rail if intent.rail in (BUYER, OWN_MONEY) else "card",
+        intent.rail if intent.rail in SELF_REPORTED else "card",
         intent.basis == "incurred",
     )
     if incurred:

@@ -3,7 +3,7 @@
 from ledger.journal.entry import SYSTEM, Entry
 from ledger.journal.entry_types import EntryType
 from ledger.reporting.wording.phrases import due, money, reference, words
-from ledger.values.intent import BUYER, OWN_MONEY, Intent
+from ledger.values.intent import SELF_REPORTED, Intent
 from ledger.values.money import show
 
 
@@ -51,7 +51,7 @@ def _witness(intent: Intent | None) -> str:
     """Whose word Earmark had for money that it booked itself."""
     if intent is None:
         return "Earmark recorded"
-    if intent.rail in (BUYER, OWN_MONEY):
+    if intent.rail in SELF_REPORTED:
         return "On a person's word, Earmark recorded"
     if intent.rail == "pay_link":
         return "The shop's page showed"
